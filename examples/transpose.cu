@@ -1,4 +1,4 @@
-// The three transposes of docs/tutorial.md. usage: transpose wrong|right|fast
+// The three transposes of docs/guides/tutorial.md. usage: transpose wrong|right|fast
 #include <cstdio>
 #include <string>
 

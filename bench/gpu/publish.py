@@ -1,4 +1,4 @@
-"""Writes the tables of results/ into docs/gpu-benchmarks.md, below its marker, and draws the plot."""
+"""Writes the tables of results/ into docs/libheddle/benchmarks.md, and draws the plot."""
 
 import csv
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from statistics import geometric_mean
 import matplotlib.pyplot as plt
 
 HERE = Path(__file__).parent
-PAGE = HERE.parents[1] / "docs" / "gpu-benchmarks.md"
+PAGE = HERE.parents[1] / "docs" / "libheddle" / "benchmarks.md"
 MARKER = "<!-- bench/gpu/publish.py writes what follows. -->"
 TITLES = {
     "sum": "Sum",
