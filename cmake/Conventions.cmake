@@ -29,9 +29,10 @@ if(HEDDLE_SANITIZE)
     string(APPEND CMAKE_C_COMPILE_OBJECT " -Og -Wno-error")
 endif()
 
-# Makes the C files of the current folder a static library, which may use the other arguments.
+# Makes the C files in and below the current folder a static library, which may use the other
+# arguments.
 function(heddle_folder name)
-    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
     add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

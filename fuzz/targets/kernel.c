@@ -1,8 +1,8 @@
 /* A kernel that is run under every checker. Each of its parameters points into one buffer. */
+#include "check/checkers.h"
+#include "events/host.h"
 #include "fuzz.h"
-#include "observe/host.h"
-#include "observe/observers.h"
-#include "vm/memory.h"
+#include "vm/memory/allocator.h"
 #include "vm/vm.h"
 
 enum { BUFFER_BYTES = 1 << 22, MOST_PARAMETERS = 8, THREADS = 48, DYNAMIC_SHARED_BYTES = 256 };

@@ -6,9 +6,9 @@
 #include "cli/real_gpu.h"
 #include "device/card_file.h"
 #include "device/catalogue.h"
+#include "findings/json_values.h"
 #include "report/report.h"
 #include "report/table.h"
-#include "report/values.h"
 
 enum { LIST, CHANGES, SAVE };
 

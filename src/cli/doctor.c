@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/query.h"
-#include "report/values.h"
+#include "findings/json_values.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The options that choose how kernels are run. */
 #include "cli/options.h"
-#include "vm/tier.h"
+#include "vm/tier/tier.h"
 
 static bool check_engine(const char *value, Error *error)
 {

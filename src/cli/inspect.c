@@ -6,7 +6,7 @@
 #include "cli/real_gpu.h"
 #include "device/catalogue.h"
 #include "device/registers.h"
-#include "report/values.h"
+#include "findings/json_values.h"
 #include "toolkit/survey.h"
 
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 #include "cli/judge.h"
 
-#include "report/figures.h"
+#include "findings/json_values.h"
+#include "profile/figures.h"
 #include "report/table.h"
-#include "report/values.h"
 
 const char occupancy_caution[] = "More occupancy is not always faster: more registers and more "
                                  "independent work for each thread\n"

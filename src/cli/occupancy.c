@@ -4,8 +4,8 @@
 #include "cli/judge.h"
 #include "cli/query.h"
 #include "cli/real_gpu.h"
-#include "report/figures.h"
-#include "report/values.h"
+#include "findings/json_values.h"
+#include "profile/figures.h"
 
 enum { DEVICE, REGISTERS, BLOCK, SHARED, MOST_REGISTERS = 1 << 16 };
 

@@ -6,10 +6,10 @@
 #include "cli/supervise.h"
 #include "device/card_file.h"
 #include "device/registers.h"
+#include "findings/json_values.h"
 #include "report/profile.h"
 #include "report/profile_tables.h"
 #include "report/report.h"
-#include "report/values.h"
 
 #include <stdlib.h>
 

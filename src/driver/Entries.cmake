@@ -13,7 +13,8 @@ function(heddle_api api)
     set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/entries.c PROPERTIES COMPILE_OPTIONS
                                 "-O0;-Wno-deprecated-declarations")
 
-    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+    list(FILTER sources EXCLUDE REGEX /releases/)
     add_library(${api}_own OBJECT ${sources})
     target_compile_options(${api}_own PRIVATE -include${CMAKE_CURRENT_BINARY_DIR}/names.h)
     target_compile_definitions(${api}_own PRIVATE CUDA_ENABLE_DEPRECATED)

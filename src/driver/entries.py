@@ -141,7 +141,8 @@ def main() -> None:
     functions = functions_in(text)
     families = families_of(functions)
 
-    source = f'{prelude(options.api)}#include "{options.api}/entry.h"\n\n'
+    core = "core/" * (options.api == "driver")
+    source = f'{prelude(options.api)}#include "{options.api}/{core}entry.h"\n\n'
     for function in functions.values():
         # A library for an older toolkit defines OMIT_NAME where it has a function of its own.
         source += f"#ifndef OMIT_{function.family}\n"

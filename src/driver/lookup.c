@@ -1,7 +1,7 @@
 /* Finding the driver's functions by name. */
 #include "base/file.h"
-#include "driver/code.h"
-#include "driver/entry.h"
+#include "driver/code/code.h"
+#include "driver/core/entry.h"
 #include "toolkit/rebuild.h"
 
 CUresult cuGetProcAddress(const char *name, void **function, int release, cuuint64_t flags,

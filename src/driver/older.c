@@ -1,6 +1,6 @@
 /* Earlier versions of functions, which programs built for CUDA 12 call. cuda.h gives their names to
  * the newest versions, so they are defined under the names that entries.py looks for. */
-#include "driver/machine.h"
+#include "driver/core/machine.h"
 
 static CUmemLocation location_of(CUdevice device)
 {

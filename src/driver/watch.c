@@ -1,10 +1,10 @@
 #include "driver/watch.h"
 
 #include "base/settings.h"
-#include "driver/mempool.h"
-#include "observe/host.h"
-#include "observe/shadow.h"
-#include "vm/memory.h"
+#include "check/shadow.h"
+#include "driver/memory/mempool.h"
+#include "events/host.h"
+#include "vm/memory/allocator.h"
 #include "vm/vm.h"
 
 #include <signal.h>

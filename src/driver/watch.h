@@ -1,7 +1,7 @@
 /* Joins the checkers to the life of the process: its start, its signals and its end. */
 #pragma once
 
-#include "observe/observers.h"
+#include "check/checkers.h"
 
 /* Call it once, before the first allocation. */
 Observers watch_start(Mode mode);

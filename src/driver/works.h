@@ -2,7 +2,7 @@
  * keeps the description that it was made from. */
 #pragma once
 
-#include "driver/stream.h"
+#include "driver/streams/stream.h"
 
 typedef struct {
     CUfunction function; /* or a CUkernel */

@@ -1,4 +1,4 @@
-# A plug-in that vm/compiler.c loads when a kernel turns hot. Heddle works without it.
+# A plug-in that vm/tier/compiler.c loads when a kernel turns hot. Heddle works without it.
 find_program(HEDDLE_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-18
                                       llvm-config-17 llvm-config-16 llvm-config-15 llvm-config)
 if(HEDDLE_LLVM_CONFIG)

@@ -2,7 +2,7 @@
  * goes to its handler. */
 #include "jit/plan.h"
 #include "ptx/type_sets.h"
-#include "vm/addresses.h"
+#include "vm/memory/addresses.h"
 
 enum { INTEGERS = INT32 | INT64, PLAIN = INTEGERS | FLOATS, FULL_WORDS = WORDS | B32 | B64 };
 

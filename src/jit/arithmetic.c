@@ -1,6 +1,6 @@
 /* Operations on a lane's own values. The same code serves any number of bases. */
 #include "jit/emit.h"
-#include "vm/addresses.h"
+#include "vm/memory/addresses.h"
 
 static Value least(const Emitter *e, Value a, uint64_t b)
 {

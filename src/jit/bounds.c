@@ -1,7 +1,7 @@
 /* Checks an access's lanes against one object. The interpreter deals with any that are not all
  * inside it, so faults are its own. */
 #include "jit/transfer.h"
-#include "vm/addresses.h"
+#include "vm/memory/addresses.h"
 
 static Value read_address(const Transfer *t)
 {

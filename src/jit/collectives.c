@@ -1,6 +1,6 @@
 /* Shuffles and votes of a whole warp. */
 #include "jit/emit.h"
-#include "vm/shuffle.h"
+#include "ptx/shuffle.h"
 
 static void vote(Emitter *e, const Inference *inference)
 {

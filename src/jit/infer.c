@@ -1,6 +1,6 @@
 /* The shape of an operation's result, from those of its sources. */
 #include "jit/plan.h"
-#include "vm/addresses.h"
+#include "vm/memory/addresses.h"
 
 static const Shape uniform = {.width = 1}, varying = {.width = WARP_SIZE};
 

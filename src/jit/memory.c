@@ -1,6 +1,6 @@
 /* Loads, stores and shared counters. */
 #include "jit/transfer.h"
-#include "vm/addresses.h"
+#include "vm/memory/addresses.h"
 
 enum {
     MAX_ELEMENTS = 4,

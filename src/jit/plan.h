@@ -5,7 +5,7 @@
 #pragma once
 
 #include "jit/shapes.h"
-#include "vm/native.h"
+#include "vm/tier/native.h"
 
 typedef enum {
     /* A result's offsets follow from those of the sources. */

@@ -1,1 +1,1 @@
-heddle_folder(report base jansson m)
+heddle_folder(report profile findings dw elf)

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "report/values.h"
+#include "findings/json_values.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

@@ -1,9 +1,9 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "findings/json_values.h"
 #include "report/blame.h"
 #include "report/report.h"
 #include "report/source.h"
-#include "report/values.h"
 
 #include <dirent.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "report/pictures.h"
 
 #include "base/macros.h"
-#include "report/values.h"
+#include "findings/json_values.h"
 
 #include <string.h>
 

@@ -1,9 +1,10 @@
 #include "report/profile.h"
 
+#include "findings/json_values.h"
+#include "findings/totals.h"
+#include "profile/advice.h"
+#include "profile/figures.h"
 #include "report/blame.h"
-#include "report/figures.h"
-#include "report/totals.h"
-#include "report/values.h"
 
 #include <string.h>
 

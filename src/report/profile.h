@@ -10,11 +10,8 @@
  * report must have its `card`. */
 void profile_conclude(json_t *report);
 
-/* advice.c */
-json_t *profile_advice(const json_t *report);
-
 /* profile_text.c */
 void profile_print(const json_t *report, FILE *out);
 
-/* html.c */
+/* html/page.c */
 bool report_write_html(const json_t *report, const char *path, Error *error);

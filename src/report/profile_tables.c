@@ -1,8 +1,8 @@
 #include "report/profile_tables.h"
 
-#include "report/figures.h"
+#include "findings/json_values.h"
+#include "profile/figures.h"
 #include "report/table.h"
-#include "report/values.h"
 
 #include <string.h>
 

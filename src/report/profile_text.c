@@ -1,10 +1,10 @@
 /* A profile as it is printed at the end of a run. */
-#include "report/figures.h"
+#include "findings/json_values.h"
+#include "profile/figures.h"
 #include "report/pictures.h"
 #include "report/profile.h"
 #include "report/profile_tables.h"
 #include "report/table.h"
-#include "report/values.h"
 
 enum { MOST_KERNELS = 20, MOST_LINES = 10, MOST_ADVICE = 10, MOST_MIXES = 3, MOST_WAVEFRONTS = 6 };
 

@@ -1,7 +1,7 @@
 /* The findings as SARIF 2.1.0, which code-review services show beside the source. */
+#include "findings/json_values.h"
 #include "report/report.h"
 #include "report/source.h"
-#include "report/values.h"
 
 #include <ctype.h>
 #include <stdlib.h>

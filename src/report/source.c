@@ -1,7 +1,7 @@
 #include "report/source.h"
 
 #include "base/text.h"
-#include "report/values.h"
+#include "findings/json_values.h"
 
 #include <ctype.h>
 #include <stdlib.h>

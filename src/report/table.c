@@ -1,7 +1,7 @@
 #include "report/table.h"
 
 #include "base/text.h"
-#include "report/values.h"
+#include "findings/json_values.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Findings as a compiler would print them. */
 #include "base/text.h"
 #include "base/colour.h"
+#include "findings/json_values.h"
 #include "report/report.h"
 #include "report/source.h"
-#include "report/values.h"
 
 #include <stdlib.h>
 

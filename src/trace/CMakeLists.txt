@@ -1,4 +1,3 @@
-target_link_libraries(report PUBLIC m)
 # NVIDIA's driver loads this into a program, and it then loads CUPTI.
 find_path(HEDDLE_CUPTI_INCLUDE cupti.h HINTS ${HEDDLE_CUDA_INCLUDE}
           ${HEDDLE_TOOLKIT_BIN}/../extras/CUPTI/include)
@@ -10,5 +9,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(heddle-trace MODULE ${sources})
 target_include_directories(heddle-trace SYSTEM PRIVATE ${HEDDLE_CUPTI_INCLUDE})
 target_link_options(heddle-trace PRIVATE -Wl,-z,nodelete,-z,defs,-Bsymbolic,--exclude-libs,ALL)
-target_link_libraries(heddle-trace PRIVATE device report cuda_headers)
+target_link_libraries(heddle-trace PRIVATE check cuda_headers)
 add_dependencies(heddle heddle-trace)

@@ -1,5 +1,5 @@
 /* Hands each API call that returns to the code that understands it. */
-#include "report/neglect.h"
+#include "check/host/omissions.h"
 #include "trace/trace.h"
 
 #include <string.h>

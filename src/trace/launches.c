@@ -1,6 +1,6 @@
 /* Why the card refused a launch, or failed in one. */
 #include "device/occupancy.h"
-#include "report/totals.h"
+#include "findings/totals.h"
 #include "trace/trace.h"
 
 #include <stdatomic.h>

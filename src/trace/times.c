@@ -1,8 +1,8 @@
 /* How long the card took for each kernel and copy. CUPTI hands them over a buffer at a time. */
 #include "base/map.h"
 #include "device/explain.h"
-#include "report/totals.h"
-#include "report/values.h"
+#include "findings/json_values.h"
+#include "findings/totals.h"
 #include "trace/trace.h"
 
 #include <pthread.h>

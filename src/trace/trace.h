@@ -1,8 +1,8 @@
 /* Watches a program on a real card, through CUPTI. It changes nothing that the program sees. */
 #pragma once
 
+#include "check/host/misuse.h"
 #include "device/card.h"
-#include "report/misuse.h"
 
 #include <cupti.h>
 

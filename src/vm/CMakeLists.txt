@@ -1,8 +1,11 @@
-heddle_folder(vm ptx device m)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX /isa/simd/)
+add_library(vm STATIC ${sources})
+target_link_libraries(vm PUBLIC ptx device m)
 target_compile_options(vm PRIVATE -fno-strict-aliasing)
 
-# The instructions are compiled once for each width of vector; decode.c picks one at run time.
-file(GLOB instructions CONFIGURE_DEPENDS ops/*.c)
+# These handlers are compiled once for each width of vector; decode.c picks one at run time.
+file(GLOB instructions CONFIGURE_DEPENDS isa/simd/*.c)
 function(add_instructions variant)
     add_library(vm_${variant} OBJECT ${instructions})
     target_compile_definitions(vm_${variant} PRIVATE VECTORS=${variant})

@@ -1,5 +1,5 @@
 /* A launch, from its request to its outcome. */
-#include "vm/addresses.h"
+#include "vm/memory/addresses.h"
 #include "vm/warp.h"
 
 #include <stdlib.h>

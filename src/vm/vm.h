@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "vm/events.h"
+#include "events/kernel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -160,7 +160,7 @@ BlockState block_run(Block *block);
 void block_abandon(Block *block, FaultKind why);
 void block_destroy(Block *block);
 
-/* crew.c */
+/* ../scheduler.c */
 
 Crew *crew_create(Launch *launch);
 void crew_destroy(Crew *crew);

@@ -1,6 +1,6 @@
 /* `survey FILE.ptx...` decodes every kernel, and lists the instructions that would be refused. */
 #include "base/file.h"
-#include "vm/decode.h"
+#include "vm/isa/selector.h"
 
 #include <stdio.h>
 #include <stdlib.h>

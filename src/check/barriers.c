@@ -1,0 +1,331 @@
+/* Threads that wait at different __syncthreads(), or that skip one and carry on past it. */
+#include "check/checkers.h"
+#include "check/describe.h"
+#include "check/sightings.h"
+
+#include <stdlib.h>
+
+enum { REMEMBERED_STORES = 4, MOST_LEAVERS = 16, REMEMBERED_ANSWERS = 16 };
+enum { WAIT_APART, SKIP_AND_GO_ON };
+
+typedef struct {
+    const Site *site;
+    Mask lanes;
+    uint32_t warp;
+} Visit;
+
+typedef struct {
+    const LaunchInfo *info;
+    Sightings sightings;
+} BarrierLaunch;
+
+typedef struct {
+    BarrierLaunch *launch;
+    uint64_t block;
+    const Site *previous; /* the barrier that opened last */
+    Visit first;          /* to arrive at the next */
+    /* Since the last barrier: each warp's latest stores, and those of threads that then exited. */
+    Visit stores[MAX_BLOCK_WARPS][REMEMBERED_STORES];
+    uint8_t store_count[MAX_BLOCK_WARPS];
+    Visit leavers[MOST_LEAVERS];
+    unsigned leaver_count;
+    struct {
+        const Site *barrier, *store;
+    } harmless[REMEMBERED_ANSWERS];
+    Sightings sightings;
+} Seat;
+
+static bool is_aligned(const PtxInsn *in)
+{
+    return starts_with(in->spelling.start, "bar.") || insn_has(in, MOD_ALIGNED);
+}
+
+/* __syncthreads() or block.sync(), and not a named or counted barrier. */
+static bool is_for_whole_block(const Sync *sync)
+{
+    const PtxInsn *in = sync->site->origin;
+
+    return sync->id == 0 && in->src_count == (in->op == OP_bar_red ? 2 : 1) &&
+           (is_aligned(in) || is_in_cooperative_groups(in));
+}
+
+/* The compiler may have copied one barrier, as when it unrolls a loop. */
+static bool are_one_in_source(const PtxInsn *a, const PtxInsn *b)
+{
+    const SourceLine *first = a->location, *second = b->location;
+
+    for (; first && second; first = first->inlined_at, second = second->inlined_at)
+        if (first->file != second->file || first->line != second->line ||
+            first->column != second->column)
+            return false;
+    return a == b || (a->location && first == second);
+}
+
+static uint32_t block_holding(const PtxInsn *in)
+{
+    while (in->op != OP_label)
+        in--;
+    return in->guard.index;
+}
+
+/* Whether control can pass from one instruction to another that lies later in the code. */
+static bool leads_to(const PtxFunction *function, const PtxInsn *from, const PtxInsn *to)
+{
+    size_t count = function->blocks.count, waiting = 1;
+    uint32_t *stack = to > from ? calloc(2 * count, sizeof *stack) : NULL;
+
+    if (!stack)
+        return false;
+    uint32_t *reached = stack + count;
+    reached[stack[0] = block_holding(from)] = true;
+    while (waiting) {
+        const PtxBlock *block = &function->blocks.items[stack[--waiting]];
+        FOR_EACH (next, block->successors)
+            if (!reached[*next])
+                reached[stack[waiting++] = *next] = true;
+    }
+    bool leads = reached[block_holding(to)];
+    free(stack);
+    return leads;
+}
+
+static bool share_a_loop(const PtxFunction *function, const PtxInsn *first, const PtxInsn *last)
+{
+    uint32_t top = block_holding(first);
+
+    for (size_t block = block_holding(last); block < function->blocks.count; block++)
+        FOR_EACH (next, function->blocks.items[block].successors)
+            if (*next <= top)
+                return true;
+    return false;
+}
+
+static bool may_call(const PtxFunction *caller, const PtxFunction *wanted, int depth)
+{
+    FOR_EACH (callee, caller->callees)
+        if (depth > 0 && may_call(*callee, wanted, depth - 1))
+            return true;
+    return caller == wanted;
+}
+
+static bool follows_every_call(const Site *store, const PtxFunction *wanted)
+{
+    bool any = false;
+
+    FOR_EACH (in, store->function->code) {
+        const PtxSymbol *callee = in->op == OP_call ? insn_callee(in)->symbol : NULL;
+        if (!callee || !may_call(callee->function, wanted, 3))
+            continue;
+        if (!leads_to(store->function, in, store->origin) ||
+            share_a_loop(store->function, in, store->origin))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+static bool was_written_in_a_loop(const Site *store)
+{
+    FOR_EACH (in, store->function->code)
+        if (in->op == store->origin->op && are_one_in_source(in, store->origin) &&
+            share_a_loop(store->function, in, in))
+            return true;
+    return false;
+}
+
+/* A store in a loop is not past the barrier's next turn. */
+static bool is_past(const Seat *seat, const Site *barrier, const Site *store)
+{
+    const Site *previous = seat->previous;
+    bool came_round = previous && previous->function == barrier->function &&
+                      (previous >= barrier || are_one_in_source(previous->origin, barrier->origin));
+
+    if (store->function != barrier->function)
+        return follows_every_call(store, barrier->function);
+    return leads_to(store->function, barrier->origin, store->origin) &&
+           !(came_round && was_written_in_a_loop(store));
+}
+
+/* The first branch that can take a thread round the barrier and on to the store. Null if there is
+ * none, or if it lies in a function that has returned before the store. */
+static const PtxInsn *bypass_of(const Site *barrier, const Site *store)
+{
+    const PtxFunction *function = store->function;
+
+    for (const PtxInsn *in = function->code.items;
+         function == barrier->function && in < barrier->origin; in++) {
+        const PtxInsn *target =
+            in->op == OP_bra ? &function->code.items[function->blocks.items[in->src[0].index].first]
+                             : NULL;
+        if (target && target > barrier->origin && leads_to(function, target, store->origin) &&
+            in->location && store->origin->location)
+            return in->location->inlined_at && !store->origin->location->inlined_at ? NULL : in;
+    }
+    return NULL;
+}
+
+static void add_sighting(Seat *seat, unsigned cause, const Visit *waiter, const Visit *other)
+{
+    sightings_add(&seat->sightings,
+                  &(Sighting){waiter->site, cause == WAIT_APART ? other->site : NULL, cause,
+                              other->site, count_lanes(other->lanes), seat->block, seat->block,
+                              waiter->warp * WARP_SIZE + first_lane(waiter->lanes),
+                              other->warp * WARP_SIZE + first_lane(other->lanes)});
+}
+
+static void check_leavers(Seat *seat)
+{
+    const Site *barrier = seat->first.site;
+
+    for (const Visit *leaver = seat->leavers; leaver < seat->leavers + seat->leaver_count;
+         leaver++) {
+        __auto_type answer =
+            &seat->harmless[(barrier->index + leaver->site->index) % REMEMBERED_ANSWERS];
+        if (answer->barrier == barrier && answer->store == leaver->site)
+            continue;
+        if (is_past(seat, barrier, leaver->site)) {
+            add_sighting(seat, SKIP_AND_GO_ON, &seat->first, leaver);
+            return;
+        }
+        answer->barrier = barrier;
+        answer->store = leaver->site;
+    }
+}
+
+static void start_interval(Seat *seat, const Site *previous)
+{
+    seat->previous = previous;
+    seat->first.site = NULL;
+    seat->leaver_count = 0;
+    memset(seat->store_count, 0, sizeof seat->store_count);
+}
+
+static void arrive(Seat *seat, const Sync *sync)
+{
+    Visit visit = {sync->site, sync->lanes, sync->warp};
+
+    if (sync->site == seat->first.site || !is_for_whole_block(sync))
+        return;
+    /* A barrier that is not aligned, as block.sync() is, may be met from different places. */
+    if (!seat->first.site)
+        seat->first = visit;
+    else if (is_aligned(sync->site->origin) &&
+             !are_one_in_source(seat->first.site->origin, sync->site->origin))
+        add_sighting(seat, WAIT_APART, visit.site < seat->first.site ? &visit : &seat->first,
+                     visit.site < seat->first.site ? &seat->first : &visit);
+}
+
+static void leave(Seat *seat, const Sync *sync)
+{
+    for (unsigned i = 0; i < MIN(seat->store_count[sync->warp], REMEMBERED_STORES); i++) {
+        Visit store = seat->stores[sync->warp][i];
+        bool known = !(store.lanes &= sync->lanes);
+        for (unsigned other = 0; other < seat->leaver_count; other++)
+            known |= seat->leavers[other].site == store.site;
+        if (!known && seat->leaver_count < MOST_LEAVERS)
+            seat->leavers[seat->leaver_count++] = store;
+    }
+}
+
+static void on_sync(void *state, const Sync *sync)
+{
+    Seat *seat = state;
+
+    if (sync->kind == SYNC_ARRIVE) {
+        arrive(seat, sync);
+    } else if (sync->kind == SYNC_EXIT) {
+        leave(seat, sync);
+    } else if (sync->kind == SYNC_RELEASE && sync->id == 0) {
+        if (seat->first.site)
+            check_leavers(seat);
+        start_interval(seat, seat->first.site);
+    }
+}
+
+static bool on_access(void *state, const Access *access)
+{
+    Seat *seat = state;
+    uint8_t *count = &seat->store_count[access->warp];
+
+    if (access->kind == ACCESS_LOAD)
+        return false;
+    seat->stores[access->warp][*count % REMEMBERED_STORES] =
+        (Visit){access->site, access->active, access->warp};
+    *count = *count == 2 * REMEMBERED_STORES - 1 ? REMEMBERED_STORES : *count + 1;
+    return false;
+}
+
+static void begin_block(void *state, uint64_t block)
+{
+    ((Seat *)state)->block = block;
+    start_interval(state, NULL);
+}
+
+static void report(void *state, const Sighting *sighting)
+{
+    const LaunchInfo *info = ((BarrierLaunch *)state)->info;
+    Finding finding = kernel_finding("barrier-divergence", info, sighting->block, sighting->thread);
+    Phrase other = describe_position(position_in(info->block, sighting->other_thread));
+    bool apart = sighting->cause == WAIT_APART;
+
+    finding.count = sighting->count;
+    finding.message =
+        apart ? phrase("waits at this barrier while thread %s waits at a different one, at {other "
+                       "barrier}",
+                       other.text)
+              : phrase("waits at a barrier that thread %s skips, carrying on to {store past it}",
+                       other.text);
+    finding.hint = phrase("move __syncthreads() out of the branch or loop whose condition differs "
+                          "between threads, and guard only the work around it");
+    finding.locations[0] = site_location("barrier", sighting->site);
+    finding.locations[1] =
+        site_location(apart ? "other barrier" : "store past it", sighting->detail);
+    /* The compiler merges a store before an early return with a like one after the barrier, and
+     * then only the source can tell the two apart. */
+    const PtxInsn *bypass = apart ? NULL : bypass_of(sighting->site, sighting->detail);
+    finding.locations[2] = (Location){"branch", bypass ? bypass->location : NULL};
+    finding.unless_returns = bypass;
+    report_finding(&finding);
+}
+
+static void *begin_launch(const LaunchInfo *info)
+{
+    BarrierLaunch *launch = calloc(1, sizeof *launch);
+
+    if (launch)
+        launch->info = info;
+    return launch;
+}
+
+static void *open_seat(void *launch)
+{
+    Seat *seat = calloc(1, sizeof *seat);
+
+    if (seat)
+        seat->launch = launch;
+    return seat;
+}
+
+static void close_seat(void *launch, void *seat)
+{
+    sightings_merge(&((BarrierLaunch *)launch)->sightings, &((Seat *)seat)->sightings);
+    free(seat);
+}
+
+static void end_launch(void *launch)
+{
+    sightings_report(&((BarrierLaunch *)launch)->sightings, report, launch);
+    free(launch);
+}
+
+const Observer barrier_observer = {
+    .name = "barriers",
+    .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
+    .begin_launch = begin_launch,
+    .open_seat = open_seat,
+    .begin_block = begin_block,
+    .access = on_access,
+    .sync = on_sync,
+    .close_seat = close_seat,
+    .end_launch = end_launch,
+};

@@ -1,0 +1,25 @@
+/* The words and places that findings share. */
+#pragma once
+
+#include "events/kernel.h"
+#include "findings/finding.h"
+
+Location site_location(const char *role, const Site *site);
+Location origin_location(const char *role, const Origin *origin);
+/* Their roles are "allocation" and "free". */
+Location allocation_location(const Allocation *allocation);
+Location free_location(const Allocation *allocation);
+
+/* A finding about one thread of a launch. It has the launch as its last location. */
+Finding kernel_finding(const char *kind, const LaunchInfo *launch, uint64_t block, uint32_t thread);
+
+/* "a 1000-element buffer allocated at {allocation}", or with `unit` 1, "a 4000-byte buffer...". */
+Phrase describe_allocation(const Allocation *allocation, uint32_t unit);
+const char *describe_access(AccessKind kind);
+/* The same for any space. A shared or local object has only a size and a name. */
+Phrase describe_object(PtxSpace space, const Allocation *object, uint32_t unit);
+Phrase describe_position(Dim3 at);
+
+/* Whether it is Thrust's or CUB's own code, and not a functor of the user's inside it. */
+bool is_in_algorithm_library(const Site *site);
+bool is_in_cooperative_groups(const PtxInsn *in);

@@ -1,0 +1,222 @@
+/* Explains what the virtual GPU refused to do. It is on in every mode. */
+#include "check/checkers.h"
+#include "check/describe.h"
+#include "check/texture_faults.h"
+#include "check/traps.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { NULL_PAGE_BYTES = 1 << 16 };
+
+static uint32_t element_bytes(const Fault *fault)
+{
+    return fault->object.size % fault->bytes == 0 && fault->offset % fault->bytes == 0
+               ? fault->bytes
+               : 1;
+}
+
+static Phrase describe_touch(const Fault *fault)
+{
+    uint32_t unit = element_bytes(fault);
+    int64_t index = fault->offset / unit;
+    Phrase number = phrase("%s%s", index < 0 ? "-" : "", grouped(index < 0 ? -index : index).text);
+    Phrase part = unit == fault->bytes ? phrase("%s %s", unit > 1 ? "element" : "byte", number.text)
+                                       : phrase("%u bytes at byte %s", fault->bytes, number.text);
+
+    return phrase("%s %s of %s", describe_access(fault->access), part.text,
+                  describe_object(fault->space, &fault->object, unit).text);
+}
+
+static Phrase bounds_hint(const Fault *fault)
+{
+    uint64_t size = fault->object.size, needed = fault->farthest + fault->bytes;
+
+    if (fault->offset < INT32_MIN / 2)
+        return phrase("the index looks as if it wrapped in 32 bits: compute it as size_t");
+    if (fault->offset < 0)
+        return phrase(
+            "the index is negative: check the first thread's neighbours, and subtraction from it");
+    if (fault->space == SPACE_SHARED && !fault->object.name)
+        return phrase(
+            "give the size in bytes as the launch's third argument: <<<grid, block, %" PRIu64 ">>> "
+            "would cover this access",
+            needed);
+    if (fault->object.pitch)
+        return phrase("its rows are %" PRIu64
+                      " bytes apart: step by the pitch in bytes, not in elements, as in "
+                      "(T *)((char *)base + row * pitch)",
+                      fault->object.pitch);
+    if (fault->space == SPACE_GLOBAL && !fault->object.name && fault->bytes > 1 &&
+        needed > size * fault->bytes / 2 + fault->bytes && needed <= size * fault->bytes)
+        return phrase("the size %" PRIu64
+                      " looks like a count of elements, and allocation takes bytes: "
+                      "multiply it by sizeof(T)",
+                      size);
+    if (needed == size + fault->bytes)
+        return phrase("it is one past the end: look for <= where < is meant, or a neighbour that "
+                      "the last thread lacks");
+    return phrase("keep the index below %s, with a guard such as `if (i < n)`, or make room for %s",
+                  grouped(size / element_bytes(fault)).text,
+                  grouped(DIVIDE_UP(needed, element_bytes(fault))).text);
+}
+
+static bool is_host_memory(uint64_t address)
+{
+    uint64_t page = (uint64_t)getpagesize();
+    unsigned char resident;
+
+    return mincore((void *)(address / page * page), 1, &resident) == 0;
+}
+
+static void explain_wild(const Fault *fault, Finding *finding)
+{
+    const char *verb = describe_access(fault->access);
+
+    if (fault->space != SPACE_GLOBAL) {
+        finding->message = phrase("%s far outside every %s array", verb,
+                                  fault->space == SPACE_SHARED ? "shared" : "local");
+        finding->hint = phrase("check the index: it may be negative, or never have been set");
+    } else if (fault->address < NULL_PAGE_BYTES) {
+        finding->message =
+            phrase("%s through a null pointer (address 0x%" PRIx64 ")", verb, fault->address);
+        finding->hint = phrase(
+            "allocate the buffer before the launch, and check that the allocation succeeded");
+    } else if (fault->near_device || !is_host_memory(fault->address)) {
+        finding->message = phrase("%s address 0x%" PRIx64 ", which is far from every allocation",
+                                  verb, fault->address);
+        finding->hint = phrase("check the pointer, and whether the index overflows 32 bits");
+    } else {
+        finding->kind = "host-pointer-on-device";
+        finding->message =
+            phrase("%s through a pointer to the host's memory, which a kernel cannot reach", verb);
+        finding->hint =
+            phrase("copy the data to a cudaMalloc buffer and pass that, or allocate it with "
+                   "cudaMallocManaged; pointers inside a copied struct need the same");
+    }
+}
+
+static void explain_bad_free(const Fault *fault, Finding *finding)
+{
+    finding->kind = "bad-free";
+    finding->message = !fault->object.serial
+                           ? phrase("frees a pointer that malloc did not return")
+                           : phrase("frees %s%s%s", fault->offset ? "a pointer into " : "",
+                                    describe_allocation(&fault->object, 1).text,
+                                    fault->object.usable ? "" : " a second time");
+    finding->hint =
+        phrase("in a kernel, free only what malloc or new returned in a kernel, and only once");
+}
+
+/* Returns false if the fault is no finding. */
+static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *finding)
+{
+    if (explain_texture_fault(fault, finding))
+        return true;
+    switch (fault->kind) {
+    case FAULT_OUT_OF_BOUNDS:
+        finding->message = describe_touch(fault);
+        finding->hint = bounds_hint(fault);
+        return true;
+    case FAULT_USE_AFTER_FREE:
+        finding->kind = "use-after-free";
+        finding->message = phrase("%s, which has been freed", describe_touch(fault).text);
+        finding->hint = phrase("free it after its last use, or allocate it again");
+        return true;
+    case FAULT_MISALIGNED:
+        finding->kind = "misaligned";
+        finding->message = phrase("%s, and that is not a multiple of %u",
+                                  describe_touch(fault).text, fault->bytes);
+        finding->hint =
+            phrase("cast to a wider type only at an address that is a multiple of its size; "
+                   "handle the elements before that one at a time");
+        return true;
+    case FAULT_WILD_ADDRESS:
+        explain_wild(fault, finding);
+        return true;
+    case FAULT_OTHER_DEVICE:
+        finding->message = phrase("%s, which belongs to device %d", describe_touch(fault).text,
+                                  fault->object.device);
+        finding->hint =
+            phrase("call cudaDeviceEnablePeerAccess(%d, 0) first, or launch on that device",
+                   fault->object.device);
+        return true;
+    case FAULT_READ_ONLY:
+        finding->message = phrase("%s, which a kernel may only read", describe_touch(fault).text);
+        finding->hint = phrase("write to a __device__ variable or a local copy");
+        return true;
+    case FAULT_BAD_FREE:
+        explain_bad_free(fault, finding);
+        return true;
+    case FAULT_STACK_OVERFLOW:
+        finding->message = phrase("this call overflows the thread's stack");
+        finding->hint =
+            phrase("end the recursion sooner, or raise cudaLimitStackSize with cudaDeviceSetLimit");
+        return true;
+    case FAULT_BAD_JUMP:
+        finding->message = phrase("jumps to an address that holds no device function");
+        finding->hint = phrase("take the function's address, and construct objects with virtual "
+                               "functions, in device code");
+        return true;
+    case FAULT_MASK_OMITS_CALLER:
+        finding->kind = "warp-sync";
+        finding->message = phrase("lane %u takes part, but the mask 0x%08x leaves it out",
+                                  fault->thread % WARP_SIZE, (Mask)fault->address);
+        finding->hint = phrase(
+            "name every lane that makes the call; __ballot_sync before the branch gives that mask");
+        return true;
+    case FAULT_ABSENT_MEMBER:
+        finding->kind = "warp-sync";
+        finding->message =
+            phrase("the mask names lanes 0x%08x, which wait somewhere else and never arrive",
+                   (Mask)fault->address);
+        finding->hint = phrase(
+            "make the call outside the branch, or pass a mask of only the lanes that take it");
+        return true;
+    case FAULT_DEADLOCK:
+        finding->kind = "barrier-divergence";
+        finding->message = phrase("deadlock: threads wait here for others that never come");
+        finding->hint = phrase("make every thread that a barrier counts reach that barrier");
+        return true;
+    case FAULT_INTERRUPTED:
+        finding->kind = "interrupted";
+        finding->message = phrase("the kernel was still running here when it was stopped");
+        finding->hint =
+            phrase("if it should have ended, check what the loop around this line waits for");
+        return true;
+    case FAULT_TRAP:
+        return explain_trap(launch, fault, finding);
+    default:
+        return false;
+    }
+}
+
+static void report_unsupported(const LaunchInfo *launch, const PtxInsn *in)
+{
+    report_failure("%s: the instruction `%.*s` is not supported, so the kernel %s fails",
+                   in->location ? phrase("%s:%d", in->location->file, in->location->line).text
+                                : phrase("PTX line %d", in->line).text,
+                   SLICE_ARGS(in->spelling),
+                   demangled(launch->kernel->function->symbol->name).text);
+}
+
+static void end_launch(void *state)
+{
+    const LaunchInfo *launch = state;
+
+    for (const Fault *fault = launch->faults; fault && fault < launch->faults + launch->fault_count;
+         fault++) {
+        Finding finding = kernel_finding("out-of-bounds", launch, fault->block, fault->thread);
+        finding.count = fault->count;
+        finding.locations[0] = site_location("access", fault->site);
+        finding.locations[1] = allocation_location(&fault->object);
+        finding.locations[2] = free_location(&fault->object);
+        if (explain(launch, fault, &finding))
+            report_finding(&finding);
+        else if (fault->kind == FAULT_UNSUPPORTED)
+            report_unsupported(launch, fault->site->origin);
+    }
+}
+
+const Observer fault_observer = {.name = "bounds", .end_launch = end_launch};

@@ -1,0 +1,44 @@
+/* Findings about misuse of the API, worded alike on the virtual GPU and on a real one. Each is
+ * reported at the host's present call. */
+#pragma once
+
+#include "findings/finding.h"
+
+/* The allocation that a pointer leads to. Where a function takes one, null means there is none. */
+typedef struct {
+    uint64_t address, size;
+    uint64_t pitch; /* zero unless it is pitched */
+    bool is_freed;
+    Phrase what; /* "a 4000-byte buffer allocated at {allocation}" */
+    Location made, freed;
+} Buffer;
+
+/* One side of a copy, or the target of a fill. The width and the pitch are in bytes. */
+typedef struct {
+    const char *call;
+    bool is_written;
+    uint64_t address, pitch, width, height, depth;
+} CopySide;
+
+/* "writes 400 bytes to". */
+Phrase copy_action(const CopySide *side);
+
+/* The message follows the call's name. */
+void report_copy(const char *call, const Buffer *buffer, Phrase message, Phrase hint,
+                 bool is_warning);
+void report_narrow_pitch(const CopySide *side, const Buffer *buffer);
+/* It is null, or is host memory where device memory is needed. */
+void report_host_side(const CopySide *side);
+/* It runs past the end of ordinary host memory that has at most `room` bytes. */
+void report_host_overrun(const CopySide *side, bool is_on_stack, uint64_t room);
+/* The buffer is freed, or does not hold all of it. */
+void report_stray_side(const CopySide *side, const Buffer *buffer);
+/* The buffer is on the device, and the call says that it is on the host. */
+void report_backwards_copy(const char *call, bool is_destination, const Buffer *buffer);
+void report_false_side(const char *call, bool is_destination, const Buffer *buffer);
+
+/* `how_to_free` is the fix if the call is not the one that frees such memory, and otherwise null.
+ */
+void report_bad_free(const char *call, uint64_t address, const Buffer *buffer,
+                     const char *how_to_free);
+void report_refused_launch(const char *kind, const char *symbol, Phrase cause, Phrase fix);

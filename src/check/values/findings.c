@@ -1,0 +1,49 @@
+#include "check/values/findings.h"
+
+#include "check/checkers.h"
+#include "check/describe.h"
+
+static const char *how_to_define(const Spot *spot)
+{
+    if (spot->space == SPACE_SHARED)
+        return "shared memory starts out undefined: have every thread write its element (a zero "
+               "where the input ends), then __syncthreads()";
+    if (spot->space == SPACE_LOCAL)
+        return "give it a value where it is declared, as in `int counts[N] = {0}`";
+    if (spot->offset && spot->object.size == spot->offset * spot->bytes)
+        return "it looks as if only as many bytes were set as it has elements: cudaMemcpy and "
+               "cudaMemset take bytes, so multiply the count by sizeof(T)";
+    return "allocation does not clear memory: set it first, with cudaMemset, a copy or a kernel, "
+           "and check that the size covers all of it";
+}
+
+void report_undefined_use(void *launch, const Sighting *sighting)
+{
+    static const char *const uses[] = {
+        [USE_BRANCH] = "the value decides a branch",
+        [USE_ADDRESS] = "the value decides an address",
+        [USE_RESULT] = "a result computed from it reaches global memory",
+        [USE_OUTPUT] = "the value is printed",
+    };
+    bool shuffled = sighting->site->origin->op == OP_shfl;
+    Finding finding = kernel_finding(shuffled ? "warp-sync" : "uninitialized", launch,
+                                     sighting->block, sighting->thread);
+
+    if (shuffled) {
+        finding.message =
+            phrase("takes a value from lane %u, which is not in the shuffle, and %s at {use}",
+                   sighting->other_thread, uses[sighting->cause]);
+        finding.hint = phrase("keep all 32 lanes in the shuffle, giving the idle ones a neutral "
+                              "value; or ignore values from lanes outside the mask");
+    } else {
+        finding.message = phrase("reads %s, which nothing has written, and %s at {use}",
+                                 describe_spot(&sighting->spot).text, uses[sighting->cause]);
+        finding.hint = phrase("%s", how_to_define(&sighting->spot));
+    }
+    finding.count = sighting->count;
+    finding.locations[0] = site_location("access", sighting->site);
+    finding.locations[1] = site_location("use", sighting->detail);
+    finding.locations[2] = allocation_location(&sighting->spot.object);
+    if (shuffled || enabled_checks & CHECK_UNINITIALIZED)
+        report_finding(&finding);
+}

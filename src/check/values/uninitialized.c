@@ -1,0 +1,462 @@
+/* Undefined values: those read from memory that nothing wrote, or shuffled from an absent lane.
+ * Copying one is harmless. Deciding a branch or an address with it is not, nor is storing to global
+ * memory something computed from it. A warp is traced only while it holds one. */
+#include "check/checkers.h"
+#include "check/describe.h"
+#include "check/shadow.h"
+#include "check/values/definedness.h"
+#include "check/values/findings.h"
+#include "ptx/shuffle.h"
+#include "vm/texture/texture.h"
+
+#include <stdlib.h>
+
+enum { MOST_SOURCES = (UINT8_MAX + 1 - FIRST_SOURCE) / 2, MOST_LANE_BYTES = 16 };
+
+typedef struct {
+    const LaunchInfo *info;
+    Sightings sightings;
+} ValueLaunch;
+
+/* The first thread of the current block to get an undefined value from this instruction. */
+typedef struct {
+    const Site *site;
+    uint64_t block;
+    uint32_t thread, absent_lane;
+    Spot spot;
+} Source;
+
+typedef struct {
+    Taints taints;
+    uint8_t *stacks; /* the state of each byte */
+    bool has_stored;
+} WarpValues;
+
+typedef struct {
+    ValueLaunch *launch;
+    uint64_t block;
+    uint8_t *shared;
+    bool shared_all_defined, shared_changed;
+    Source *sources;
+    unsigned source_count;
+    /* The lanes whose asynchronous copy has read undefined bytes and is about to store them. */
+    Mask copying;
+    Taint copied[WARP_SIZE][MOST_LANE_BYTES];
+    Sightings sightings;
+    WarpValues warps[];
+} Seat;
+
+/* Returns the state of values from this site. Past the limit, they count as defined. */
+static uint8_t add_source(Seat *seat, const Site *site, uint32_t thread, Source **fresh)
+{
+    unsigned index = 0;
+
+    *fresh = NULL;
+    while (index < seat->source_count && seat->sources[index].site != site)
+        index++;
+    if (index == MOST_SOURCES ||
+        (!seat->sources && !(seat->sources = calloc(MOST_SOURCES, sizeof(Source)))))
+        return DEFINED;
+    if (index == seat->source_count || seat->sources[index].block != seat->block)
+        *(*fresh = &seat->sources[index]) = (Source){site, seat->block, thread};
+    seat->source_count += index == seat->source_count;
+    return FIRST_SOURCE + 2 * index;
+}
+
+static void add_use(Seat *seat, uint8_t state, const Site *use, Use how)
+{
+    const Source *source = &seat->sources[(state - FIRST_SOURCE) / 2];
+    Sighting *known = sightings_find(&seat->sightings, source->site, NULL);
+
+    if (known)
+        known->count++;
+    else
+        sightings_add(&seat->sightings,
+                      &(Sighting){source->site, NULL, how, use, 1, source->block, 0, source->thread,
+                                  source->absent_lane, source->spot});
+}
+
+/* The taint is taken off, so that one mistake is not found again at each step that follows. */
+static void use_register(Seat *seat, const Trace *trace, Ref ref, Mask lanes, Use how)
+{
+    Taints *taints = &seat->warps[trace->warp].taints;
+
+    FOR_ACTIVE (l, lanes & tainted_lanes(taints, ref))
+        add_use(seat, taint_of(taints, ref, l).state, trace->site, how);
+    taint_remove(taints, ref, lanes);
+}
+
+static bool on_step(void *state, const Trace *trace)
+{
+    Seat *seat = state;
+    Taints *taints = &seat->warps[trace->warp].taints;
+    const Site *site = trace->site;
+    const PtxInsn *in = site->origin;
+    PtxEffects effects = ptx_ops[in->op].effects;
+    Mask tainted = 0;
+
+    if (effects && tainted_lanes(taints, site->guard) & trace->running)
+        use_register(seat, trace, site->guard, trace->running, USE_BRANCH);
+    for (unsigned i = 0; i < in->src_count; i++) {
+        Mask lanes = tainted_lanes(taints, site->src[i]) & trace->active;
+        if (lanes && effects && (in->src[i].is_address || in->op == OP_brx || in->op == OP_call))
+            use_register(seat, trace, site->src[i], lanes,
+                         in->src[i].is_address ? USE_ADDRESS : USE_BRANCH);
+        tainted |= lanes;
+    }
+    if (tainted && (!effects || in->op == OP_vote || in->op == OP_match || in->op == OP_redux))
+        taint_propagate(taints, trace, tainted);
+    else if (in->op != OP_shfl && in->op != OP_atom)
+        for (unsigned i = 0; i < in->dst_count; i++)
+            taint_remove(taints, site->dst[i], trace->active);
+    return taints->count;
+}
+
+static void shuffle(Seat *seat, const Sync *sync)
+{
+    const Site *site = sync->site;
+    Taints *taints = &seat->warps[sync->warp].taints;
+    const uint32_t *b = (uint32_t *)(sync->banks[site->src[1] & 1] + site->src[1]);
+    const uint32_t *c = (uint32_t *)(sync->banks[site->src[2] & 1] + site->src[2]);
+    PtxModifier way = MOD_UP;
+    Taint results[WARP_SIZE];
+    Source *fresh;
+
+    while (way < MOD_IDX && !insn_has(site->origin, way))
+        way++;
+    FOR_ACTIVE (l, sync->lanes) {
+        int32_t from = shuffle_source(way, l, b[l], c[l]);
+        results[l] = taint_of(taints, site->src[0], from < 0 ? l : (unsigned)from);
+        if (from < 0 || sync->lanes >> from & 1 || !(enabled_checks & CHECK_WARP_SYNC))
+            continue;
+        uint8_t source = add_source(seat, site, sync->warp * WARP_SIZE + l, &fresh);
+        results[l] = (Taint){source == DEFINED ? 0 : 0xf, source | COMPUTED};
+        if (fresh)
+            fresh->absent_lane = from;
+    }
+    FOR_ACTIVE (l, sync->lanes)
+        taint_set(taints, site->dst[0], l, results[l]);
+    *sync->wants_trace = taints->count;
+}
+
+static bool is_all_defined(const uint8_t *states, size_t size)
+{
+    return !size || (states[0] == DEFINED && memcmp(states, states + 1, size - 1) == 0);
+}
+
+static void on_sync(void *state, const Sync *sync)
+{
+    Seat *seat = state;
+    Taints *taints = &seat->warps[sync->warp].taints;
+
+    if (sync->kind == SYNC_RELEASE && seat->shared_changed) {
+        seat->shared_all_defined = is_all_defined(seat->shared, seat->launch->info->shared_bytes);
+        seat->shared_changed = false;
+    }
+    if (sync->kind != SYNC_COLLECTIVE || sync->site->origin->op != OP_shfl ||
+        (sync->lanes == ALL_LANES && !taints->count))
+        return;
+    if (sync->banks)
+        shuffle(seat, sync);
+    else
+        taints_clear(taints);
+}
+
+ALWAYS_INLINE Mask find_undefined(const Access *access, const uint8_t *states, uint32_t bytes)
+{
+    static const uint8_t defined[MOST_LANE_BYTES] = {[0 ... MOST_LANE_BYTES - 1] = DEFINED};
+    Mask lanes = 0;
+
+    FOR_ACTIVE (l, access->active)
+        if (UNLIKELY(memcmp(states + access->offsets[l], defined, bytes) != 0))
+            lanes |= lane_bit(l);
+    return lanes;
+}
+
+/* The bytes that a contiguous access covers, if its lanes have no gaps; else zero. */
+static size_t unbroken_bytes(const Access *access)
+{
+    return access->contiguous && !(access->active & (access->active + 1))
+               ? count_lanes(access->active) * access->bytes
+               : 0;
+}
+
+static Mask undefined_lanes(const Access *access, const uint8_t *states)
+{
+    size_t unbroken = unbroken_bytes(access);
+
+    if (unbroken && is_all_defined(states + access->offsets[0], unbroken))
+        return 0;
+    return access->bytes == 4 ? find_undefined(access, states, 4)
+           : access->bytes == 8
+               ? find_undefined(access, states, 8)
+               : find_undefined(access, states, MIN(access->bytes, MOST_LANE_BYTES));
+}
+
+static void define(const Access *access, uint8_t *states)
+{
+    size_t unbroken = unbroken_bytes(access);
+
+    if (unbroken)
+        memset(states + access->offsets[0], DEFINED, unbroken);
+    else if (access->bytes == 4)
+        FOR_ACTIVE (l, access->active)
+            memset(states + access->offsets[l], DEFINED, 4);
+    else
+        FOR_ACTIVE (l, access->active)
+            memset(states + access->offsets[l], DEFINED, access->bytes);
+}
+
+static Taint read_taint(Seat *seat, const Access *access, unsigned lane, const uint8_t *states,
+                        unsigned size)
+{
+    Taint taint = {0};
+    Source *fresh;
+
+    for (unsigned byte = 0; byte < size; byte++) {
+        taint.bytes |= (states[byte] != DEFINED) << byte;
+        taint.state = states[byte] != DEFINED ? MAX(taint.state, states[byte]) : taint.state;
+    }
+    if (!taint.bytes || taint.state != NEVER_WRITTEN)
+        return taint;
+    /* Their merges read past the end of their own scratch, and compare what they find to no effect.
+     */
+    if (access->space != SPACE_GLOBAL && is_in_algorithm_library(access->site))
+        return (Taint){0};
+    taint.state = add_source(seat, access->site, access->warp * WARP_SIZE + lane, &fresh);
+    if (fresh)
+        fresh->spot = spot_of(access, lane);
+    return taint.state == DEFINED ? (Taint){0} : taint;
+}
+
+/* Which bytes reach which result depends on the format, so only a wholly unwritten texel counts. */
+static void load_texels(Seat *seat, const Access *access, const uint8_t *states)
+{
+    FOR_ACTIVE (l, undefined_lanes(access, states)) {
+        const uint8_t *texel = states + access->offsets[l];
+        if (memchr(texel, DEFINED, access->bytes))
+            continue;
+        Taint taint = read_taint(seat, access, l, texel, 1);
+        for (unsigned i = 0; taint.bytes && i < TEXTURE_CHANNELS; i++)
+            taint_set(&seat->warps[access->warp].taints, access->site->dst[i], l,
+                      (Taint){0xf, taint.state});
+    }
+}
+
+static void load(Seat *seat, const Access *access, const uint8_t *states)
+{
+    const PtxInsn *in = access->site->origin;
+    bool to_registers = in->op == OP_ld || in->op == OP_ldu || in->op == OP_suld;
+
+    FOR_ACTIVE (l, to_registers || in->op == OP_printf ? undefined_lanes(access, states) : 0) {
+        unsigned count = to_registers ? in->dst_count : 1, size = access->bytes / count;
+        for (unsigned i = 0; i < count; i++) {
+            Taint taint =
+                read_taint(seat, access, l, states + access->offsets[l] + (size_t)i * size, size);
+            if (to_registers)
+                taint_set(&seat->warps[access->warp].taints, access->site->dst[i], l, taint);
+            else if (taint.bytes)
+                add_use(seat, taint.state, access->site, USE_OUTPUT);
+        }
+    }
+}
+
+static void store_taint(Seat *seat, const Access *access, Taint taint, uint8_t *states,
+                        unsigned size)
+{
+    bool global = access->space == SPACE_GLOBAL;
+
+    taint.bytes &= (1U << size) - 1;
+    if (global && taint.bytes && taint.state & COMPUTED)
+        add_use(seat, taint.state, access->site, USE_RESULT);
+    else if (states)
+        FOR_ACTIVE (byte, taint.bytes)
+            states[byte] = global ? NEVER_WRITTEN : taint.state;
+    if (access->space == SPACE_SHARED && taint.bytes)
+        seat->shared_all_defined = false;
+}
+
+static void store(Seat *seat, const Access *access, uint8_t *states)
+{
+    const Taints *taints = &seat->warps[access->warp].taints;
+    const Site *site = access->site;
+    unsigned count =
+        taints->count && site->origin->op == OP_st ? insn_sources_at(site->origin, 1) : 0;
+
+    if (states && !(access->space == SPACE_SHARED && seat->shared_all_defined))
+        define(access, states);
+    for (unsigned i = 0; i < count; i++) {
+        unsigned size = access->bytes / count;
+        FOR_ACTIVE (l, tainted_lanes(taints, site->src[1 + i]) & access->active)
+            store_taint(seat, access, taint_of(taints, site->src[1 + i], l),
+                        states ? states + access->offsets[l] + (size_t)i * size : NULL, size);
+    }
+}
+
+/* A copy that is partly filled with zeros reads byte by byte, and is not followed. */
+static void begin_copy(Seat *seat, const Access *access, const uint8_t *states)
+{
+    Mask undefined = states && access->bytes > 1 ? undefined_lanes(access, states) : 0;
+
+    seat->copying = (seat->copying & ~access->active) | undefined;
+    FOR_ACTIVE (l, undefined)
+        for (unsigned byte = 0; byte < access->bytes; byte++)
+            seat->copied[l][byte] =
+                read_taint(seat, access, l, states + access->offsets[l] + byte, 1);
+}
+
+static void end_copy(Seat *seat, const Access *access, uint8_t *states)
+{
+    store(seat, access, states);
+    FOR_ACTIVE (l, seat->copying & access->active)
+        for (unsigned byte = 0; byte < access->bytes; byte++)
+            store_taint(seat, access, seat->copied[l][byte],
+                        states ? states + access->offsets[l] + byte : NULL, 1);
+    seat->copying &= ~access->active;
+}
+
+static void update(Seat *seat, const Access *access, uint8_t *states)
+{
+    Taints *taints = &seat->warps[access->warp].taints;
+    const Site *site = access->site;
+    bool replaces = insn_has(site->origin, MOD_EXCH);
+    unsigned size = MIN(access->bytes, 8);
+
+    if (site->origin->op != OP_atom && site->origin->op != OP_red) {
+        store(seat, access, states);
+        return;
+    }
+    Mask operands = tainted_lanes(taints, site->src[1]) & access->active,
+         stale = states ? undefined_lanes(access, states) : 0;
+    FOR_ACTIVE (l, operands | stale) {
+        uint8_t *at = states ? states + access->offsets[l] : NULL;
+        Taint old = at && !replaces ? read_taint(seat, access, l, at, size) : (Taint){0};
+        Taint result = old.bytes ? old : taint_of(taints, site->src[1], l);
+        if (at)
+            memset(at, DEFINED, access->bytes);
+        store_taint(seat, access, (Taint){result.bytes ? UINT8_MAX : 0, result.state | !replaces},
+                    at, size);
+        taint_set(taints, site->origin->dst_count ? site->dst[0] : 0, l, old);
+    }
+    if (site->origin->dst_count)
+        taint_remove(taints, site->dst[0], access->active & ~(operands | stale));
+}
+
+static uint8_t *states_of(Seat *seat, const Access *access)
+{
+    WarpValues *warp = &seat->warps[access->warp];
+    bool stores = access->kind != ACCESS_LOAD;
+
+    if (access->space == SPACE_SHARED) {
+        seat->shared_changed |= stores;
+        /* What cooperative groups keep there starts as zero on a card. */
+        if (!seat->shared_all_defined && access->object->name &&
+            strcmp(access->object->name, RESERVED_SHARED_NAME) == 0)
+            return NULL;
+        return seat->shared_all_defined && !stores ? NULL : seat->shared;
+    }
+    if (access->space == SPACE_LOCAL) {
+        warp->has_stored |= stores;
+        return warp->stacks;
+    }
+    uint8_t *states = definedness_for_launch(access->allocation, seat->launch->info->serial);
+    return states ? states + access->base : NULL;
+}
+
+static bool on_access(void *state, const Access *access)
+{
+    Seat *seat = state;
+    uint8_t *states = states_of(seat, access);
+    PtxOp op = access->site->origin->op;
+    bool copies = op == OP_cp_async || op == OP_cp_bulk;
+
+    if (copies && access->kind == ACCESS_LOAD)
+        begin_copy(seat, access, states);
+    else if (copies && access->kind == ACCESS_STORE)
+        end_copy(seat, access, states);
+    else if (access->kind == ACCESS_STORE)
+        store(seat, access, states);
+    else if (access->kind == ACCESS_ATOMIC)
+        update(seat, access, states);
+    else if (states && op == OP_tex)
+        load_texels(seat, access, states);
+    else if (states)
+        load(seat, access, states);
+    return seat->warps[access->warp].taints.count;
+}
+
+static void begin_block(void *state, uint64_t block)
+{
+    Seat *seat = state;
+    const LaunchInfo *info = seat->launch->info;
+
+    seat->block = block;
+    seat->source_count = seat->copying = 0;
+    seat->shared_all_defined = seat->shared_changed = false;
+    memset(seat->shared, NEVER_WRITTEN, info->shared_bytes);
+    for (WarpValues *warp = seat->warps; warp < seat->warps + info->warp_count; warp++) {
+        taints_clear(&warp->taints);
+        if (warp->has_stored)
+            memset(warp->stacks, NEVER_WRITTEN, (size_t)WARP_SIZE * info->stack_bytes);
+        warp->has_stored = false;
+    }
+}
+
+static void *open_seat(void *state)
+{
+    const LaunchInfo *info = ((ValueLaunch *)state)->info;
+    size_t head = sizeof(Seat) + info->warp_count * sizeof(WarpValues),
+           stacks = (size_t)WARP_SIZE * info->stack_bytes;
+    Seat *seat = calloc(1, head + info->shared_bytes + info->warp_count * stacks);
+
+    if (!seat)
+        return NULL;
+    seat->launch = state;
+    seat->shared = (uint8_t *)seat + head;
+    for (uint32_t i = 0; i < info->warp_count; i++) {
+        seat->warps[i].taints.kernel = info->kernel;
+        seat->warps[i].stacks = seat->shared + info->shared_bytes + i * stacks;
+    }
+    return seat;
+}
+
+static void close_seat(void *launch, void *state)
+{
+    Seat *seat = state;
+
+    sightings_merge(&seat->launch->sightings, &seat->sightings);
+    for (uint32_t i = 0; i < seat->launch->info->warp_count; i++)
+        free(seat->warps[i].taints.registers);
+    free(seat->sources);
+    free(seat);
+}
+
+static void *begin_launch(const LaunchInfo *info)
+{
+    ValueLaunch *launch = calloc(1, sizeof *launch);
+
+    if (launch)
+        launch->info = info;
+    return launch;
+}
+
+static void end_launch(void *state)
+{
+    ValueLaunch *launch = state;
+
+    sightings_report(&launch->sightings, report_undefined_use, (void *)launch->info);
+    free(launch);
+}
+
+const Observer value_observer = {
+    .name = "uninitialized",
+    .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL,
+    .begin_launch = begin_launch,
+    .open_seat = open_seat,
+    .begin_block = begin_block,
+    .access = on_access,
+    .step = on_step,
+    .sync = on_sync,
+    .close_seat = close_seat,
+    .end_launch = end_launch,
+};

@@ -1,0 +1,174 @@
+#include "driver/code/code.h"
+
+#include "findings/finding.h"
+
+#include <elf.h>
+#include <fatbinary_section.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define FATBIN_MAGIC "\x50\xed\x55\xba"
+#define WRAPPER_MAGIC "\xb1\x43\x62\x46"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { NEWEST_PTX_MAJOR = 9 };
+
+/* A fatbin starts with its magic number, its version, and the sizes of its header and contents. */
+typedef struct {
+    uint32_t magic;
+    uint16_t version, header_bytes;
+    uint64_t content_bytes;
+} FatbinHeader;
+
+static size_t fatbin_bytes(const void *start)
+{
+    FatbinHeader header;
+
+    memcpy(&header, start, sizeof header);
+    return header.header_bytes + header.content_bytes;
+}
+
+static bool add_fatbin(Listing *listing, const void *start, Error *error)
+{
+    return listing_add_image(listing, (Slice){start, fatbin_bytes(start)}, error);
+}
+
+/* Separately compiled code has its PTX only in the fatbins that it was linked from. */
+static bool add_wrapper(Listing *listing, const __fatBinC_Wrapper_t *wrapper, Error *error)
+{
+    bool listed = add_fatbin(listing, wrapper->data, error);
+
+    if (wrapper->version == FATBINC_LINK_VERSION)
+        for (const void *const *part = wrapper->filename_or_fatbins; listed && part && *part;
+             part++)
+            listed = add_fatbin(listing, *part, error);
+    return listed;
+}
+
+static bool add_linked(Listing *listing, const char *text, Error *error)
+{
+    for (; *text; text += strlen(text) + 1)
+        if (!listing_add_ptx(listing, slice_of(text), error))
+            return false;
+    return true;
+}
+
+bool code_is_wrapper(const void *code)
+{
+    return starts_with(code, WRAPPER_MAGIC);
+}
+
+static bool is_whole(Blob code)
+{
+    if (starts_with(code.bytes, FATBIN_MAGIC))
+        return code.size >= sizeof(FatbinHeader) && fatbin_bytes(code.bytes) <= code.size;
+    if (starts_with(code.bytes, LINKED_HEADER))
+        return code.bytes[code.size - 1] == '\0';
+    return !code_is_wrapper(code.bytes);
+}
+
+CUresult code_read_file(const char *path, Blob *code)
+{
+    Error error;
+
+    REQUIRE(path);
+    if (!file_read(path, code, &error))
+        return error.out_of_memory       ? CUDA_ERROR_OUT_OF_MEMORY
+               : access(path, R_OK) == 0 ? code_refuse(&error, CUDA_ERROR_INVALID_IMAGE)
+                                         : CUDA_ERROR_FILE_NOT_FOUND;
+    if (is_whole(*code))
+        return CUDA_SUCCESS;
+    free(code->bytes);
+    fail(&error, "%s has been cut short", path);
+    return code_refuse(&error, CUDA_ERROR_INVALID_IMAGE);
+}
+
+static bool add_code(Listing *listing, const char *code, Error *error)
+{
+    if (code_is_wrapper(code))
+        return add_wrapper(listing, (const __fatBinC_Wrapper_t *)code, error);
+    if (starts_with(code, FATBIN_MAGIC))
+        return add_fatbin(listing, code, error);
+    if (starts_with(code, LINKED_HEADER))
+        return add_linked(listing, code + strlen(LINKED_HEADER), error);
+    if (starts_with(code, BYTE_ORDER_MARK))
+        code += strlen(BYTE_ORDER_MARK);
+    if (strstr(code, ".version"))
+        return listing_add_ptx(listing, slice_of(code), error);
+    return fail(error, "%s is given code that is neither PTX nor a fatbin", call_name("a call"));
+}
+
+static CUresult check_versions(const Listing *listing, Error *error)
+{
+    FOR_EACH (ptx, listing->ptx) {
+        const char *directive = strstr(ptx->text, ".version");
+        long major = directive ? strtol(directive + strlen(".version"), NULL, 10) : 0;
+        if (major > NEWEST_PTX_MAJOR) {
+            fail(error, "the code is PTX %ld, and the virtual GPU knows versions up to %d.x", major,
+                 NEWEST_PTX_MAJOR);
+            return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+        }
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult code_list(Listing *listing, const void *code, Error *error)
+{
+    if (!starts_with(code, ELFMAG))
+        return add_code(listing, code, error) ? check_versions(listing, error)
+                                              : CUDA_ERROR_INVALID_IMAGE;
+    fail(error,
+         "%s is given a cubin, which holds only machine code. Load PTX instead: build it with "
+         "`nvcc -ptx -lineinfo -arch=compute_%d`, or take it from nvrtcGetPTX",
+         call_name("a call"), machine_arch());
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+}
+
+size_t code_texts(const Listing *listing, const char **texts)
+{
+    size_t count = 0;
+
+    for (unsigned image = 0; image < listing->image_count; image++) {
+        const ListedPtx *ptx = listing_best_ptx(listing, image, machine_arch());
+        if (ptx)
+            texts[count++] = ptx->text;
+    }
+    return count;
+}
+
+CUresult code_refuse(const Error *error, CUresult result)
+{
+    if (error->out_of_memory)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    report_failure("%s", error->message);
+    return result;
+}
+
+static void **find_option(const JitOptions *options, CUjit_option name)
+{
+    for (unsigned i = 0; options->names && options->values && i < options->count; i++)
+        if (options->names[i] == name)
+            return &options->values[i];
+    return NULL;
+}
+
+/* The option that gave the buffer's size is left holding the length of the text. */
+static void write_log(void **buffer, void **size, const char *text)
+{
+    if (!buffer || !*buffer || !size || !(unsigned)(uintptr_t)*size)
+        return;
+    snprintf(*buffer, (unsigned)(uintptr_t)*size, "%s", text);
+    *size = (void *)strlen(*buffer);
+}
+
+void jit_options_answer(const JitOptions *options, const char *message)
+{
+    void **time = find_option(options, CU_JIT_WALL_TIME);
+
+    if (time)
+        *time = NULL;
+    write_log(find_option(options, CU_JIT_INFO_LOG_BUFFER),
+              find_option(options, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES), "");
+    write_log(find_option(options, CU_JIT_ERROR_LOG_BUFFER),
+              find_option(options, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES), message);
+}

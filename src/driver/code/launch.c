@@ -1,0 +1,287 @@
+/* Checking a launch against the card, and running it as a stream's work. */
+#include "check/host/misuse.h"
+#include "driver/code/demands.h"
+#include "driver/code/library.h"
+#include "driver/streams/capture.h"
+#include "driver/works.h"
+#include "vm/memory/allocator.h"
+
+#include <stdlib.h>
+
+enum { WORKSPACE_BYTES = 64 };
+
+static CUresult result_of(FaultKind failure)
+{
+    switch (failure) {
+    case FAULT_NONE:
+    case FAULT_UNSUPPORTED:
+        return CUDA_SUCCESS;
+    case FAULT_WILD_ADDRESS:
+    case FAULT_OTHER_DEVICE:
+    case FAULT_READ_ONLY:
+    case FAULT_STACK_OVERFLOW:
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    case FAULT_MISALIGNED:
+        return CUDA_ERROR_MISALIGNED_ADDRESS;
+    case FAULT_BAD_JUMP:
+        return CUDA_ERROR_INVALID_PC;
+    case FAULT_ASSERT:
+        return CUDA_ERROR_ASSERT;
+    case FAULT_INTERRUPTED:
+        return CUDA_ERROR_LAUNCH_TIMEOUT;
+    case FAULT_NO_MEMORY:
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    default:
+        return CUDA_ERROR_LAUNCH_FAILED;
+    }
+}
+
+static Launch *start(KernelWork *kernel)
+{
+    const KernelCall *call = &kernel->call;
+    Gpu *gpu = &kernel->work.context->gpu;
+
+    if (call->cooperative &&
+        !(kernel->workspace = memory_allocate(&(Allocation){
+              .size = WORKSPACE_BYTES, .kind = MEMORY_VARIABLE, .device = gpu->device})))
+        return NULL;
+    return launch_create(
+        &(LaunchRequest){.gpu = gpu,
+                         .kernel = call->function->kernel,
+                         .grid = call->grid,
+                         .block = call->block,
+                         .dynamic_shared_bytes = call->dynamic_shared,
+                         .parameters = kernel->parameters,
+                         .grid_workspace = kernel->workspace ? kernel->workspace->address : 0,
+                         .origin = kernel->work.origin,
+                         .observers = &machine.observers});
+}
+
+static bool run_kernel(Work *work, bool impatient)
+{
+    KernelWork *kernel = (KernelWork *)work;
+
+    if (!kernel->started) {
+        /* A graph can outlive the module of one of its kernels. */
+        if (!work->context->sticky && !handle_is(HANDLE_FUNCTION, kernel->call.function))
+            work->context->sticky = CUDA_ERROR_LAUNCH_FAILED;
+        if (work->context->sticky)
+            return true;
+        kernel->started = start(kernel);
+    }
+    if (kernel->started && !launch_run(kernel->started, impatient))
+        return false;
+    CUresult result = result_of(kernel->started ? launch_finish(kernel->started) : FAULT_NO_MEMORY);
+    if (kernel->workspace)
+        memory_free(kernel->workspace, NULL);
+    kernel->started = NULL;
+    kernel->workspace = NULL;
+    if (result != CUDA_SUCCESS)
+        work->context->sticky = result;
+    return true;
+}
+
+bool work_is_kernel(const Work *work)
+{
+    return work->run == run_kernel;
+}
+
+static CUresult refuse(const Function *function, const char *kind, Phrase cause, Phrase fix,
+                       CUresult result)
+{
+    report_refused_launch(kind, function->ptx->symbol->name, cause, fix);
+    return result;
+}
+
+static CUresult check_cooperative(const KernelCall *call, const KernelNeeds *needs)
+{
+    uint64_t most = (uint64_t)machine.card->multiprocessors *
+                    resident_blocks(machine.card, needs, volume(call->block), call->dynamic_shared);
+
+    if (volume(call->grid) <= most)
+        return CUDA_SUCCESS;
+    return refuse(call->function, "launch-resources",
+                  phrase("all %s blocks of a cooperative grid must be resident together, and the "
+                         "card holds %s",
+                         grouped(volume(call->grid)).text, grouped(most).text),
+                  phrase("size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor times "
+                         "the number of multiprocessors, and loop over the rest in the kernel"),
+                  CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+}
+
+static CUresult check_launch(const KernelCall *call)
+{
+    Function *function = call->function;
+    Verdict verdict;
+
+    if (function->ptx->needs_clusters)
+        return heddle_unsupported("thread block clusters");
+    /* Registers are counted only where they could matter, since that may take a run of ptxas. */
+    if (call->cooperative || machine.mode == MODE_PROFILE ||
+        volume(call->block) > machine.block_for_any_kernel)
+        TRY(function_count_registers(function));
+    KernelNeeds needs = function_needs(function);
+    if (launch_fits(machine.card, &needs, call->grid, call->block, call->dynamic_shared,
+                    &verdict)) {
+        if (machine.mode == MODE_PROFILE)
+            tell_counters(function->kernel, &needs);
+        return call->cooperative ? check_cooperative(call, &needs) : CUDA_SUCCESS;
+    }
+    return refuse(function, verdict.kind == LAUNCH_BAD_SHAPE ? "launch-config" : "launch-resources",
+                  verdict.cause, verdict.fix,
+                  verdict.kind == LAUNCH_TOO_MANY_REGISTERS ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+                                                            : CUDA_ERROR_INVALID_VALUE);
+}
+
+static CUresult copy_packed(const Function *function, void **extra, uint8_t *parameters)
+{
+    const PtxFunction *ptx = function->ptx;
+    const void *buffer = NULL;
+    const size_t *size = NULL;
+
+    for (; *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+        REQUIRE(*extra == CU_LAUNCH_PARAM_BUFFER_POINTER || *extra == CU_LAUNCH_PARAM_BUFFER_SIZE);
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else
+            size = extra[1];
+    }
+    if (!ptx->parameter_bytes)
+        return CUDA_SUCCESS;
+    REQUIRE(buffer && size);
+    if (*size > ptx->parameter_bytes)
+        return refuse(
+            function, "launch-resources",
+            phrase("its parameters take %s, and the buffer is said to hold %zu",
+                   counted(ptx->parameter_bytes, "byte").text, *size),
+            phrase("give the offset at which the last argument ends, with no padding after it"),
+            CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    memcpy(parameters, buffer, *size);
+    return CUDA_SUCCESS;
+}
+
+static CUresult copy_arguments(const Function *function, void **arguments, void **extra,
+                               uint8_t *parameters)
+{
+    REQUIRE(!arguments || !extra);
+    if (extra)
+        return copy_packed(function, extra, parameters);
+    FOR_EACH (parameter, function->ptx->parameters) {
+        REQUIRE(arguments && *arguments);
+        memcpy(parameters + (*parameter)->offset, *arguments++, (*parameter)->size);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult kernel_work_create(Context *context, const KernelCall *given, void **arguments,
+                            void **extra, KernelWork **made)
+{
+    KernelCall call = *given;
+
+    TRY(function_find(context, given->function, &call.function));
+    if (context && call.function->owner->context != context)
+        return CUDA_ERROR_INVALID_HANDLE;
+    TRY(check_launch(&call));
+    size_t size = sizeof(KernelWork) + call.function->ptx->parameter_bytes;
+    KernelWork *kernel = malloc(size);
+    if (!kernel)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *kernel =
+        (KernelWork){{.run = run_kernel, .size = size, .origin.call = call_name("a launch")}, call};
+    memset(kernel->parameters, 0, call.function->ptx->parameter_bytes);
+    CUresult result = copy_arguments(call.function, arguments, extra, kernel->parameters);
+    if (result == CUDA_SUCCESS)
+        *made = kernel;
+    else
+        free(kernel);
+    return result;
+}
+
+size_t kernel_work_argument_count(const KernelWork *kernel)
+{
+    return kernel->call.function->ptx->parameters.count;
+}
+
+void kernel_work_arguments(KernelWork *kernel, void **addresses)
+{
+    FOR_EACH (parameter, kernel->call.function->ptx->parameters)
+        *addresses++ = kernel->parameters + (*parameter)->offset;
+}
+
+static CUresult launch(const KernelCall *call, CUstream stream, void **arguments, void **extra)
+{
+    KernelWork *kernel;
+
+    TRY(stream_find(stream, &stream));
+    CUresult result = kernel_work_create(stream->context, call, arguments, extra, &kernel);
+    if (result != CUDA_SUCCESS) {
+        LOCKED(capture_forbids_in(stream));
+        return result;
+    }
+    result = stream_submit(stream, &kernel->work);
+    free(kernel);
+    return result;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z,
+                        unsigned dynamic_shared, CUstream stream, void **arguments, void **extra)
+{
+    KernelCall call = {
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, dynamic_shared};
+
+    return launch(&call, stream, arguments, extra);
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+                                   unsigned grid_z, unsigned block_x, unsigned block_y,
+                                   unsigned block_z, unsigned dynamic_shared, CUstream stream,
+                                   void **arguments)
+{
+    KernelCall call = {
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, dynamic_shared, true};
+
+    return launch(&call, stream, arguments, NULL);
+}
+
+/* The attributes that are not named here only tune a real card. */
+static CUresult apply_attribute(const CUlaunchAttribute *attribute, KernelCall *call)
+{
+    const CUlaunchAttributeValue *value = &attribute->value;
+
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+        call->cooperative = value->cooperative;
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION &&
+        volume((Dim3){value->clusterDim.x, value->clusterDim.y, value->clusterDim.z}) > 1)
+        return heddle_unsupported("thread block clusters");
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE &&
+        value->deviceUpdatableKernelNode.deviceUpdatable)
+        return heddle_unsupported("graph nodes that the device updates");
+    return CUDA_SUCCESS;
+}
+
+/* An event that a kernel may trigger early is recorded when it ends. */
+static CUresult record_event(const CUlaunchAttribute *attribute, CUstream stream)
+{
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT)
+        return cuEventRecord(attribute->value.programmaticEvent.event, stream);
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+        return cuEventRecord(attribute->value.launchCompletionEvent.event, stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                          void **extra)
+{
+    REQUIRE(config && (config->attrs || !config->numAttrs));
+    KernelCall call = {function,
+                       {config->gridDimX, config->gridDimY, config->gridDimZ},
+                       {config->blockDimX, config->blockDimY, config->blockDimZ},
+                       config->sharedMemBytes};
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        TRY(apply_attribute(&config->attrs[i], &call));
+    TRY(launch(&call, config->hStream, arguments, extra));
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        TRY(record_event(&config->attrs[i], config->hStream));
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,58 @@
+/* The API call that each thread is in. Every result that the program sees passes through here. */
+#include "driver/core/machine.h"
+#include "events/host.h"
+#include "findings/finding.h"
+
+static _Thread_local struct {
+    const char *name;
+    bool per_thread_stream;
+} call;
+
+void heddle_name_call(const char *name)
+{
+    call.name = name;
+    call.per_thread_stream = false;
+}
+
+bool heddle_call_begin(const char *name, bool per_thread_stream)
+{
+    if (call.name)
+        return false;
+    call.name = name;
+    call.per_thread_stream = per_thread_stream;
+    return true;
+}
+
+int heddle_call_end(bool outermost, int result, ErrorNamer *name_of)
+{
+    if (!outermost)
+        return result;
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
+        host_call_failed(call.name, name_of(result), strcmp(call.name, CHEVRON_LAUNCH) == 0);
+    heddle_name_call(NULL);
+    return result;
+}
+
+void heddle_error_was_read(void)
+{
+    host_read_error();
+}
+
+CUresult heddle_unsupported(const char *what)
+{
+    if (call.name && !starts_with(what, call.name))
+        report_failure("%s needs %s, which the virtual GPU does not support", call.name, what);
+    else
+        report_failure("the virtual GPU does not support %s", what);
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+const char *call_name(const char *driver_function)
+{
+    return call.name ? call.name : driver_function;
+}
+
+CUstream call_default_stream(void)
+{
+    return call.per_thread_stream ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}

@@ -1,0 +1,70 @@
+/* The virtual cards, and the contexts on them. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "check/checkers.h"
+#include "driver/api.h"
+#include "driver/core/handle.h"
+#include "vm/vm.h"
+
+typedef struct CUctx_st Context;
+typedef struct CUstream_st Stream;
+
+enum { LIMIT_COUNT = CU_LIMIT_SHMEM_SIZE + 1 };
+
+/* Never freed, since any thread may still have it as its current one. */
+struct CUctx_st {
+    Gpu gpu;
+    _Atomic CUresult sticky; /* the fault that every later call returns */
+    Stream *legacy_stream;
+
+    _Atomic bool active; /* false once it is destroyed or reset */
+    bool is_primary;
+    _Atomic unsigned users, flags;
+    uint64_t id; /* new after each reset */
+    size_t limits[LIMIT_COUNT];
+    CUfunc_cache cache_config;
+};
+
+typedef struct {
+    const Card *card;
+    int device_count;
+    uint32_t block_for_any_kernel; /* the most threads that have room for any number of registers */
+    Mode mode;
+    Observers observers;
+    Gpu gpu; /* for what belongs to no context */
+} Machine;
+
+/* Valid once cuInit() has succeeded. */
+extern Machine machine;
+
+CUresult check_ready(void);
+/* Also refuses a null place for the answer. */
+CUresult check_device(CUdevice device, const void *answer);
+/* 90 for compute capability 9.0. */
+int machine_arch(void);
+/* Zero if the card has no such attribute. */
+int machine_attribute(CUdevice_attribute attribute);
+
+/* The calling thread's context, unless it has none or that has failed. */
+CUresult context_current(Context **context);
+/* The same for a handle, where null means the current one. */
+CUresult context_find(CUcontext handle, Context **context);
+/* It may not be active. */
+Context *context_primary(CUdevice device);
+void context_reset_limits(Context *context);
+
+/* From now on, the host's use of a device address is reported before the program crashes. */
+void watch_host_faults(void);
+
+/* Keeps what a kernel printed until the host next waits, as a card does. */
+void printed_keep(void *context, Slice text);
+void printed_flush(void);
+/* For a forked child, whose parent will print it. */
+void printed_forget(void);
+
+/* The outermost API function that this thread is in. */
+const char *call_name(const char *driver_function);
+/* What a null stream means in this call: CU_STREAM_LEGACY or CU_STREAM_PER_THREAD. */
+CUstream call_default_stream(void);

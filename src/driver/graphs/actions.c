@@ -1,0 +1,172 @@
+/* What each type of node does, made from the program's description of it. */
+#include "driver/graphs/graph.h"
+#include "driver/memory/mempool.h"
+#include "driver/streams/event.h"
+#include "driver/streams/host_function.h"
+#include "driver/streams/stream_values.h"
+#include "driver/works.h"
+
+#include <stdlib.h>
+
+static CUgraphNodeType type_of(const Work *work)
+{
+    return work_is_kernel(work)   ? CU_GRAPH_NODE_TYPE_KERNEL
+           : work_is_copy(work)   ? CU_GRAPH_NODE_TYPE_MEMCPY
+           : work_is_fill(work)   ? CU_GRAPH_NODE_TYPE_MEMSET
+           : work_is_host(work)   ? CU_GRAPH_NODE_TYPE_HOST
+           : work_is_values(work) ? CU_GRAPH_NODE_TYPE_BATCH_MEM_OP
+                                  : CU_GRAPH_NODE_TYPE_EMPTY;
+}
+
+CUresult action_of_work(const Work *work, Action *action)
+{
+    *action = (Action){type_of(work), work_copy(work), work->context->id};
+    return action->work ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult keep(Work *work, CUcontext handle, Action *action)
+{
+    TRY(context_find(handle, &work->context));
+    work->origin.call = call_name("cuGraphAddNode");
+    return action_of_work(work, action);
+}
+
+static CUresult keep_and_free(Work *work, CUcontext handle, Action *action)
+{
+    CUresult result = keep(work, handle, action);
+
+    free(work);
+    return result;
+}
+
+static CUresult create_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, Action *action)
+{
+    KernelCall call = {given->func ? given->func : (CUfunction)given->kern,
+                       {given->gridDimX, given->gridDimY, given->gridDimZ},
+                       {given->blockDimX, given->blockDimY, given->blockDimZ},
+                       given->sharedMemBytes};
+    Context *context;
+    KernelWork *kernel;
+
+    TRY(context_find(given->func ? NULL : given->ctx, &context));
+    TRY(kernel_work_create(context, &call, given->kernelParams, given->extra, &kernel));
+    return keep_and_free(&kernel->work, context, action);
+}
+
+static CUresult create_copy(const CUDA_MEMCPY_NODE_PARAMS *given, Action *action)
+{
+    CopyWork copy;
+
+    REQUIRE(given->copyParams.WidthInBytes && given->copyParams.Height && given->copyParams.Depth);
+    TRY(copy_work_init(&copy, &given->copyParams));
+    return keep(&copy.work, given->copyCtx, action);
+}
+
+static CUresult create_fill(const CUDA_MEMSET_NODE_PARAMS_v2 *given, Action *action)
+{
+    FillWork fill;
+
+    REQUIRE(given->width && given->height);
+    TRY(fill_work_init(&fill, &(CUDA_MEMSET_NODE_PARAMS){given->dst, given->pitch, given->value,
+                                                         given->elementSize, given->width,
+                                                         given->height}));
+    return keep(&fill.work, given->ctx, action);
+}
+
+static CUresult create_host(const CUDA_HOST_NODE_PARAMS_v2 *given, Action *action)
+{
+    HostWork host = host_work(given->fn, given->userData);
+
+    REQUIRE(given->fn);
+    return keep(&host.work, NULL, action);
+}
+
+static CUresult create_values(const CUDA_BATCH_MEM_OP_NODE_PARAMS_v2 *given, Action *action)
+{
+    ValuesWork *values;
+
+    TRY(values_work_create(given->paramArray, given->count, given->flags, &values));
+    return keep_and_free(&values->work, given->ctx, action);
+}
+
+static CUresult create_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *given, Action *action)
+{
+    REQUIRE(graph_exists(given->graph));
+    if (given->ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
+        return cuGraphClone(&action->child, given->graph);
+    REQUIRE(given->ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE && !given->graph->parent &&
+            !given->graph->is_being_captured);
+    action->child = given->graph;
+    return CUDA_SUCCESS;
+}
+
+CUresult action_create(CUgraphNodeParams *parameters, Action *action)
+{
+    *action = (Action){parameters->type};
+    switch (parameters->type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        return create_kernel(&parameters->kernel, action);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        return create_copy(&parameters->memcpy, action);
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        return create_fill(&parameters->memset, action);
+    case CU_GRAPH_NODE_TYPE_HOST:
+        return create_host(&parameters->host, action);
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+        return create_values(&parameters->memOp, action);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return create_child(&parameters->graph, action);
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+        return CUDA_SUCCESS;
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        action->event = parameters->eventRecord.event;
+        REQUIRE(event_exists(action->event));
+        return CUDA_SUCCESS;
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        return action_to_allocate(&parameters->alloc, action);
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        return action_to_free(parameters->free.dptr, action);
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+        return heddle_unsupported("conditional graph nodes");
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
+        return heddle_unsupported("external semaphores");
+    }
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult action_to_replace(const Node *node, CUgraphNodeParams *parameters, Action *action)
+{
+    REQUIRE(parameters && parameters->type == node->action.type && !node->action.block);
+    REQUIRE(!node->action.child ||
+            (parameters->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE &&
+             !node->action.child->is_being_captured));
+    TRY(action_create(parameters, action));
+    if (action->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        ((KernelWork *)action->work)->call.cooperative =
+            ((KernelWork *)node->action.work)->call.cooperative;
+    return CUDA_SUCCESS;
+}
+
+CUresult action_copy(const Action *action, Action *copy)
+{
+    *copy = (Action){action->type, .context_id = action->context_id, .event = action->event,
+                     .block = action->block};
+    if (action->work && !(copy->work = work_copy(action->work)))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (action->block)
+        block_hold(action->block);
+    return action->child ? graph_clone(action->child, &copy->child) : CUDA_SUCCESS;
+}
+
+void action_release(Action *action)
+{
+    if (action->child)
+        graph_destroy(action->child);
+    if (action->block)
+        block_let_go(action->block);
+    free(action->work);
+    free((void *)action->arguments);
+    *action = (Action){CU_GRAPH_NODE_TYPE_EMPTY};
+}

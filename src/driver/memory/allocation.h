@@ -1,0 +1,29 @@
+/* Memory that the program asks for, counted against the card. */
+#pragma once
+
+#include "check/host/misuse.h"
+#include "driver/core/machine.h"
+#include "vm/memory/allocator.h"
+
+/* Takes the size, kind, flags and pitch from `request`, and records the caller's stack unless
+ * `request` has one. */
+CUresult allocation_create(Context *context, Allocation request, Allocation **made);
+/* The live allocation that starts at the address and that cuMemFree() may free. Otherwise it
+ * reports a `bad-free`. */
+CUresult allocation_to_free(uint64_t address, Allocation **found);
+/* The same for the calls that free pinned or registered memory. */
+CUresult allocation_to_free_as(MemoryKind kind, uint64_t address, Allocation **found);
+/* False if it has been freed already. */
+bool allocation_destroy(Allocation *allocation, const HostStack *freed_at);
+/* Frees all that the context owns. */
+void allocations_destroy(Context *context);
+
+/* The live allocation that holds the address. Null if there is none. */
+static inline Allocation *allocation_at(uint64_t address)
+{
+    Allocation *allocation = memory_find(address);
+    return allocation && allocation_holds(allocation, address, 1) ? allocation : NULL;
+}
+
+/* As a finding tells of it. Returns `buffer`, or null for no allocation. */
+const Buffer *as_buffer(const Allocation *allocation, Buffer *buffer);

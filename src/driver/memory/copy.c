@@ -1,0 +1,215 @@
+/* The general copy, of which every other is a case. */
+#include "check/describe.h"
+#include "driver/memory/allocation.h"
+#include "driver/memory/array.h"
+#include "driver/memory/range.h"
+#include "driver/memory/transfer.h"
+
+/* One half of a CUDA_MEMCPY3D. */
+typedef struct {
+    bool is_written;
+    CUmemorytype type;
+    const void *host;
+    CUdeviceptr device;
+    CUarray array;
+    size_t x, y, z, pitch, height;
+} Side;
+
+static Side source_of(const CUDA_MEMCPY3D *c)
+{
+    return (Side){false,          c->srcMemoryType, c->srcHost, c->srcDevice, c->srcArray,
+                  c->srcXInBytes, c->srcY,          c->srcZ,    c->srcPitch,  c->srcHeight};
+}
+
+static Side destination_of(const CUDA_MEMCPY3D *c)
+{
+    return (Side){true,           c->dstMemoryType, c->dstHost, c->dstDevice, c->dstArray,
+                  c->dstXInBytes, c->dstY,          c->dstZ,    c->dstPitch,  c->dstHeight};
+}
+
+static Box box_of(const CUDA_MEMCPY3D *copy)
+{
+    return (Box){copy->WidthInBytes, copy->Height, copy->Depth};
+}
+
+static bool is_empty(Box box)
+{
+    return !box.width || !box.height || !box.depth;
+}
+
+static bool run_copy(Work *work, bool impatient)
+{
+    const CopyWork *copy = (CopyWork *)work;
+    Box box = box_of(&copy->described);
+    Rows to = copy->to, from = copy->from;
+
+    if (work->context->sticky || is_empty(box))
+        return true;
+    if (to.pitch == box.width && from.pitch == box.width)
+        box = (Box){box.width * box.height, 1, box.depth};
+    for (uint64_t z = 0; z < box.depth; z++)
+        for (uint64_t y = 0; y < box.height; y++)
+            transfer_copy(&work->origin, to.address + z * to.slice_pitch + y * to.pitch,
+                          from.address + z * from.slice_pitch + y * from.pitch, box.width);
+    return true;
+}
+
+bool work_is_copy(const Work *work)
+{
+    return work->run == run_copy;
+}
+
+static Rows rows_at(uint64_t base, const Side *side, uint64_t pitch, uint64_t height)
+{
+    uint64_t slice_pitch = step_by(0, pitch, height);
+    uint64_t offset = step_by(step_by(side->x, side->y, pitch), side->z, slice_pitch);
+
+    return (Rows){base ? step_by(base, offset, 1) : 0, pitch, slice_pitch};
+}
+
+static bool stays_within(uint64_t start, uint64_t count, uint64_t size)
+{
+    return start <= size && count <= size - start;
+}
+
+static CUresult locate_in_array(const Side *side, Box box, Rows *rows)
+{
+    const Array *array = side->array;
+
+    if (!handle_is(HANDLE_ARRAY, array))
+        return CUDA_ERROR_INVALID_HANDLE;
+    *rows = rows_at(array->memory->address, side, array->row_bytes, array->rows);
+    if (stays_within(side->x, box.width, array->row_bytes) &&
+        stays_within(side->y, box.height, array->rows) &&
+        stays_within(side->z, box.depth, array->slices))
+        return CUDA_SUCCESS;
+    return report_bad_copy(
+        array->memory,
+        phrase("%s %s bytes x %s x %s at (%zu, %zu, %zu) in a CUDA array of %zu bytes x %zu x %zu "
+               "allocated at {allocation}",
+               side->is_written ? "writes" : "reads", grouped(box.width).text,
+               grouped(box.height).text, grouped(box.depth).text, side->x, side->y, side->z,
+               array->row_bytes, array->rows, array->slices),
+        phrase("cudaMemcpy3D takes an array's width in elements; every other call takes bytes"));
+}
+
+static uint64_t base_of(const Side *side)
+{
+    return side->type == CU_MEMORYTYPE_HOST ? (uint64_t)side->host : side->device;
+}
+
+static CUresult locate(const Side *side, Box box, Rows *rows)
+{
+    REQUIRE(side->type >= CU_MEMORYTYPE_HOST && side->type <= CU_MEMORYTYPE_UNIFIED);
+    if (side->type == CU_MEMORYTYPE_ARRAY)
+        return locate_in_array(side, box, rows);
+    if ((box.depth > 1 || side->height) && !stays_within(side->y, box.height, side->height))
+        return report_bad_copy(NULL,
+                               phrase("copies %s of each slice, and the %s's slices have %zu",
+                                      counted(side->y + box.height, "row").text,
+                                      side->is_written ? "destination" : "source", side->height),
+                               phrase("give the height of a whole slice, in rows, with the pitch"));
+    *rows = rows_at(base_of(side), side, side->pitch, side->height);
+    return check_range(&(Range){side->is_written, side->type == CU_MEMORYTYPE_DEVICE, *rows}, box);
+}
+
+/* The memory behind a side that is said to be the host's, if only the card can use it. */
+static const Allocation *wrongly_called_host(const Side *side)
+{
+    const Allocation *allocation =
+        side->type == CU_MEMORYTYPE_HOST ? allocation_at(base_of(side)) : NULL;
+
+    return allocation && !host_can_use(allocation) ? allocation : NULL;
+}
+
+static bool is_wrongly_called_device(const Side *side)
+{
+    return side->type == CU_MEMORYTYPE_DEVICE && side->device && !memory_find(side->device);
+}
+
+static CUresult check_not_backwards(const Side *to, const Side *from)
+{
+    bool uploads = is_wrongly_called_device(from) && wrongly_called_host(to);
+
+    if (!uploads && !(is_wrongly_called_device(to) && wrongly_called_host(from)))
+        return CUDA_SUCCESS;
+    const Allocation *allocation = wrongly_called_host(uploads ? to : from);
+    report_backwards_copy(call_name("a call"), uploads, as_buffer(allocation, &(Buffer){0}));
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+/* A card copies it all the same, but CUDA leaves the outcome undefined. */
+static void report_false_direction(const Side *side)
+{
+    const Allocation *allocation = wrongly_called_host(side);
+
+    if (allocation)
+        report_false_side(call_name("a call"), side->is_written,
+                          as_buffer(allocation, &(Buffer){0}));
+}
+
+static void warn_of_overlap(uint64_t to, uint64_t from, uint64_t size)
+{
+    uint64_t distance = to > from ? to - from : from - to;
+
+    if (distance && distance < size)
+        warn_of_copy(memory_find(to),
+                     phrase("copies %s between ranges that are only %s apart, so they overlap",
+                            counted(size, "byte").text, grouped(distance).text),
+                     phrase("copy through a second buffer: a card moves the bytes in any order"));
+}
+
+CUresult copy_work_init(CopyWork *copy, const CUDA_MEMCPY3D *described)
+{
+    REQUIRE(described);
+    Side to = destination_of(described), from = source_of(described);
+    Box box = box_of(described);
+    *copy = (CopyWork){{.run = run_copy, .size = sizeof *copy, .origin.call = call_name("a copy")},
+                       *described};
+    if (is_empty(box))
+        return CUDA_SUCCESS;
+    TRY(check_not_backwards(&to, &from));
+    TRY(locate(&to, box, &copy->to));
+    TRY(locate(&from, box, &copy->from));
+    if (machine.mode == MODE_CHECK) {
+        report_false_direction(&to);
+        report_false_direction(&from);
+        if (box.height == 1 && box.depth == 1)
+            warn_of_overlap(copy->to.address, copy->from.address, box.width);
+    }
+    return CUDA_SUCCESS;
+}
+
+/* Besides the waits that CUDA promises, pageable memory must be read before the call returns. */
+static CUresult submit(const CUDA_MEMCPY3D *described, CUstream stream, bool is_async)
+{
+    CopyWork copy;
+
+    TRY(stream_find(stream, &stream));
+    TRY(copy_work_init(&copy, described));
+    if (is_empty(box_of(described)))
+        return CUDA_SUCCESS;
+    const Allocation *to = memory_find(copy.to.address), *from = memory_find(copy.from.address);
+    bool on_card = to && from && !host_can_use(to) && !host_can_use(from);
+    TRY(stream_submit(stream, &copy.work));
+    if (stream_is_capturing(stream))
+        return CUDA_SUCCESS;
+    if (is_async ? !to : !on_card) {
+        stream_synchronize(stream);
+        printed_flush();
+        return stream->context->sticky;
+    }
+    if (!from)
+        stream_drain(stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy)
+{
+    return submit(copy, NULL, false);
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *copy, CUstream stream)
+{
+    return submit(copy, stream, true);
+}

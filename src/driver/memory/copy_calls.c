@@ -1,0 +1,186 @@
+/* The driver's many copies, each described as the general one. */
+#include "driver/memory/array.h"
+
+#define ROW(size, ...)                                                                             \
+    (&(CUDA_MEMCPY3D){.WidthInBytes = (size), .Height = 1, .Depth = 1, __VA_ARGS__})
+#define TO_ANY(address) .dstMemoryType = CU_MEMORYTYPE_UNIFIED, .dstDevice = (address)
+#define TO_DEVICE(address) .dstMemoryType = CU_MEMORYTYPE_DEVICE, .dstDevice = (address)
+#define TO_HOST(pointer) .dstMemoryType = CU_MEMORYTYPE_HOST, .dstHost = (pointer)
+#define TO_ARRAY(array, x)                                                                         \
+    .dstMemoryType = CU_MEMORYTYPE_ARRAY, .dstArray = (array), .dstXInBytes = (x)
+#define FROM_ANY(address) .srcMemoryType = CU_MEMORYTYPE_UNIFIED, .srcDevice = (address)
+#define FROM_DEVICE(address) .srcMemoryType = CU_MEMORYTYPE_DEVICE, .srcDevice = (address)
+#define FROM_HOST(pointer) .srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = (pointer)
+#define FROM_ARRAY(array, x)                                                                       \
+    .srcMemoryType = CU_MEMORYTYPE_ARRAY, .srcArray = (array), .srcXInBytes = (x)
+
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_ANY(to), FROM_ANY(from)));
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    return cuMemcpy3DAsync(ROW(size, TO_ANY(to), FROM_ANY(from)), stream);
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_DEVICE(to), FROM_HOST(from)));
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstream stream)
+{
+    return cuMemcpy3DAsync(ROW(size, TO_DEVICE(to), FROM_HOST(from)), stream);
+}
+
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_HOST(to), FROM_DEVICE(from)));
+}
+
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    return cuMemcpy3DAsync(ROW(size, TO_HOST(to), FROM_DEVICE(from)), stream);
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_DEVICE(to), FROM_DEVICE(from)));
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    return cuMemcpy3DAsync(ROW(size, TO_DEVICE(to), FROM_DEVICE(from)), stream);
+}
+
+CUresult cuMemcpyHtoA(CUarray to, size_t to_x, const void *from, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_ARRAY(to, to_x), FROM_HOST(from)));
+}
+
+CUresult cuMemcpyHtoAAsync(CUarray to, size_t to_x, const void *from, size_t size, CUstream stream)
+{
+    return cuMemcpy3DAsync(ROW(size, TO_ARRAY(to, to_x), FROM_HOST(from)), stream);
+}
+
+CUresult cuMemcpyAtoH(void *to, CUarray from, size_t from_x, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_HOST(to), FROM_ARRAY(from, from_x)));
+}
+
+CUresult cuMemcpyAtoHAsync(void *to, CUarray from, size_t from_x, size_t size, CUstream stream)
+{
+    return cuMemcpy3DAsync(ROW(size, TO_HOST(to), FROM_ARRAY(from, from_x)), stream);
+}
+
+CUresult cuMemcpyDtoA(CUarray to, size_t to_x, CUdeviceptr from, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_ARRAY(to, to_x), FROM_DEVICE(from)));
+}
+
+CUresult cuMemcpyAtoD(CUdeviceptr to, CUarray from, size_t from_x, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_DEVICE(to), FROM_ARRAY(from, from_x)));
+}
+
+CUresult cuMemcpyAtoA(CUarray to, size_t to_x, CUarray from, size_t from_x, size_t size)
+{
+    return cuMemcpy3D(ROW(size, TO_ARRAY(to, to_x), FROM_ARRAY(from, from_x)));
+}
+
+/* A copy between cards that names no stream comes after the work of both. */
+static CUresult wait_for_peers(CUcontext to, CUcontext from)
+{
+    TRY(cuCtxSynchronize_v2(to));
+    return cuCtxSynchronize_v2(from);
+}
+
+CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                      CUcontext from_context, size_t size)
+{
+    TRY(wait_for_peers(to_context, from_context));
+    TRY(cuMemcpyDtoD(to, from, size));
+    return cuStreamSynchronize(NULL);
+}
+
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                           CUcontext from_context, size_t size, CUstream stream)
+{
+    TRY(context_find(to_context, &to_context));
+    TRY(context_find(from_context, &from_context));
+    return cuMemcpyDtoDAsync(to, from, size, stream);
+}
+
+/* The two differ only in that one has contexts where the other has reserved fields. */
+static const CUDA_MEMCPY3D *without_contexts(const CUDA_MEMCPY3D_PEER *given, CUDA_MEMCPY3D *copy)
+{
+    _Static_assert(sizeof *given == sizeof *copy, "they have one layout");
+    memcpy(copy, given, sizeof *copy);
+    copy->reserved0 = copy->reserved1 = NULL;
+    return copy;
+}
+
+CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER *copy)
+{
+    REQUIRE(copy);
+    TRY(wait_for_peers(copy->dstContext, copy->srcContext));
+    TRY(cuMemcpy3D(without_contexts(copy, &(CUDA_MEMCPY3D){0})));
+    return cuStreamSynchronize(NULL);
+}
+
+CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *copy, CUstream stream)
+{
+    REQUIRE(copy);
+    return cuMemcpy3DAsync(without_contexts(copy, &(CUDA_MEMCPY3D){0}), stream);
+}
+
+static const CUDA_MEMCPY3D *as_one_slice(const CUDA_MEMCPY2D *given, CUDA_MEMCPY3D *copy)
+{
+    if (!given)
+        return NULL;
+    *copy = (CUDA_MEMCPY3D){.srcXInBytes = given->srcXInBytes,
+                            .srcY = given->srcY,
+                            .srcMemoryType = given->srcMemoryType,
+                            .srcHost = given->srcHost,
+                            .srcDevice = given->srcDevice,
+                            .srcArray = given->srcArray,
+                            .srcPitch = given->srcPitch,
+                            .dstXInBytes = given->dstXInBytes,
+                            .dstY = given->dstY,
+                            .dstMemoryType = given->dstMemoryType,
+                            .dstHost = given->dstHost,
+                            .dstDevice = given->dstDevice,
+                            .dstArray = given->dstArray,
+                            .dstPitch = given->dstPitch,
+                            .WidthInBytes = given->WidthInBytes,
+                            .Height = given->Height,
+                            .Depth = 1};
+    return copy;
+}
+
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D *copy)
+{
+    return cuMemcpy3D(as_one_slice(copy, &(CUDA_MEMCPY3D){0}));
+}
+
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *copy)
+{
+    return cuMemcpy2D(copy);
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream)
+{
+    return cuMemcpy3DAsync(as_one_slice(copy, &(CUDA_MEMCPY3D){0}), stream);
+}
+
+/* The attributes are hints, or allow a later read of the source than is made here. */
+CUresult cuMemcpyBatchAsync(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count,
+                            CUmemcpyAttributes *attributes, size_t *firsts, size_t attribute_count,
+                            CUstream stream)
+{
+    REQUIRE(to && from && sizes && count && attribute_count <= count);
+    for (size_t i = 0; i < count; i++)
+        TRY(cuMemcpyAsync(to[i], from[i], sizes[i], stream));
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,143 @@
+/* What a pointer says of the memory behind it. */
+#include "driver/memory/allocation.h"
+#include "driver/memory/mempool.h"
+
+static bool is_on_host(const Allocation *allocation)
+{
+    return allocation->kind == MEMORY_PINNED || allocation->kind == MEMORY_REGISTERED;
+}
+
+static CUresult answer_word(void *answer, unsigned value)
+{
+    memcpy(answer, &value, sizeof value);
+    return CUDA_SUCCESS;
+}
+
+static CUresult answer_address(void *answer, uint64_t value)
+{
+    memcpy(answer, &value, sizeof value);
+    return CUDA_SUCCESS;
+}
+
+/* Memory that CUDA does not know has no size, and each of its attributes is zero. */
+static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
+                                 const Allocation *allocation, uint64_t address)
+{
+    bool known = allocation->size;
+
+    REQUIRE(answer);
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+        return answer_address(answer, (uint64_t)(allocation->owner || !known
+                                                     ? allocation->owner
+                                                     : context_primary(allocation->device)));
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        return answer_word(answer, !known                   ? 0
+                                   : is_on_host(allocation) ? CU_MEMORYTYPE_HOST
+                                                            : CU_MEMORYTYPE_DEVICE);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        return answer_address(answer, known ? address : 0);
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+        return answer_address(answer, host_can_use(allocation) ? address : 0);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+    case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID:
+        return answer_address(answer, allocation->serial);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        return answer_word(answer, allocation->kind == MEMORY_MANAGED);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        return answer_word(answer, known ? allocation->device : CU_DEVICE_INVALID);
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+    case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
+        return answer_address(answer, allocation->address);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+    case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
+        return answer_address(answer, allocation->size);
+    /* Callers give these a bool as often as an int, so only one byte is written. */
+    case CU_POINTER_ATTRIBUTE_MAPPED:
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+        *(bool *)answer = known;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+    case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
+    case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
+        *(bool *)answer = false;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+        return answer_word(answer, CU_MEM_HANDLE_TYPE_NONE);
+    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+        return answer_word(answer, known ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        return answer_address(answer, known ? (uint64_t)mempool_of(allocation) : 0);
+    case CU_POINTER_ATTRIBUTE_P2P_TOKENS:
+        return heddle_unsupported("GPUDirect RDMA");
+    default:
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
+CUresult cuPointerGetAttribute(void *answer, CUpointer_attribute attribute, CUdeviceptr address)
+{
+    const Allocation *allocation = allocation_at(address);
+
+    TRY(check_ready());
+    REQUIRE(allocation);
+    REQUIRE(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || host_can_use(allocation));
+    return answer_attribute(answer, attribute, allocation, address);
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers,
+                                CUdeviceptr address)
+{
+    static const Allocation unknown;
+    const Allocation *allocation = allocation_at(address);
+
+    TRY(check_ready());
+    REQUIRE(count && attributes && answers);
+    for (unsigned i = 0; i < count; i++)
+        TRY(answer_attribute(answers[i], attributes[i], allocation ? allocation : &unknown,
+                             address));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
+                               CUdeviceptr address)
+{
+    TRY(check_ready());
+    REQUIRE(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && allocation_at(address));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr *start, size_t *size, CUdeviceptr address)
+{
+    const Allocation *allocation = allocation_at(address);
+
+    TRY(context_current(&(Context *){0}));
+    if (!allocation)
+        return CUDA_ERROR_NOT_FOUND;
+    if (start)
+        *start = allocation->address;
+    if (size)
+        *size = allocation->size;
+    return CUDA_SUCCESS;
+}
+
+/* Addresses are unified, so all pinned memory is mapped, at the address that the host uses. */
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *pointer, unsigned flags)
+{
+    const Allocation *allocation = allocation_at((uint64_t)pointer);
+
+    TRY(context_current(&(Context *){0}));
+    REQUIRE(address && !flags && allocation && is_on_host(allocation));
+    *address = (CUdeviceptr)pointer;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
+{
+    const Allocation *allocation = allocation_at((uint64_t)pointer);
+
+    TRY(context_current(&(Context *){0}));
+    REQUIRE(flags && allocation && is_on_host(allocation));
+    *flags = allocation->flags | CU_MEMHOSTALLOC_DEVICEMAP;
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,24 @@
+/* Memory pools, as the program sees them. Safe to call from any thread. */
+#pragma once
+
+#include "driver/core/machine.h"
+
+typedef struct CUmemPoolHandle_st Pool;
+
+bool pool_exists(const Pool *pool);
+CUresult pool_check_properties(const CUmemPoolProps *properties);
+CUmemPoolProps pool_properties(const Pool *pool);
+/* Where graphs' memory on this device is counted. */
+Pool *pool_for_graphs(CUdevice device);
+
+/* Fails if that would pass the pool's greatest size. A pool lives until it is owed nothing. */
+CUresult pool_charge(Pool *pool, size_t size);
+void pool_refund(Pool *pool, size_t size);
+
+/* A bit for each device that may use the pool's memory. */
+uint64_t pool_users(const Pool *pool);
+/* Changes such a set as the program asks. */
+CUresult grant_access(const CUmemLocation *home, const CUmemAccessDesc *grants, size_t count,
+                      uint64_t *users);
+/* In mempool.c: applies a change to the blocks that are already out. */
+void blocks_share(Pool *pool);

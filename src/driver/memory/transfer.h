@@ -1,0 +1,10 @@
+/* The only way for the host to move bytes that kernels can see, so that the checkers see it too. */
+#pragma once
+
+#include "events/kernel.h"
+
+/* The ranges have been checked: each lies inside one allocation, or is the host's pageable memory.
+ * One that has been freed since is left alone. */
+void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size);
+/* `value` has `width` bytes: 1, 2 or 4. */
+void transfer_fill(const Origin *origin, uint64_t to, uint32_t value, unsigned width, size_t count);

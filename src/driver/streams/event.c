@@ -1,0 +1,235 @@
+#include "driver/streams/event.h"
+
+#include "base/clock.h"
+#include "driver/streams/capture.h"
+#include "driver/streams/host_function.h"
+#include "driver/streams/timeline.h"
+
+static Slots slots = SLOTS_FOR(Event);
+
+typedef struct {
+    Work work;
+    Event *event;
+    uint64_t recording;
+} Stamp;
+
+bool event_exists(const Event *event)
+{
+    return slot_is_taken(&slots, event);
+}
+
+static CUresult check_event(const Event *event)
+{
+    TRY(check_ready());
+    TRY(host_function_forbids());
+    return event_exists(event) ? event->context->sticky : CUDA_ERROR_INVALID_HANDLE;
+}
+
+static Event *create(Context *context, unsigned flags)
+{
+    Event *event = slot_take_clean(&slots);
+
+    if (event) {
+        event->context = context;
+        event->flags = flags;
+    }
+    return event;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    const unsigned known = CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
+    Context *context;
+
+    TRY(context_current(&context));
+    if (!event || flags & ~known ||
+        (flags & CU_EVENT_INTERPROCESS && !(flags & CU_EVENT_DISABLE_TIMING)))
+        return CUDA_ERROR_INVALID_VALUE;
+    *event = LOCKED(create(context, flags));
+    return *event ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult destroy(Event *event)
+{
+    if (!event_exists(event))
+        return CUDA_ERROR_INVALID_HANDLE;
+    list_clear(&event->frontier);
+    slot_vacate(&slots, event);
+    return event->context->sticky;
+}
+
+CUresult cuEventDestroy(CUevent event)
+{
+    return LOCKED(destroy(event));
+}
+
+void events_close(const Context *context)
+{
+    size_t index = 0;
+
+    for (Event *event; (event = slot_next(&slots, &index));)
+        if (event->context == context)
+            destroy(event);
+}
+
+static bool run_stamp(Work *work, bool impatient)
+{
+    const Stamp *stamp = (Stamp *)work;
+
+    streams_lock();
+    if (stamp->event->recording == stamp->recording)
+        stamp->event->time = clock_ns();
+    streams_unlock();
+    return true;
+}
+
+CUresult event_enqueue(Event *event, Stream *stream, const Moment *moment)
+{
+    static uint64_t recordings;
+    Stamp stamp = {{run_stamp, sizeof stamp}, event, ++recordings};
+
+    if (!queue_is_idle(stream) && !(event->flags & CU_EVENT_DISABLE_TIMING))
+        TRY(queue_add(stream, &stamp.work));
+    event->capture_id = 0;
+    event->recording = stamp.recording;
+    event->time = clock_ns();
+    event->mark = (Mark){stream, stream->submitted, *moment};
+    return CUDA_SUCCESS;
+}
+
+static CUresult record(Event *event, Stream *stream, unsigned flags)
+{
+    if (stream->capture)
+        return capture_record(stream, event, flags == CU_EVENT_RECORD_EXTERNAL);
+    if (flags == CU_EVENT_RECORD_EXTERNAL)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    CUresult result = stream_prepare(stream);
+    if (result == CUDA_SUCCESS)
+        result = event_enqueue(event, stream, &stream->moment);
+    queue_advance(stream);
+    return result;
+}
+
+CUresult cuEventRecordWithFlags(CUevent event, CUstream handle, unsigned flags)
+{
+    Stream *stream;
+
+    TRY(stream_find(handle, &stream));
+    TRY(check_event(event));
+    if (flags > CU_EVENT_RECORD_EXTERNAL)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (event->context != stream->context)
+        return CUDA_ERROR_INVALID_HANDLE;
+    return LOCKED(record(event, stream, flags));
+}
+
+CUresult cuEventRecord(CUevent event, CUstream handle)
+{
+    return cuEventRecordWithFlags(event, handle, CU_EVENT_RECORD_DEFAULT);
+}
+
+static CUresult wait_for(Stream *stream, Event *event, unsigned flags)
+{
+    if (stream->capture || event->capture_id)
+        return capture_wait(stream, event, flags == CU_EVENT_WAIT_EXTERNAL);
+    if (flags == CU_EVENT_WAIT_EXTERNAL)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    CUresult result = stream_prepare(stream);
+    if (result == CUDA_SUCCESS)
+        result = stream_follow(stream, &event->mark);
+    queue_advance(stream);
+    return result;
+}
+
+CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
+{
+    Stream *stream;
+
+    TRY(stream_find(handle, &stream));
+    TRY(check_event(event));
+    return flags > CU_EVENT_WAIT_EXTERNAL ? CUDA_ERROR_INVALID_VALUE
+                                          : LOCKED(wait_for(stream, event, flags));
+}
+
+static CUresult reach(const Event *event, bool patient)
+{
+    Mark mark = event->mark;
+    const Context *context = event->context;
+
+    if (!mark_is_reached(&mark)) {
+        if (!patient)
+            return CUDA_ERROR_NOT_READY;
+        queue_await(mark.stream, mark.count);
+    }
+    host_follow(&mark.moment);
+    return context->sticky;
+}
+
+static CUresult check_to_reach(const Event *event)
+{
+    TRY(check_event(event));
+    TRY(LOCKED(capture_forbids_reading(event)));
+    return capture_forbids_unsafe_call();
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+    TRY(check_to_reach(event));
+    return LOCKED(reach(event, false));
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    TRY(check_to_reach(event));
+    CUresult result = LOCKED(reach(event, true));
+    printed_flush();
+    return result;
+}
+
+static CUresult measure(float *milliseconds, const Event *start, const Event *end)
+{
+    TRY(capture_forbids_reading(start));
+    TRY(capture_forbids_reading(end));
+    if (!start->recording || !end->recording || start->context != end->context ||
+        (start->flags | end->flags) & CU_EVENT_DISABLE_TIMING)
+        return CUDA_ERROR_INVALID_HANDLE;
+    TRY(reach(start, false));
+    TRY(reach(end, false));
+    *milliseconds = (float)((double)(int64_t)(end->time - start->time) / NS_PER_MS);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
+{
+    if (!milliseconds)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(check_event(start));
+    TRY(check_event(end));
+    return LOCKED(measure(milliseconds, start, end));
+}
+
+static CUresult check_with_context(CUcontext handle, const Event *event, Context **context)
+{
+    TRY(context_find(handle, context));
+    TRY(check_event(event));
+    return capture_forbids_waiting(*context);
+}
+
+CUresult cuCtxRecordEvent(CUcontext handle, CUevent event)
+{
+    Context *context;
+
+    TRY(check_with_context(handle, event, &context));
+    return event->context == context ? LOCKED(streams_record(context, event))
+                                     : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult cuCtxWaitEvent(CUcontext handle, CUevent event)
+{
+    Context *context;
+
+    TRY(check_with_context(handle, event, &context));
+    if (LOCKED(capture_forbids_reading(event)) != CUDA_SUCCESS)
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    return LOCKED(streams_follow(context, &event->mark));
+}

@@ -1,0 +1,67 @@
+#include "driver/streams/host_function.h"
+
+#include "driver/streams/capture.h"
+#include "events/host.h"
+
+static _Thread_local bool inside;
+
+CUresult host_function_forbids(void)
+{
+    return inside ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
+}
+
+/* The caller may hold a lock that the function takes, so it never runs on the caller's thread. Nor
+ * does it begin during exit, when what it points to may have gone. */
+static bool run_host(Work *work, bool impatient)
+{
+    const HostWork *host = (HostWork *)work;
+    CUresult status = work->context->sticky;
+
+    if (impatient)
+        return false;
+    if (queues_give_up_at_exit())
+        return true;
+    printed_flush();
+    host_reached(&work->origin.moment);
+    inside = true;
+    if (host->callback)
+        host->callback(host->handle, status, host->argument);
+    else if (status == CUDA_SUCCESS)
+        host->function(host->argument);
+    inside = false;
+    return true;
+}
+
+HostWork host_work(CUhostFn function, void *argument)
+{
+    return (HostWork){{run_host, sizeof(HostWork)}, function, .argument = argument};
+}
+
+bool work_is_host(const Work *work)
+{
+    return work->run == run_host;
+}
+
+CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *argument)
+{
+    HostWork host = host_work(function, argument);
+    Stream *stream;
+
+    TRY(stream_find(handle, &stream));
+    host.work.origin.call = call_name(__func__);
+    return function ? stream_submit(stream, &host.work) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void *argument,
+                             unsigned flags)
+{
+    HostWork host = host_work(NULL, argument);
+    Stream *stream;
+
+    TRY(stream_find(handle, &stream));
+    TRY(LOCKED(capture_forbids_in(stream)));
+    host.work.origin.call = call_name(__func__);
+    host.callback = callback;
+    host.handle = handle;
+    return callback && !flags ? stream_submit(stream, &host.work) : CUDA_ERROR_INVALID_VALUE;
+}

@@ -1,0 +1,40 @@
+#include "findings/json_values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+json_t *json_text(const char *text)
+{
+    json_t *value = json_string(text);
+    char *plain = value ? NULL : strdup(text);
+
+    if (!plain)
+        return value;
+    for (char *at = plain; *at; at++)
+        if (*at & 0x80)
+            *at = '?';
+    value = json_string(plain);
+    free(plain);
+    return value;
+}
+
+json_t *json_dim3(Dim3 size)
+{
+    return json_pack("[III]", (json_int_t)size.x, (json_int_t)size.y, (json_int_t)size.z);
+}
+
+const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+json_int_t number_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool is_error(const json_t *finding)
+{
+    return strcmp(text_at(finding, "severity"), "error") == 0;
+}

@@ -1,1 +1,0 @@
-heddle_folder(observe report device)

@@ -1,0 +1,1 @@
+heddle_folder(profile findings device)

@@ -1,0 +1,351 @@
+#include "profile/advice.h"
+#include "base/geometry.h"
+#include "findings/json_values.h"
+#include "profile/figures.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Smaller faults than these are not worth the reader's time. */
+#define NOTABLE_EXCESS 1.2
+#define NOTABLE_LANE_USE 0.7
+#define NOTABLE_OCCUPANCY 40.0
+#define NOTABLE_SECONDS 20e-6
+enum { NOTABLE_ATOMICS_A_SECTOR = 256, NOTABLE_BLOCK_INSTRUCTIONS = 10000, SLOW_DOUBLES = 16 };
+
+typedef struct {
+    json_t *advice;
+    const json_t *card, *kernel;
+} Adviser;
+
+/* Returns the entry, for more members to be added to. */
+static json_t *advise(const Adviser *adviser, const char *kind, const json_t *line, double waste,
+                      Phrase message, Phrase hint)
+{
+    json_t *entry =
+        json_pack("{ss ss sI so so}", "kind", kind, "kernel", text_at(adviser->kernel, "kernel"),
+                  "wasted_cycles", (json_int_t)waste, "message", json_text(message.text), "hint",
+                  json_text(hint.text));
+    const char *place[] = {"file", "line", "ptx_line"};
+
+    for (size_t i = 0; i < COUNT_OF(place); i++)
+        if (json_object_get(line, place[i]))
+            json_object_set(entry, place[i], json_object_get(line, place[i]));
+    json_array_append_new(adviser->advice, entry);
+    return entry;
+}
+
+/* With no key, the group's total is compared. */
+static const json_t *line_with_most(const json_t *kernel, const char *group, const char *key)
+{
+    const json_t *best = NULL, *line;
+    double most = 0;
+    size_t index;
+
+    json_array_foreach (json_object_get(kernel, "lines"), index, line) {
+        double amount = key ? figure(line, group, key) : total(line, group);
+        best = amount > most ? line : best;
+        most = MAX(most, amount);
+    }
+    return best;
+}
+
+static json_t *layout_of(const json_t *kernel, const char *array)
+{
+    json_t *layout;
+    size_t index;
+
+    json_array_foreach (json_object_get(kernel, "layouts"), index, layout)
+        if (strcmp(text_at(layout, "array"), array) == 0)
+            return layout;
+    return NULL;
+}
+
+static Phrase padding_words(const json_t *layout, const json_t *padding)
+{
+    int element = (int)number_at(layout, "element_bytes");
+    int row = (int)number_at(padding, "row_bytes") / element;
+    int pad = (int)number_at(padding, "pad_bytes") / element;
+
+    return phrase("pad it with %s after every %d: rows of [%d] become [%d], or index i becomes "
+                  "i + i / %d%s (%s)",
+                  phrase("%s of %d bytes", counted(pad, "element").text, element).text, row, row,
+                  row + pad, row, pad > 1 ? phrase(" * %d", pad).text : "",
+                  counted(number_at(padding, "wavefronts"), "wavefront").text);
+}
+
+static Phrase swizzle_words(const json_t *layout, const json_t *swizzle)
+{
+    int element = (int)number_at(layout, "element_bytes");
+    int unit = (int)number_at(swizzle, "unit_bytes") / element;
+
+    return phrase("swizzle it, at no cost in memory: in rows of %d, [r][c] becomes [r][c ^ (r %% "
+                  "%d%s)] (%s)",
+                  (int)number_at(swizzle, "row_bytes") / element, (int)number_at(swizzle, "span"),
+                  unit > 1 ? phrase(" * %d", unit).text : "",
+                  counted(number_at(swizzle, "wavefronts"), "wavefront").text);
+}
+
+static Phrase layout_hint(const json_t *layout)
+{
+    const json_t *padding = json_object_get(layout, "padding");
+    const json_t *swizzle = json_object_get(layout, "swizzle");
+
+    if (!padding && !swizzle)
+        return phrase("%smake neighbouring lanes use neighbouring words, or the same word",
+                      layout ? "no padding or swizzle helped when its addresses were replayed: "
+                             : "");
+    return phrase("%s%s%s. Verified by replaying %s of its accesses, which now take %s and at best "
+                  "%s",
+                  padding ? padding_words(layout, padding).text : "",
+                  padding && swizzle ? "; or " : "",
+                  swizzle ? swizzle_words(layout, swizzle).text : "",
+                  grouped(number_at(layout, "replayed")).text,
+                  counted(number_at(layout, "wavefronts"), "wavefront").text,
+                  grouped(number_at(layout, "ideal")).text);
+}
+
+static double excess(const json_t *line, const char *cost, const char *ideal)
+{
+    return total(line, cost) >= NOTABLE_EXCESS * total(line, ideal)
+               ? total(line, cost) - total(line, ideal)
+               : 0;
+}
+
+static double bank_waste(const json_t *line)
+{
+    return excess(line, "shared_wavefronts", "shared_ideal");
+}
+
+/* An array has one layout, so it gets one piece of advice, at its worst line. */
+static void advise_on_banks(const Adviser *adviser)
+{
+    json_t *lines = json_copy(json_object_get(adviser->kernel, "lines")), *by_array = json_object();
+    json_t *line;
+    size_t index;
+
+    sort_by(lines, bank_waste);
+    json_array_foreach (lines, index, line) {
+        json_t *sample = json_object_get(line, "worst_shared");
+        const char *array = text_at(sample, "array");
+        json_t *entry = json_object_get(by_array, array),
+               *layout = layout_of(adviser->kernel, array);
+        if (!sample || bank_waste(line) == 0)
+            continue;
+        if (!entry) {
+            entry = advise(
+                adviser, "bank-conflict", line, 0,
+                phrase("bank conflicts in %s, up to %d-way: this line takes %s shared "
+                       "wavefronts where %s would do",
+                       array, (int)DIVIDE_UP(number_at(sample, "cost"), number_at(sample, "ideal")),
+                       say_count(total(line, "shared_wavefronts")).text,
+                       say_count(total(line, "shared_ideal")).text),
+                layout_hint(layout));
+            json_object_update_new(entry, json_pack("{sO sO*}", "banks", sample, "layout", layout));
+            json_object_set(by_array, array, entry);
+        }
+        json_integer_set(json_object_get(entry, "wasted_cycles"),
+                         number_at(entry, "wasted_cycles") + (json_int_t)bank_waste(line));
+    }
+    json_decref(lines);
+    json_decref(by_array);
+}
+
+/* The distance between neighbouring lanes, if most pairs have the same one; otherwise zero. */
+static json_int_t usual_stride(const json_t *sample)
+{
+    const json_t *offsets = json_object_get(sample, "offsets");
+    json_int_t first = 0;
+    int pairs = 0, agreeing = 0;
+
+    for (size_t lane = 1; lane < WARP_SIZE; lane++) {
+        json_int_t before = json_integer_value(json_array_get(offsets, lane - 1));
+        json_int_t offset = json_integer_value(json_array_get(offsets, lane));
+        if (before < 0 || offset < 0 || before == offset)
+            continue;
+        first = pairs++ ? first : llabs(offset - before);
+        agreeing += llabs(offset - before) == first;
+    }
+    return 2 * agreeing > pairs ? first : 0;
+}
+
+static Phrase sector_hint(const json_t *sample)
+{
+    json_int_t stride = usual_stride(sample), bytes = number_at(sample, "bytes");
+
+    if (!stride)
+        return phrase("the lanes' addresses are scattered: sort or group the indices, so that "
+                      "neighbouring lanes use neighbouring elements");
+    if (stride == bytes)
+        return phrase("the lanes are in order, but their runs do not fill aligned segments: align "
+                      "each row, as cudaMallocPitch does, and make blockDim.x a multiple of 32");
+    return phrase("neighbouring lanes are %s bytes apart and use %d of them: %s",
+                  grouped(stride).text, (int)bytes,
+                  stride <= 64
+                      ? "keep each field in an array of its own, or move the whole element "
+                        "with one wide access"
+                      : "let threadIdx.x run along the innermost index, or turn the tile "
+                        "round in shared memory");
+}
+
+static void advise_on_line(const Adviser *adviser, const json_t *line)
+{
+    json_t *sample = json_object_get(line, "worst_global");
+    double sectors = excess(line, "global_sectors", "global_ideal");
+    double constants = excess(line, "constant_addresses", "constant_ideal");
+
+    if (sample && sectors > 0)
+        json_object_set(
+            advise(adviser, "uncoalesced", line, sectors,
+                   phrase("uncoalesced global %s: this line moves %s sectors where %s "
+                          "would do",
+                          json_is_true(json_object_get(sample, "is_load")) ? "loads" : "stores",
+                          say_count(total(line, "global_sectors")).text,
+                          say_count(total(line, "global_ideal")).text),
+                   sector_hint(sample)),
+            "sectors", sample);
+    if (constants > 0)
+        advise(adviser, "constant-serialised", line, constants,
+               phrase("lanes read different __constant__ addresses, which are served in turn: %s "
+                      "turns for %s",
+                      say_count(total(line, "constant_addresses")).text,
+                      counted((uint64_t)total(line, "constant_requests"), "request").text),
+               phrase("keep a table that each lane indexes for itself in shared or global memory"));
+}
+
+static void advise_on_lanes(const Adviser *adviser)
+{
+    const json_t *kernel = adviser->kernel;
+    const json_t *line = line_with_most(kernel, "divergence", "divergent_branches");
+    unsigned threads = (unsigned)extent_at(kernel, "block");
+    double filled = ratio(threads, ROUND_UP(threads, WARP_SIZE));
+    double issue_cycles = total(kernel, "instructions") / 4;
+
+    if (filled < 0.9 && extent_at(kernel, "grid") > 1)
+        advise(adviser, "partial-warps", NULL, issue_cycles * (1 - filled),
+               phrase("blocks of %s leave %.0f%% of their warps' lanes empty",
+                      counted(threads, "thread").text, 100 * (1 - filled)),
+               phrase("make the block a multiple of 32 threads"));
+    if (line && lane_use(kernel) < NOTABLE_LANE_USE * filled)
+        advise(
+            adviser, "divergence", line, issue_cycles * (filled - lane_use(kernel)),
+            phrase("divergence: %.0f%% of the kernel's lanes do work, and this branch splits its "
+                   "warp %s of %s times",
+                   100 * lane_use(kernel),
+                   say_count(figure(line, "divergence", "divergent_branches")).text,
+                   say_count(figure(line, "divergence", "branches")).text),
+            phrase("give neighbouring threads the same path and similar trip counts, for "
+                   "example by sorting or compacting the work"));
+}
+
+static void advise_on_local_memory(const Adviser *adviser)
+{
+    const json_t *kernel = adviser->kernel, *line = line_with_most(kernel, "local_sectors", NULL);
+
+    if (line && total(kernel, "local_sectors") > rough_cycles(kernel) / 20)
+        advise(adviser, "local-memory", line, total(kernel, "local_sectors"),
+               phrase("an array lives in local memory: the kernel moves %s sectors of it, most of "
+                      "them here",
+                      say_count(total(kernel, "local_sectors")).text),
+               phrase("an array stays in registers only if every index is known when it is "
+                      "compiled: unroll its loops, or move it to shared memory"));
+}
+
+static void advise_on_atomics(const Adviser *adviser)
+{
+    const json_t *kernel = adviser->kernel, *line = line_with_most(kernel, "atomics", "lanes");
+    double collisions = figure(kernel, "atomics", "collisions"),
+           lanes = figure(kernel, "atomics", "lanes");
+    double requests = figure(kernel, "global_sectors", "atomic");
+    double each = ratio(requests, figure(kernel, "atomics", "sectors"));
+
+    if (collisions >= lanes / 4 && collisions >= NOTABLE_ATOMICS_A_SECTOR)
+        advise(adviser, "atomic-contention", line_with_most(kernel, "atomics", "collisions"),
+               collisions,
+               phrase("atomic contention: %s of %s operations wait for another lane of their warp "
+                      "at the same address",
+                      say_count(collisions).text, say_count(lanes).text),
+               phrase("combine the values in each warp first, with shuffles or __reduce_add_sync, "
+                      "and let one lane make the atomic"));
+    else if (each >= NOTABLE_ATOMICS_A_SECTOR)
+        advise(adviser, "atomic-contention", line, requests,
+               phrase("atomic contention: each sector of global memory that it updates is hit %s "
+                      "times in a launch",
+                      say_count(each).text),
+               phrase("accumulate in shared memory, and make one global atomic for each block"));
+}
+
+static void advise_on_doubles(const Adviser *adviser)
+{
+    const json_t *kernel = adviser->kernel, *line = line_with_most(kernel, "flops", "double");
+    double slowness =
+        ratio(real_at(adviser->card, "float_flops"), real_at(adviser->card, "double_flops"));
+
+    if (line && slowness >= SLOW_DOUBLES)
+        advise(
+            adviser, "slow-doubles", line, figure(kernel, "instructions", "double") * slowness / 4,
+            phrase("it computes with doubles, which this card does %.0f times slower than floats",
+                   slowness),
+            phrase("if float is enough, use it, and write constants as 1.0f"));
+}
+
+static void advise_on_occupancy(const Adviser *adviser, double cycles)
+{
+    const json_t *occupancy = json_object_get(adviser->kernel, "occupancy");
+    const json_t *change = json_array_get(json_object_get(occupancy, "raised_by"), 0);
+    double percent = real_at(occupancy, "percent"), blocks = extent_at(adviser->kernel, "grid");
+    double multiprocessors = figure(adviser->card, "attributes", "MULTIPROCESSOR_COUNT");
+    double block_work = ratio(cycles * 4, blocks * real_at(adviser->kernel, "launches"));
+
+    if (2 * blocks <= multiprocessors && block_work >= NOTABLE_BLOCK_INSTRUCTIONS)
+        advise(adviser, "small-grid", NULL, cycles / 10 * (1 - blocks / multiprocessors),
+               phrase("a grid of %s leaves %.0f of the %.0f multiprocessors idle",
+                      counted((uint64_t)blocks, "block").text, multiprocessors - blocks,
+                      multiprocessors),
+               phrase("if real inputs are this small too, split the work into more blocks"));
+    if (change && percent < NOTABLE_OCCUPANCY &&
+        blocks > multiprocessors * real_at(occupancy, "blocks"))
+        advise(adviser, "low-occupancy", NULL, cycles * (NOTABLE_OCCUPANCY - percent) / 100,
+               phrase("occupancy is %s, limited by %s", say_percent(percent).text,
+                      say_limits(occupancy).text),
+               phrase("%s would give %s. More occupancy is not always faster, so measure it",
+                      text_at(change, "text"), say_percent(real_at(change, "percent")).text));
+}
+
+static void advise_on_kernel(const Adviser *adviser)
+{
+    const json_t *kernel = adviser->kernel, *line;
+    double measured =
+        figure(kernel, "measured", "seconds") * real_at(adviser->card, "cycles_per_second");
+    size_t index;
+
+    if (measured > 0) {
+        if (figure(kernel, "measured", "seconds") > NOTABLE_SECONDS * real_at(kernel, "launches"))
+            advise_on_occupancy(adviser, measured);
+        return;
+    }
+    advise_on_banks(adviser);
+    json_array_foreach (json_object_get(kernel, "lines"), index, line)
+        advise_on_line(adviser, line);
+    advise_on_lanes(adviser);
+    advise_on_local_memory(adviser);
+    advise_on_atomics(adviser);
+    advise_on_doubles(adviser);
+    advise_on_occupancy(adviser, total(kernel, "instructions") / 4);
+}
+
+static double waste_of(const json_t *entry)
+{
+    return real_at(entry, "wasted_cycles");
+}
+
+json_t *profile_advice(const json_t *report)
+{
+    Adviser adviser = {json_array(), json_object_get(report, "card")};
+    size_t index;
+
+    json_array_foreach (json_object_get(report, "kernels"), index, adviser.kernel)
+        advise_on_kernel(&adviser);
+    sort_by(adviser.advice, waste_of);
+    return adviser.advice;
+}

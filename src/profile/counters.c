@@ -1,0 +1,337 @@
+/* Counts each instruction, and what each access costs the card. */
+#include "profile/footprint.h"
+#include "profile/observers.h"
+#include "profile/tally.h"
+
+#include <stdlib.h>
+
+/* The shared accesses of a few blocks are kept, to try other layouts on. */
+enum { REPLAYED_LAUNCHES = 16, REPLAYS_IN_A_BLOCK = 1 << 15 };
+enum { GLOBAL_ALIGN = 256 };
+
+typedef struct {
+    const LaunchInfo *info;
+    const Plan *plan;
+    uint32_t periods[CHANNEL_COUNT];
+    bool replays;
+    Footprint footprint;
+    uint64_t sectors; /* in the footprint */
+    Counts counts;
+} Counting;
+
+/* One site's instruction. All but the first count what departs from a whole warp in step. */
+typedef struct {
+    uint64_t runs, idle_lanes, guarded_lanes, splits;
+} Steps;
+
+/* A site mostly repeats its last access, moved along; then the cost is known already. */
+typedef struct {
+    uint64_t key;
+    bool contiguous;
+    uint32_t steps[WARP_SIZE], active[WARP_SIZE]; /* from the first lane; all ones or zero */
+    Cost cost;
+    uint32_t collisions;
+    unsigned sector_count;
+    int32_t sectors[WARP_SIZE]; /* from the first lane's */
+} Shape;
+
+/* One site's accesses. */
+typedef struct {
+    Shape last;
+    Traffic traffic[CHANNEL_COUNT];
+    int kinds[CHANNEL_COUNT];
+    Atomics atomics;
+    Sample worst[SAMPLED_CHANNELS];
+} Probe;
+
+typedef struct {
+    Counting *launch;
+    const SitePlan *plan;
+    uint64_t block, sectors;
+    unsigned replays_left;
+    Mask running; /* at the last instruction */
+    unsigned idle_lanes;
+    FootprintView view;
+    Probe *probes;
+    Steps steps[];
+} Seat;
+
+static void *begin_launch(const LaunchInfo *info)
+{
+    const Plan *plan = plan_of(info->kernel);
+    Counting *launch = plan ? malloc(sizeof *launch) : NULL;
+
+    if (launch)
+        *launch = (Counting){info,
+                             plan,
+                             {shared_period(info->card), global_period(info->card), BANK_BYTES, 1},
+                             plan->tally->launches < REPLAYED_LAUNCHES,
+                             {PTHREAD_MUTEX_INITIALIZER}};
+    return launch;
+}
+
+static void *open_seat(void *state)
+{
+    Counting *launch = state;
+    uint32_t sites = launch->info->kernel->site_count;
+    Seat *seat =
+        calloc(1, sizeof *seat + sites * sizeof(Steps) + launch->plan->probe_count * sizeof(Probe));
+
+    if (!seat)
+        return NULL;
+    seat->launch = launch;
+    seat->plan = launch->plan->sites;
+    seat->view.footprint = &launch->footprint;
+    seat->probes = (Probe *)(seat->steps + sites);
+    return seat;
+}
+
+static void begin_block(void *state, uint64_t block)
+{
+    Seat *seat = state;
+    uint64_t last = volume(seat->launch->info->grid) - 1;
+    bool chosen = seat->launch->replays && (block == 0 || block == last / 2 || block == last);
+
+    seat->block = block;
+    seat->replays_left = chosen ? REPLAYS_IN_A_BLOCK : 0;
+}
+
+__attribute__((noinline)) static bool count_departure(Seat *seat, Steps *steps, const Trace *trace)
+{
+    if (seat->running != trace->running)
+        seat->idle_lanes = count_lanes(~trace->running);
+    seat->running = trace->running;
+    steps->idle_lanes += seat->idle_lanes;
+    if (trace->active && trace->active != trace->running) {
+        steps->guarded_lanes += count_lanes(trace->running & ~trace->active);
+        steps->splits++;
+    } else if (!trace->active) {
+        steps->guarded_lanes += WARP_SIZE - seat->idle_lanes;
+    }
+    return true;
+}
+
+/* The same lanes mostly run one instruction after another, and need not be counted again. */
+static bool count_step(void *state, const Trace *trace)
+{
+    Seat *seat = state;
+    Steps *steps = &seat->steps[trace->site->index];
+
+    steps->runs++;
+    if (UNLIKELY(trace->running != seat->running || trace->active != seat->running))
+        return count_departure(seat, steps, trace);
+    steps->idle_lanes += seat->idle_lanes;
+    return true;
+}
+
+static Channel channel_of(const Access *access)
+{
+    return access->space == SPACE_SHARED                 ? CHANNEL_SHARED
+           : access->space == SPACE_LOCAL                ? CHANNEL_LOCAL
+           : access->allocation->kind == MEMORY_CONSTANT ? CHANNEL_CONSTANT
+                                                         : CHANNEL_GLOBAL;
+}
+
+/* The compilers for 1.x merged nothing. */
+static Merge merge_of(const Seat *seat, const Access *access)
+{
+    return seat->launch->info->card->major > 1 ? seat->plan[access->site->index].merge : (Merge){0};
+}
+
+/* The access as the card would make it. */
+static void pattern_of(const Seat *seat, const Access *restrict access, Pattern *restrict pattern)
+{
+    Merge merge = merge_of(seat, access);
+    uint32_t stack = access->space == SPACE_LOCAL ? seat->launch->info->stack_bytes : 0;
+    uint32_t shift =
+        access->allocation ? access->allocation->address % GLOBAL_ALIGN : 0U - merge.shift;
+
+    pattern->active = access->active;
+    pattern->bytes = merge.bytes ? merge.bytes : access->bytes;
+    pattern->is_load = access->kind == ACCESS_LOAD;
+    FOR_LANES (lane)
+        pattern->offsets[lane] = access->offsets[lane] + shift;
+    for (unsigned lane = 0; stack && lane < WARP_SIZE; lane++)
+        pattern->offsets[lane] -= lane * stack;
+}
+
+static void list_sectors(Shape *shape, const Pattern *pattern)
+{
+    uint32_t first = pattern->offsets[first_lane(pattern->active)] / SECTOR_BYTES;
+
+    shape->sector_count =
+        distinct_units(pattern, pattern->active, SECTOR_BYTES, (uint32_t *)shape->sectors);
+    FOR_LANES (i)
+        shape->sectors[i] = (int32_t)(shape->sectors[i] - first);
+}
+
+static Cost cost_of(const Card *card, Channel channel, const Pattern *pattern, unsigned sectors)
+{
+    uint32_t addresses[WARP_SIZE];
+
+    return channel == CHANNEL_SHARED   ? shared_wavefronts(card, pattern)
+           : channel == CHANNEL_GLOBAL ? sector_cost(card, pattern, sectors)
+           : channel == CHANNEL_LOCAL
+               ? local_sectors(pattern)
+               : (Cost){distinct_units(pattern, pattern->active, 1, addresses), 1};
+}
+
+__attribute__((noinline)) static void learn_shape(Seat *seat, Probe *restrict probe,
+                                                  const Access *restrict access, Channel channel)
+{
+    Shape *shape = &probe->last;
+    uint32_t origin = access->offsets[first_lane(access->active)], addresses[WARP_SIZE];
+    Pattern pattern;
+
+    pattern_of(seat, access, &pattern);
+    FOR_LANES (lane)
+        shape->steps[lane] = access->offsets[lane] - origin;
+    if ((Mask)shape->key != access->active)
+        FOR_LANES (lane)
+            shape->active[lane] = -(access->active >> lane & 1);
+    shape->contiguous = access->contiguous;
+    if (channel == CHANNEL_GLOBAL)
+        list_sectors(shape, &pattern);
+    shape->cost = cost_of(seat->launch->info->card, channel, &pattern, shape->sector_count);
+    if (access->kind == ACCESS_ATOMIC)
+        shape->collisions =
+            count_lanes(pattern.active) - distinct_units(&pattern, pattern.active, 1, addresses);
+    bool is_copy = channel == CHANNEL_SHARED && access->site->origin->op == OP_cp_async;
+    probe->kinds[channel] = is_copy ? ACCESS_ASYNC_COPY : (int)access->kind;
+    if ((int)channel < SAMPLED_CHANNELS &&
+        sample_beats(shape->cost, seat->block, &probe->worst[channel]))
+        probe->worst[channel] = (Sample){pattern, shape->cost, seat->block};
+}
+
+static bool has_steps(const Shape *shape, const Access *access, uint32_t origin)
+{
+    uint32_t differences = 0;
+
+    if (shape->contiguous && access->contiguous)
+        return true;
+    FOR_LANES (lane)
+        differences |=
+            ((access->offsets[lane] - origin) ^ shape->steps[lane]) & shape->active[lane];
+    return !differences;
+}
+
+__attribute__((noinline)) static void keep_for_replay(Seat *seat, const Access *access)
+{
+    Pattern pattern;
+
+    seat->replays_left--;
+    pattern_of(seat, access, &pattern);
+    tally_add_replay(seat->launch->plan->tally, &pattern, access->bytes);
+}
+
+static bool count_access(void *state, const Access *access)
+{
+    Seat *seat = state;
+    uint32_t number = seat->plan[access->site->index].probe;
+
+    if (!number || merge_of(seat, access).absorbed)
+        return true;
+    Probe *probe = &seat->probes[number];
+    Shape *shape = &probe->last;
+    Channel channel = channel_of(access);
+    uint32_t origin = access->offsets[first_lane(access->active)], fresh = 0;
+    uint64_t address =
+        origin + (access->allocation ? access->allocation->address + access->base : 0);
+    uint64_t phase = address & (seat->launch->periods[channel] - 1);
+    uint64_t key = access->active | (phase << 16 | access->bytes << 2 | channel) << WARP_SIZE;
+
+    if (UNLIKELY(key != shape->key || !has_steps(shape, access, origin))) {
+        learn_shape(seat, probe, access, channel);
+        shape->key = key;
+    }
+    probe->traffic[channel].requests += !access->continues;
+    probe->traffic[channel].cost += shape->cost.actual;
+    probe->traffic[channel].ideal += shape->cost.ideal;
+    if (channel == CHANNEL_GLOBAL)
+        seat->sectors += fresh = footprint_add(&seat->view, access->kind, address / SECTOR_BYTES,
+                                               shape->sectors, shape->sector_count);
+    else if (UNLIKELY(seat->replays_left) && channel == CHANNEL_SHARED)
+        keep_for_replay(seat, access);
+    if (access->kind == ACCESS_ATOMIC) {
+        probe->atomics.lanes += count_lanes(access->active);
+        probe->atomics.collisions += shape->collisions;
+        probe->atomics.sectors += fresh;
+    }
+    return true;
+}
+
+static void add_steps(Counts *counts, const SitePlan *site, const Steps *steps)
+{
+    uint64_t running = steps->runs * WARP_SIZE - steps->idle_lanes;
+
+    counts->instructions[site->mix] += steps->runs;
+    counts->running_lanes += running;
+    if (site->flops)
+        counts->flops[site->mix] += (running - steps->guarded_lanes) * site->flops;
+    if (site->branches) {
+        counts->branches += steps->runs;
+        counts->divergent_branches += steps->splits;
+    }
+}
+
+static void add_probe(Counts *sum, const Probe *probe)
+{
+    Counts counts = {.atomics = probe->atomics};
+
+    for (Channel channel = 0; channel < CHANNEL_COUNT; channel++)
+        counts.traffic[channel][probe->kinds[channel]] = probe->traffic[channel];
+    counts_add(sum, &counts);
+}
+
+static void add_site(Counting *launch, const SitePlan *site, const Steps *steps, const Probe *probe)
+{
+    LineTally *line = site->line;
+
+    add_steps(&launch->counts, site, steps);
+    add_steps(&line->counts, site, steps);
+    if (!site->probe)
+        return;
+    add_probe(&launch->counts, probe);
+    add_probe(&line->counts, probe);
+    for (int channel = 0; channel < SAMPLED_CHANNELS; channel++)
+        if (sample_beats(probe->worst[channel].cost, probe->worst[channel].block,
+                         &line->worst[channel]))
+            line->worst[channel] = probe->worst[channel];
+}
+
+static void close_seat(void *launch_state, void *state)
+{
+    Counting *launch = launch_state;
+    Seat *seat = state;
+
+    tallies_lock();
+    for (uint32_t i = 0; i < launch->info->kernel->site_count; i++)
+        if (seat->steps[i].runs && seat->plan[i].counted)
+            add_site(launch, &seat->plan[i], &seat->steps[i], &seat->probes[seat->plan[i].probe]);
+    tallies_unlock();
+    launch->sectors += seat->sectors;
+    free(seat);
+}
+
+static void end_launch(void *state)
+{
+    Counting *launch = state;
+
+    tally_add_launch(launch->plan->tally, launch->info, &launch->counts,
+                     launch->sectors * SECTOR_BYTES);
+    arena_release(&launch->footprint.arena);
+    free(launch);
+}
+
+const Observer counter_observer = {
+    .name = "counters",
+    .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL,
+    .traces_every_warp = true,
+    .begin_launch = begin_launch,
+    .open_seat = open_seat,
+    .begin_block = begin_block,
+    .access = count_access,
+    .step = count_step,
+    .close_seat = close_seat,
+    .end_launch = end_launch,
+};

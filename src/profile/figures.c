@@ -1,0 +1,165 @@
+#include "profile/figures.h"
+
+#include "base/file.h"
+#include "base/geometry.h"
+#include "findings/json_values.h"
+
+#include <stdlib.h>
+
+/* What a multiprocessor does in a cycle. */
+enum { INSTRUCTIONS_A_CYCLE = 4 };
+
+double real_at(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+double figure(const json_t *object, const char *group, const char *key)
+{
+    return real_at(json_object_get(object, group), key);
+}
+
+double total(const json_t *object, const char *group)
+{
+    const char *key;
+    json_t *value;
+    double sum = 0;
+
+    json_object_foreach (json_object_get(object, group), key, value)
+        sum += json_number_value(value);
+    return sum;
+}
+
+double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}
+
+double extent_at(const json_t *object, const char *key)
+{
+    double product = 1;
+
+    for (size_t axis = 0; axis < 3; axis++)
+        product *= json_number_value(json_array_get(json_object_get(object, key), axis));
+    return product;
+}
+
+double lane_use(const json_t *counted)
+{
+    return ratio(figure(counted, "divergence", "running_lanes"),
+                 WARP_SIZE * figure(counted, "divergence", "instructions"));
+}
+
+double rough_cycles(const json_t *counted)
+{
+    return total(counted, "instructions") / INSTRUCTIONS_A_CYCLE +
+           total(counted, "shared_wavefronts") + total(counted, "global_sectors") +
+           total(counted, "local_sectors") + total(counted, "constant_addresses");
+}
+
+Phrase say_count(double count)
+{
+    return grouped((uint64_t)count);
+}
+
+static Phrase scaled(double amount, const char *const units[4])
+{
+    int unit = 0;
+
+    for (; unit < 3 && amount >= 999.5; unit++)
+        amount /= 1000;
+    return phrase(amount < 999.5 ? "%.3g %s" : "%.0f %s", amount, units[unit]);
+}
+
+Phrase say_seconds(double seconds)
+{
+    return scaled(seconds * 1e9, (const char *[]){"ns", "us", "ms", "s"});
+}
+
+Phrase say_bytes(double bytes)
+{
+    return scaled(bytes, (const char *[]){"B", "kB", "MB", "GB"});
+}
+
+Phrase say_percent(double percent)
+{
+    return phrase("%.3g%%", percent);
+}
+
+Phrase say_cost(const json_t *counted, const char *cost, const char *ideal)
+{
+    double actual = total(counted, cost), times = ratio(actual, total(counted, ideal));
+
+    return actual == 0    ? phrase("-")
+           : times < 1.05 ? phrase("%s (ideal)", say_count(actual).text)
+                          : phrase("%s (%.*fx)", say_count(actual).text, times < 10, times);
+}
+
+Phrase say_place(const json_t *line)
+{
+    if (json_object_get(line, "file"))
+        return phrase("%s:%d", path_name(text_at(line, "file")), (int)number_at(line, "line"));
+    return phrase("PTX line %d", (int)number_at(line, "ptx_line"));
+}
+
+Phrase say_limits(const json_t *occupancy)
+{
+    const json_t *limits = json_object_get(occupancy, "limited_by"), *limit;
+    Phrase list = {""};
+    size_t index;
+
+    json_array_foreach (limits, index, limit) {
+        const char *name = json_string_value(limit);
+        list = phrase("%s%s%s", list.text,
+                      index == 0                             ? ""
+                      : index + 1 == json_array_size(limits) ? " and "
+                                                             : ", ",
+                      strcmp(name, "shared") == 0   ? "shared memory"
+                      : strcmp(name, "warps") == 0  ? "warp slots"
+                      : strcmp(name, "blocks") == 0 ? "block slots"
+                                                    : name);
+    }
+    return list;
+}
+
+const char *bound_by(const json_t *roofline)
+{
+    double memory = real_at(roofline, "memory_seconds"),
+           shared = real_at(roofline, "shared_seconds");
+    double compute = real_at(roofline, "compute_seconds");
+
+    return memory >= compute && memory >= shared ? "memory"
+           : compute >= shared                   ? "arithmetic"
+                                                 : "shared memory";
+}
+
+typedef struct {
+    json_t *value;
+    double weight;
+    size_t index;
+} Weighed;
+
+static int heavier_first(const void *a, const void *b)
+{
+    const Weighed *first = a, *second = b;
+
+    if (first->weight != second->weight)
+        return first->weight > second->weight ? -1 : 1;
+    return first->index < second->index ? -1 : 1;
+}
+
+void sort_by(json_t *array, double (*weigh)(const json_t *))
+{
+    size_t count = json_array_size(array), index;
+    Weighed *items = calloc(count + 1, sizeof *items);
+    json_t *value;
+
+    if (!items)
+        return;
+    json_array_foreach (array, index, value)
+        items[index] = (Weighed){json_incref(value), weigh(value), index};
+    qsort(items, count, sizeof *items, heavier_first);
+    for (index = 0; index < count; index++)
+        json_array_set_new(array, index, items[index].value);
+    free(items);
+}

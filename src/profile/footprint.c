@@ -1,0 +1,81 @@
+#include "profile/footprint.h"
+
+#include <stdatomic.h>
+
+enum { CHUNK_SECTORS = 1 << 17, WORD_BITS = 64 };
+
+struct FootprintChunk {
+    uint64_t key;
+    _Atomic uint64_t words[CHUNK_SECTORS / WORD_BITS];
+};
+
+typedef struct {
+    Footprint *footprint;
+    uint64_t key;
+    FootprintChunk *found;
+} Search;
+
+static void add_chunk(void *argument)
+{
+    Search *search = argument;
+    Footprint *footprint = search->footprint;
+    FootprintChunk *chunk = NEW(&footprint->arena, FootprintChunk);
+
+    chunk->key = search->key;
+    map_put(&footprint->arena, &footprint->chunks, (Slice){(char *)&chunk->key, sizeof chunk->key},
+            chunk);
+    search->found = chunk;
+}
+
+/* Null if memory runs out. The footprint is then too small, and still a lower bound. */
+static FootprintChunk *find_chunk(Footprint *footprint, uint64_t key)
+{
+    Error ignored;
+
+    pthread_mutex_lock(&footprint->lock);
+    Search search = {footprint, key,
+                     map_get(&footprint->chunks, (Slice){(char *)&key, sizeof key})};
+    if (!search.found)
+        arena_try(&footprint->arena, &ignored, add_chunk, &search);
+    pthread_mutex_unlock(&footprint->lock);
+    return search.found;
+}
+
+/* Two ways to a set, so that two buffers that share one do not fight over the lock. */
+ALWAYS_INLINE FootprintChunk *chunk_of(FootprintView *view, AccessKind kind, uint64_t number)
+{
+    FootprintChunk **set = view->recent[kind][number % RECENT_SETS];
+    uint64_t key = number * ACCESS_KINDS + kind;
+
+    for (int way = 0; way < 2; way++)
+        if (LIKELY(set[way] && set[way]->key == key))
+            return set[way];
+    set[1] = set[0];
+    return set[0] = find_chunk(view->footprint, key);
+}
+
+ALWAYS_INLINE unsigned mark(FootprintView *view, AccessKind kind, uint64_t sector, uint64_t bits)
+{
+    FootprintChunk *chunk = chunk_of(view, kind, sector / CHUNK_SECTORS);
+
+    if (UNLIKELY(!chunk))
+        return 0;
+    _Atomic uint64_t *word = &chunk->words[sector % CHUNK_SECTORS / WORD_BITS];
+    if (!(bits & ~atomic_load_explicit(word, memory_order_relaxed)))
+        return 0;
+    return __builtin_popcountll(bits & ~atomic_fetch_or_explicit(word, bits, memory_order_relaxed));
+}
+
+unsigned footprint_add(FootprintView *view, AccessKind kind, uint64_t origin,
+                       const int32_t *sectors, unsigned count)
+{
+    unsigned fresh = 0;
+
+    for (unsigned i = 0; i < count;) {
+        uint64_t first = origin + sectors[i], bits = 0;
+        for (; i < count && ((origin + sectors[i]) ^ first) < WORD_BITS; i++)
+            bits |= UINT64_C(1) << (origin + sectors[i]) % WORD_BITS;
+        fresh += mark(view, kind, first, bits);
+    }
+    return fresh;
+}

@@ -1,0 +1,257 @@
+#include "profile/tally.h"
+
+#include "base/clock.h"
+#include "device/explain.h"
+#include "findings/finding.h"
+#include "findings/json_values.h"
+#include "findings/totals.h"
+#include "profile/observers.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_REPLAYS = 1 << 14 };
+/* Totals are reported now and then, in case the program crashes, and when it ends. */
+enum { SHORTEST_PAUSE_NS = 200 * NS_PER_MS, PAUSE_FOR_EACH_NS = 50 };
+
+Arena tallies_arena;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static VECTOR(KernelTally *) tallies;
+static Map tallies_by_name;
+static struct {
+    uint64_t count, to_device, to_host, on_device;
+    bool unreported;
+} copies;
+static pid_t owner; /* a child of fork() has its parent's totals, and must not report them */
+static uint64_t next_report_ns;
+static bool exiting;
+
+void tallies_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    owner = owner ? owner : getpid();
+}
+
+void tallies_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static const char *kept(const char *text)
+{
+    return text ? arena_string(&tallies_arena, text, strlen(text)) : NULL;
+}
+
+KernelTally *tally_of_kernel(const Kernel *kernel, const SharedObject *objects, size_t count)
+{
+    const char *symbol = kernel->function->symbol->name;
+    Slice key = slice_of(arena_format(&tallies_arena, "%s %u %u", symbol, kernel->site_count,
+                                      kernel->static_shared_bytes));
+    KernelTally *tally = map_get(&tallies_by_name, key);
+
+    if (tally)
+        return tally;
+    tally = NEW(&tallies_arena, KernelTally);
+    tally->symbol = kept(symbol);
+    tally->number = (unsigned)tallies.count;
+    tally->element_bytes = NEW_ARRAY(&tallies_arena, uint32_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        PUSH(&tallies_arena, tally->objects,
+             {kept(objects[i].name), objects[i].offset, objects[i].size});
+    PUSH(&tallies_arena, tallies, tally);
+    map_put(&tallies_arena, &tallies_by_name, key, tally);
+    return tally;
+}
+
+static char *frames_text(const SourceLine *line)
+{
+    json_t *frames = json_array();
+
+    for (; line; line = line->inlined_at)
+        json_array_append_new(
+            frames, json_pack("{so si}", "file", json_text(line->file), "line", line->line));
+    char *text = json_dumps(frames, JSON_COMPACT);
+    json_decref(frames);
+    return text;
+}
+
+LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in)
+{
+    char *frames = frames_text(in->location);
+    Phrase ptx_line = phrase("%d", in->line);
+    const char *place = in->location && frames ? frames : ptx_line.text;
+    LineTally *line = map_get(&tally->lines_by_place, slice_of(place));
+
+    if (!line) {
+        line = NEW(&tallies_arena, LineTally);
+        line->frames = kept(frames ? frames : "[]");
+        line->ptx_line = in->location ? 0 : in->line;
+        PUSH(&tallies_arena, tally->lines, line);
+        map_put(&tallies_arena, &tally->lines_by_place, slice_of(kept(place)), line);
+    }
+    free(frames);
+    return line;
+}
+
+typedef struct {
+    KernelTally *tally;
+    Pattern pattern;
+} NewReplay;
+
+static void keep_replay(void *argument)
+{
+    const NewReplay *fresh = argument;
+    Replay *replay = NEW(&tallies_arena, Replay);
+
+    memcpy(&replay->pattern, &fresh->pattern, sizeof(Pattern));
+    replay->count = 1;
+    PUSH(&tallies_arena, fresh->tally->replays, replay);
+    map_put(&tallies_arena, &fresh->tally->replays_by_pattern,
+            (Slice){(char *)&replay->pattern, sizeof(Pattern)}, replay);
+}
+
+void tally_add_replay(KernelTally *tally, const Pattern *pattern, uint32_t element_bytes)
+{
+    NewReplay fresh;
+    Error ignored;
+
+    memset(&fresh, 0, sizeof fresh); /* every byte is part of the key */
+    fresh.tally = tally;
+    fresh.pattern.active = pattern->active;
+    fresh.pattern.bytes = pattern->bytes;
+    fresh.pattern.is_load = pattern->is_load;
+    FOR_ACTIVE (lane, pattern->active)
+        fresh.pattern.offsets[lane] = pattern->offsets[lane];
+    pthread_mutex_lock(&lock);
+    Replay *known =
+        map_get(&tally->replays_by_pattern, (Slice){(char *)&fresh.pattern, sizeof(Pattern)});
+    uint32_t *element = &tally->element_bytes[tally_object_of(tally, pattern)];
+    if (known)
+        known->count++;
+    else if (tally->replays.count < MOST_REPLAYS)
+        arena_try(&tallies_arena, &ignored, keep_replay, &fresh);
+    *element = *element ? MIN(*element, element_bytes) : element_bytes;
+    json_decref(tally->layouts);
+    tally->layouts = NULL;
+    pthread_mutex_unlock(&lock);
+}
+
+static void report_kernel(KernelTally *tally)
+{
+    if (tally->unreported)
+        report_total("kernels", tally->number, tally_value(tally));
+    tally->unreported = false;
+}
+
+static void report_all(void)
+{
+    uint64_t start = clock_ns();
+
+    FOR_EACH (tally, tallies)
+        report_kernel(*tally);
+    if (copies.unreported)
+        report_total("copies", 0,
+                     json_pack("{sI sI sI sI}", "count", (json_int_t)copies.count,
+                               "bytes_to_device", (json_int_t)copies.to_device, "bytes_to_host",
+                               (json_int_t)copies.to_host, "bytes_on_device",
+                               (json_int_t)copies.on_device));
+    copies.unreported = false;
+    next_report_ns = clock_ns() + MAX(SHORTEST_PAUSE_NS, PAUSE_FOR_EACH_NS * (clock_ns() - start));
+}
+
+static void report_if_due(void)
+{
+    if (exiting || clock_ns() >= next_report_ns)
+        report_all();
+}
+
+__attribute__((destructor)) static void report_at_exit(void)
+{
+    if (owner != getpid())
+        return;
+    pthread_mutex_lock(&lock);
+    exiting = true;
+    report_all();
+    pthread_mutex_unlock(&lock);
+}
+
+static double time_for(double amount, double rate)
+{
+    return rate > 0 ? amount / rate : 0;
+}
+
+/* Half precision is charged at a quarter of single, which no card's vector units beat. */
+static Roofline roofline_of(const Card *card, const Counts *counts, uint64_t footprint_bytes)
+{
+    double halves = (double)counts->flops[MIX_HALF], singles = (double)counts->flops[MIX_FLOAT];
+    double doubles = (double)counts->flops[MIX_DOUBLE], wavefronts = 0;
+    double single_seconds = time_for(MAX(singles, halves / 4), card_flop_rate(card, false));
+
+    for (int kind = 0; kind < ACCESS_KINDS; kind++)
+        wavefronts += (double)counts->traffic[CHANNEL_SHARED][kind].cost;
+    Roofline bound = {(double)footprint_bytes, halves + singles + doubles,
+                      time_for((double)footprint_bytes, card_memory_rate(card)),
+                      MAX(single_seconds, time_for(doubles, card_flop_rate(card, true))),
+                      time_for(wavefronts, card_cycle_rate(card))};
+    bound.seconds = MAX(bound.memory_seconds, MAX(bound.compute_seconds, bound.shared_seconds));
+    return bound;
+}
+
+static void list_launch(const KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
+                        const Roofline *bound)
+{
+    json_t *entry =
+        launch_entry(tally->symbol, launch->grid, launch->block, launch->dynamic_shared_bytes);
+
+    if (!entry)
+        return;
+    counts_describe(counts, true, entry);
+    json_object_set_new(
+        entry, "occupancy",
+        occupancy_summary(&(Residency){launch->card, tally->needs, (uint32_t)volume(launch->block),
+                                       launch->dynamic_shared_bytes}));
+    json_object_set_new(entry, "roofline_bound", roofline_value(bound));
+    report_record("launches", entry);
+}
+
+void tally_add_launch(KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
+                      uint64_t footprint_bytes)
+{
+    Roofline bound = roofline_of(launch->card, counts, footprint_bytes);
+
+    pthread_mutex_lock(&lock);
+    list_launch(tally, launch, counts, &bound);
+    tally->card = launch->card;
+    tally->unreported = true;
+    counts_add(&tally->counts, counts);
+    for (size_t i = 0; i < sizeof bound / sizeof(double); i++)
+        ((double *)&tally->roofline)[i] += ((double *)&bound)[i];
+    if (counts_instructions(counts) >= tally->heaviest.instructions)
+        tally->heaviest = (__typeof__(tally->heaviest)){
+            launch->grid, launch->block, launch->dynamic_shared_bytes, counts_instructions(counts)};
+    if (++tally->launches == 1)
+        report_kernel(tally);
+    report_if_due();
+    pthread_mutex_unlock(&lock);
+}
+
+static bool is_on_device(Extent extent)
+{
+    return extent.allocation && extent.allocation->kind <= MEMORY_MANAGED;
+}
+
+void profile_copied(Extent to, Extent from, uint64_t size)
+{
+    if (!is_on_device(to) && !is_on_device(from))
+        return;
+    tallies_lock();
+    copies.count++;
+    copies.unreported = true;
+    *(!is_on_device(from) ? &copies.to_device
+      : !is_on_device(to) ? &copies.to_host
+                          : &copies.on_device) += size;
+    report_if_due();
+    tallies_unlock();
+}

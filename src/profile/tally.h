@@ -1,0 +1,101 @@
+/* The totals of each kernel and source line, over all of a process's launches. They outlive the
+ * kernel's module, and are kept up to date in the report. Safe to call from any thread. */
+#pragma once
+
+#include "device/layout.h"
+#include "device/occupancy.h"
+#include "profile/counts.h"
+#include "profile/merges.h"
+
+/* The access that wasted the most, and of several the one in the earliest block. */
+typedef struct {
+    Pattern pattern;
+    Cost cost;
+    uint64_t block;
+} Sample;
+
+enum { SAMPLED_CHANNELS = CHANNEL_GLOBAL + 1 };
+
+static inline bool sample_beats(Cost cost, uint64_t block, const Sample *other)
+{
+    uint32_t waste = cost.actual - cost.ideal, other_waste = other->cost.actual - other->cost.ideal;
+
+    return waste > other_waste || (waste && waste == other_waste && block < other->block);
+}
+
+typedef struct {
+    const char *frames; /* as JSON */
+    int ptx_line;
+    Counts counts;
+    Sample worst[SAMPLED_CHANNELS];
+} LineTally;
+
+/* The least time that the card could take, for each thing that it must do. */
+typedef struct {
+    double bytes, flops;
+    double memory_seconds, compute_seconds, shared_seconds;
+    double seconds; /* the longest of those */
+} Roofline;
+
+typedef struct {
+    const char *symbol;
+    unsigned number;
+    bool unreported;
+    const Card *card;
+    KernelNeeds needs;
+    _Atomic uint64_t launches;
+    Counts counts;
+    Roofline roofline;
+    struct {
+        Dim3 grid, block;
+        uint32_t dynamic_shared;
+        uint64_t instructions;
+    } heaviest;
+
+    VECTOR(LineTally *) lines;
+    Map lines_by_place;
+
+    VECTOR(SharedObject) objects;
+    VECTOR(Replay *) replays; /* the different shared accesses of a few blocks */
+    Map replays_by_pattern;
+    uint32_t *element_bytes; /* for each object, its narrowest access */
+    json_t *layouts;         /* what the replays have shown; null when there are new ones */
+} KernelTally;
+
+typedef struct {
+    LineTally *line;
+    uint32_t probe; /* its number among the sites that may access memory; zero for the rest */
+    Merge merge;
+    Mix mix : 8;
+    uint8_t flops; /* for each lane */
+    bool counted;  /* a card would run it */
+    bool branches;
+} SitePlan;
+
+/* What is worked out once about a kernel. */
+typedef struct {
+    KernelTally *tally;
+    uint32_t probe_count;
+    SitePlan sites[];
+} Plan;
+
+/* plan.c. Null if memory runs out. */
+const Plan *plan_of(const Kernel *kernel);
+
+/* tally.c. Between these two, the tallies may be changed. */
+void tallies_lock(void);
+void tallies_unlock(void);
+/* These two need the lock, and an arena_try() on the tallies' arena. */
+extern Arena tallies_arena;
+KernelTally *tally_of_kernel(const Kernel *kernel, const SharedObject *objects, size_t count);
+LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in);
+
+void tally_add_replay(KernelTally *tally, const Pattern *pattern, uint32_t element_bytes);
+void tally_add_launch(KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
+                      uint64_t footprint_bytes);
+
+/* tally_value.c. These need the lock. */
+json_t *tally_value(KernelTally *tally);
+json_t *roofline_value(const Roofline *roofline);
+/* The index of the object that holds the pattern's first lane. */
+size_t tally_object_of(const KernelTally *tally, const Pattern *pattern);

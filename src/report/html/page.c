@@ -1,0 +1,219 @@
+#include "report/html/html.h"
+
+#include "base/file.h"
+#include "findings/json_values.h"
+#include "profile/figures.h"
+#include "report/profile.h"
+#include "report/profile_tables.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum { MOST_KERNELS = 200, MOST_CHARTED_KERNELS = 24, MOST_ADVICE = 100 };
+
+static const char style[] =
+    ":root{color-scheme:light dark;--ink:#1c2430;--soft:#5d6877;--paper:#fff;--panel:#f4f6f9;"
+    "--rule:#d9dee6;--blue:#2563c9;--red:#cf3b2c;--green:#1f8a56;--amber:#b7791f}"
+    "@media(prefers-color-scheme:dark){:root{--ink:#e3e8ef;--soft:#98a3b3;--paper:#14181f;"
+    "--panel:#1d232d;--rule:#333c4a;--blue:#6ea3ff;--red:#f0705f;--green:#4cc38a}}"
+    "body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
+    "max-width:1120px;margin:0 auto;padding:24px}"
+    "h1{font-size:24px;margin:0}h2{font-size:18px;margin:32px 0 10px}"
+    "h3{font-size:15px;margin:20px 0 4px;overflow-wrap:anywhere}"
+    "p{margin:6px 0}a{color:var(--blue)}.soft,figcaption{color:var(--soft);font-size:13px}"
+    "code,pre,.source{font:13px/1.45 ui-monospace,monospace}"
+    "pre{margin:6px 0;padding:6px 10px;background:var(--paper);overflow-x:auto}"
+    ".scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px}"
+    "th,td{padding:4px 10px;text-align:right;white-space:nowrap;border-bottom:1px solid "
+    "var(--rule)}"
+    "th{color:var(--soft);font-weight:500}td:first-child,th:first-child{text-align:left}"
+    ".card{background:var(--panel);border-left:4px solid var(--amber);padding:8px 14px;"
+    "margin:10px 0;border-radius:4px;overflow-wrap:anywhere}.card.error{border-color:var(--red)}"
+    ".kind{font-size:12px;border:1px solid var(--rule);border-radius:9px;padding:0 8px}"
+    ".row{display:flex;flex-wrap:wrap;gap:8px 28px}figure{margin:6px 0;max-width:100%}"
+    "svg{max-width:100%;height:auto;display:block}svg text{font-size:11px;fill:var(--soft)}"
+    "svg .lane{font-size:9px;fill:#fff;text-anchor:middle}.middle{text-anchor:middle}"
+    ".end{text-anchor:end}.empty{fill:var(--rule);opacity:.55}.good{fill:var(--green)}"
+    ".bad{fill:var(--red)}.grid{stroke:var(--rule)}"
+    ".curve{fill:none;stroke:var(--blue);stroke-width:2}.dashed{stroke-dasharray:5 4}"
+    ".source td{border:0;padding:0 10px;color:var(--soft)}"
+    ".source td.code{text-align:left;white-space:pre-wrap;width:100%;color:var(--ink)}"
+    ".source tr{background:rgb(240 110 40/var(--heat,0%))}"
+    ".source tr.blamed td:first-child{background:var(--red);color:#fff}"
+    ".source tr:target{outline:2px solid var(--blue)}";
+
+static void escape(FILE *out, const char *text)
+{
+    for (; *text; text++)
+        if (strchr("<>&\"'", *text))
+            fprintf(out, "&#%d;", *text);
+        else
+            fputc(*text, out);
+}
+
+void html(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    for (const char *at = format; *at; at++) {
+        if (*at != '%' || *++at == '%')
+            fputc(*at, out);
+        else if (*at == 's')
+            escape(out, va_arg(arguments, const char *));
+        else if (*at == 'd')
+            fprintf(out, "%d", va_arg(arguments, int));
+        else
+            fprintf(out, "%.1f", va_arg(arguments, double));
+    }
+    va_end(arguments);
+}
+
+void html_table(FILE *out, json_t *table)
+{
+    size_t index, column;
+    json_t *row, *cell;
+
+    html(out, "<div class=scroll><table>");
+    json_array_foreach (table, index, row) {
+        html(out, "\n<tr>");
+        json_array_foreach (row, column, cell)
+            html(out, index ? "<td>%s" : "<th>%s", json_string_value(cell));
+    }
+    html(out, "</table></div>\n");
+    json_decref(table);
+}
+
+static void open_card(FILE *out, const json_t *sources, const json_t *entry, const json_t *place)
+{
+    html(out, "<div class='card %s'><p><b>%s</b> <span class=kind>%s</span><p class=soft>",
+         text_at(entry, "severity"), text_at(entry, "message"), text_at(entry, "kind"));
+    html_place(out, sources, place);
+    if (json_object_get(entry, "kernel"))
+        html(out, " in <code>%s</code>", text_at(entry, "kernel"));
+    if (number_at(entry, "count") > 1)
+        html(out, ", %s times", say_count(real_at(entry, "count")).text);
+    html(out, "</p>");
+    html_excerpt(out, sources, place);
+}
+
+static void close_card(FILE *out, const json_t *entry)
+{
+    if (text_at(entry, "hint")[0])
+        html(out, "<p><b>Fix:</b> %s", text_at(entry, "hint"));
+    html(out, "</div>\n");
+}
+
+static void write_findings(FILE *out, const json_t *report, const json_t *sources)
+{
+    const json_t *findings = json_object_get(report, "findings"), *finding;
+    size_t index;
+
+    json_array_foreach (json_object_get(report, "failures"), index, finding)
+        html(out, "<div class='card error'>Heddle could not go on: %s</div>",
+             json_string_value(finding));
+    if (json_array_size(findings) || !json_object_get(report, "program"))
+        html(out, "<h2>Findings</h2>%s", json_array_size(findings) ? "" : "There are none.");
+    json_array_foreach (findings, index, finding) {
+        const json_t *locations = json_object_get(finding, "locations");
+        open_card(out, sources, finding, json_array_get(locations, 0));
+        for (size_t i = 1; i < json_array_size(locations); i++) {
+            html(out, "<p class=soft>%s: ", text_at(json_array_get(locations, i), "role"));
+            html_place(out, sources, json_array_get(locations, i));
+            html_excerpt(out, sources, json_array_get(locations, i));
+        }
+        close_card(out, finding);
+    }
+}
+
+static void write_advice(FILE *out, const json_t *advice, const json_t *sources)
+{
+    html(out, "<h2>What to fix, the most wasteful first</h2>%s",
+         json_array_size(advice) ? "" : "Nothing stands out.");
+    for (size_t i = 0; i < MIN(json_array_size(advice), MOST_ADVICE); i++) {
+        const json_t *entry = json_array_get(advice, i), *banks = json_object_get(entry, "banks");
+        const json_t *padding = json_object_get(json_object_get(entry, "layout"), "padding");
+        open_card(out, sources, entry, entry);
+        html(out, "<div class=row>");
+        if (banks)
+            html_banks(out, banks, NULL);
+        if (banks && padding)
+            html_banks(out, banks, padding);
+        if (json_object_get(entry, "sectors"))
+            html_sectors(out, json_object_get(entry, "sectors"));
+        html(out, "</div>");
+        close_card(out, entry);
+    }
+}
+
+static void write_kernel(FILE *out, const json_t *kernel, int number)
+{
+    const json_t *occupancy = json_object_get(kernel, "occupancy");
+
+    html(out, "<h3>%d. <code>%s</code></h3><p class=soft>Occupancy %s, limited by %s.", number,
+         text_at(kernel, "kernel"), say_percent(real_at(occupancy, "percent")).text,
+         say_limits(occupancy).text);
+    if (json_is_true(json_object_get(occupancy, "registers_estimated")))
+        html(out, " Its registers are an estimate.");
+    if (json_object_get(kernel, "instructions"))
+        html(out, " Instructions: %s.", say_mix(kernel).text);
+    html_occupancy(out, occupancy);
+}
+
+static void write_profile(FILE *out, const json_t *report, json_t *sources)
+{
+    const json_t *kernels = json_object_get(report, "kernels");
+
+    html(out, "<h2>Kernels</h2>");
+    html_table(out, kernel_table(report, MOST_KERNELS));
+    html(out, "<p>%s<p class=soft>%s", say_program(report).text,
+         profile_is_measured(report) ? real_card_note : bounds_note);
+    write_advice(out, json_object_get(report, "advice"), sources);
+    html_sources(out, sources);
+    if (!profile_is_measured(report))
+        html_roofline(out, report);
+    html(out, "<h2>Occupancy</h2><p class=soft>More occupancy is not always faster: more registers "
+              "and more independent work for each thread can win.");
+    for (size_t i = 0; i < MIN(json_array_size(kernels), MOST_CHARTED_KERNELS); i++)
+        write_kernel(out, json_array_get(kernels, i), (int)i + 1);
+}
+
+static void write_page(FILE *out, const json_t *report)
+{
+    const char *card = text_at(json_object_get(report, "card"), "name");
+    json_t *sources = sources_of(report);
+
+    html(out,
+         "<!doctype html>\n<html lang=en><meta charset=utf-8>"
+         "<meta name=viewport content='width=device-width,initial-scale=1'>"
+         "<title>heddle %s %s</title><style>",
+         text_at(report, "mode"), text_at(report, "target"));
+    fputs(style, out);
+    html(
+        out,
+        "</style>\n<h1>heddle %s <code style=font-size:inherit>%s</code></h1><p class=soft>%s %s\n",
+        text_at(report, "mode"), text_at(report, "target"),
+        strcmp(text_at(report, "device"), "gpu") == 0 ? "On a real" : "On a virtual",
+        card[0] ? card : "card");
+    write_findings(out, report, sources);
+    if (json_object_get(report, "program"))
+        write_profile(out, report, sources);
+    else
+        html_sources(out, sources);
+    html(out, "</html>\n");
+    json_decref(sources);
+}
+
+bool report_write_html(const json_t *report, const char *path, Error *error)
+{
+    Blob page = {0};
+    FILE *out = open_memstream(&page.bytes, &page.size);
+
+    if (!out)
+        return fail_out_of_memory(error);
+    write_page(out, report);
+    bool written =
+        fclose(out) == 0 ? file_write(path, blob_slice(page), error) : fail_out_of_memory(error);
+    free(page.bytes);
+    return written;
+}

@@ -1,0 +1,322 @@
+#include "vm/isa/selector.h"
+
+#include "base/text.h"
+#include "vm/memory/addresses.h"
+#include "vm/warp.h"
+
+#include <stdlib.h>
+
+enum { CACHE_LINE = 64, DYNAMIC_SHARED_ALIGN = 16, MAX_REGISTER_BYTES = 1 << 28 };
+
+static const uint32_t class_bytes[CLASS_COUNT] = {sizeof(Mask), WARP_SIZE * 4, WARP_SIZE * 8};
+
+typedef struct {
+    uint64_t value;
+    uint32_t class;
+    Ref ref;
+} Constant;
+
+typedef struct {
+    Module *module;
+    const PtxFunction *kernel;
+    Program *program;
+    Arena *arena;
+    Map visited, constant_refs, shared_numbers;
+    VECTOR(Constant *) constants;
+    uint32_t constant_bytes, shared_end;
+    uint32_t slot_count[CLASS_COUNT];
+} Decoder;
+
+static Selector *best_selector(void)
+{
+#ifdef __x86_64__
+    const char *chosen = getenv("HEDDLE_VECTORS");
+    bool any = !chosen || strcmp(chosen, "avx512") == 0;
+
+    if (any && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw"))
+        return select_instruction_avx512;
+    if ((any || strcmp(chosen, "avx2") == 0) && __builtin_cpu_supports("avx2") &&
+        __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+        return select_instruction_avx2;
+#endif
+    return select_instruction_baseline;
+}
+
+static Slice pointer_key(Decoder *decoder, const void *pointer)
+{
+    return (Slice){arena_copy(decoder->arena, (const void *)&pointer, sizeof pointer),
+                   sizeof pointer};
+}
+
+static void *find_by_pointer(const Map *map, const void *pointer)
+{
+    return map_get(map, (Slice){(const char *)&pointer, sizeof pointer});
+}
+
+/* Where a class starts among a warp's registers. Predicates go last, as they are small. */
+static uint64_t class_start(const Decoder *decoder, int class)
+{
+    uint64_t start = FIRST_FREE_REF;
+
+    for (int larger = CLASS_64; larger > class; larger--)
+        start += (uint64_t)decoder->slot_count[larger] * class_bytes[larger];
+    return start;
+}
+
+/* A function's slots lie above those of all that it calls, and recursive calls save their own.
+ * Lanes may be in different functions at once, so those share slots only within a class. */
+static Routine *add_routine(Decoder *decoder, const PtxFunction *function)
+{
+    Routine *routine = find_by_pointer(&decoder->visited, function);
+    Kernel *kernel = &decoder->program->kernel;
+
+    if (routine)
+        return routine;
+    routine = NEW(decoder->arena, Routine);
+    *routine = (Routine){.function = function};
+    map_put(decoder->arena, &decoder->visited, pointer_key(decoder, function), routine);
+    FOR_EACH (callee, function->callees) {
+        const Routine *below = add_routine(decoder, *callee);
+        for (int class = 0; class < CLASS_COUNT; class ++)
+            routine->first_slot[class] = MAX(routine->first_slot[class], below->end_slot[class]);
+    }
+    for (int class = 0; class < CLASS_COUNT; class ++) {
+        routine->end_slot[class] = routine->first_slot[class] + function->slot_count[class];
+        decoder->slot_count[class] = MAX(decoder->slot_count[class], routine->end_slot[class]);
+    }
+    if (class_start(decoder, -1) > MAX_REGISTER_BYTES)
+        arena_fail(decoder->arena, "a warp's live registers may take %d bytes", MAX_REGISTER_BYTES);
+    kernel->register_bytes = ROUND_UP(class_start(decoder, -1), CACHE_LINE);
+    kernel->site_count += function->code.count - function->blocks.count;
+    PUSH(decoder->arena, decoder->program->routines, routine);
+    return routine;
+}
+
+static void place_blocks(Decoder *decoder, Routine *routine, const Insn **next)
+{
+    const PtxFunction *function = routine->function;
+
+    routine->entry = *next;
+    routine->blocks = NEW_ARRAY(decoder->arena, const Insn *, function->blocks.count);
+    FOR_EACH (in, function->code) {
+        if (in->op == OP_label)
+            routine->blocks[in->guard.index] = *next;
+        else
+            ++*next;
+    }
+}
+
+static void place_shared_variable(Decoder *decoder, const PtxSymbol *symbol, uint32_t *align)
+{
+    Program *program = decoder->program;
+    uint32_t *end = &decoder->shared_end;
+
+    if (!symbol->defined)
+        *align = MAX(*align, symbol->align);
+    if (!symbol->defined || find_by_pointer(&decoder->shared_numbers, symbol))
+        return;
+    uint32_t offset = ROUND_UP(*end, symbol->align);
+    if (offset + symbol->size >= SHARED_BIAS || program->shared.count == MAX_SHARED_OBJECTS)
+        arena_fail(decoder->arena, "its shared variables are more than any card can hold");
+    *end = offset + (uint32_t)symbol->size;
+    map_put(decoder->arena, &decoder->shared_numbers, pointer_key(decoder, symbol),
+            (void *)program->shared.count);
+    PUSH(decoder->arena, program->shared, {symbol->name, offset, (uint32_t)symbol->size});
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+    uint32_t first = (*(PtxSymbol *const *)a)->index, second = (*(PtxSymbol *const *)b)->index;
+    return (first > second) - (first < second);
+}
+
+/* In the order of their declarations, as on the card, since it decides their banks. */
+static void place_shared(Decoder *decoder)
+{
+    Program *program = decoder->program;
+    const PtxSymbol *reserved = module_ptx(decoder->module)->reserved_shared;
+    PtxSymbols used = {0};
+    uint32_t align = DYNAMIC_SHARED_ALIGN;
+
+    FOR_EACH (routine, program->routines)
+        FOR_EACH (in, (*routine)->function->code)
+            for (unsigned i = 0; i < in->src_count; i++)
+                if (in->src[i].symbol && in->src[i].symbol->space == SPACE_SHARED)
+                    PUSH(decoder->arena, used, in->src[i].symbol);
+    if (used.count)
+        qsort((void *)used.items, used.count, sizeof(PtxSymbol *), compare_symbols);
+    PUSH(decoder->arena, program->shared, {0});
+    FOR_EACH (symbol, used)
+        if (*symbol != reserved)
+            place_shared_variable(decoder, *symbol, &align);
+    program->kernel.static_shared_bytes = decoder->shared_end;
+    FOR_EACH (symbol, used)
+        if (*symbol == reserved)
+            place_shared_variable(decoder, *symbol, &align);
+    program->dynamic_shared_offset = ROUND_UP(decoder->shared_end, align);
+    program->shared.items[0].offset = program->dynamic_shared_offset;
+}
+
+static uint64_t symbol_address(Decoder *decoder, const PtxSymbol *symbol)
+{
+    uint64_t address;
+
+    if (symbol->space == SPACE_LOCAL)
+        return local_address(symbol->offset, symbol->size);
+    if (symbol->space == SPACE_PARAM)
+        return PARAM_WINDOW + symbol->offset;
+    if (symbol->space == SPACE_SHARED) {
+        size_t number = (size_t)find_by_pointer(&decoder->shared_numbers, symbol);
+        return shared_address(number, decoder->program->shared.items[number].offset);
+    }
+    if (!module_resolve(decoder->module, symbol, &address, decoder->arena->error))
+        arena_escape(decoder->arena);
+    return address;
+}
+
+static Ref constant_ref(Decoder *decoder, PtxClass class, uint64_t value)
+{
+    Constant wanted = {value, class, decoder->constant_bytes + 1};
+    Slice key = {(const char *)&wanted, offsetof(Constant, ref)};
+    Constant *constant = map_get(&decoder->constant_refs, key);
+
+    if (constant)
+        return constant->ref;
+    constant = arena_copy(decoder->arena, &wanted, sizeof wanted);
+    key.start = (const char *)constant;
+    map_put(decoder->arena, &decoder->constant_refs, key, constant);
+    PUSH(decoder->arena, decoder->constants, constant);
+    decoder->constant_bytes += MAX(class_bytes[class], CACHE_LINE);
+    return constant->ref;
+}
+
+static void spread_constants(Decoder *decoder)
+{
+    /* The slack lets a handler read any operand as if it were of the widest class. */
+    uint8_t *bytes = arena_allocate(decoder->arena, 1, decoder->constant_bytes + 512);
+
+    bytes += -(uintptr_t)bytes % CACHE_LINE;
+    FOR_EACH (each, decoder->constants) {
+        const Constant *constant = *each;
+        uint8_t *lanes = bytes + constant->ref - 1;
+        if (constant->class == CLASS_PRED)
+            *(Mask *)lanes = constant->value ? ALL_LANES : 0;
+        else if (constant->class == CLASS_32)
+            FOR_LANES (l)
+                ((uint32_t *)lanes)[l] = (uint32_t)constant->value;
+        else
+            FOR_LANES (l)
+                ((uint64_t *)lanes)[l] = constant->value;
+    }
+    decoder->program->constants = bytes;
+}
+
+static Ref register_ref(const Decoder *decoder, const Routine *routine, uint32_t index)
+{
+    const PtxFunction *function = routine->function;
+    PtxClass class = type_class(function->registers.items[index]);
+
+    return class_start(decoder, class) +
+           (routine->first_slot[class] + function->slots[index]) * class_bytes[class];
+}
+
+static Ref source_ref(Decoder *decoder, const Routine *routine, const PtxInsn *in,
+                      const PtxOperand *source, uint64_t *displacement)
+{
+    uint64_t value = source->value + (source->symbol ? symbol_address(decoder, source->symbol) : 0);
+    bool names_shared = source->symbol && source->symbol->space == SPACE_SHARED;
+
+    if (source->is_address && names_shared && !insn_has(in, MOD_SHARED))
+        value += SHARED_WINDOW;
+    *displacement = source->is_address ? value : 0;
+    if (source->kind == OPERAND_REGISTER)
+        return register_ref(decoder, routine, source->index);
+    if (source->kind == OPERAND_FRAME)
+        return REF_FRAME;
+    return constant_ref(decoder, type_class(source->type), source->is_address ? 0 : value);
+}
+
+Step run_unsupported(Warp *w, const Insn *in, Mask active)
+{
+    return warp_fail(w, in, active, FAULT_UNSUPPORTED);
+}
+
+static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *select)
+{
+    const PtxInsn *ptx = d->ptx;
+    Insn *insn = d->insn;
+    Ref *dst = NEW_ARRAY(decoder->arena, Ref, ptx->dst_count + ptx->src_count);
+    Ref *src = dst + ptx->dst_count;
+    uint64_t *displacements = NEW_ARRAY(decoder->arena, uint64_t, ptx->src_count);
+
+    for (unsigned i = 0; i < ptx->dst_count; i++)
+        dst[i] = ptx->dst[i].kind ? register_ref(decoder, d->routine, ptx->dst[i].index) : REF_SINK;
+    for (unsigned i = ptx->src_count; i-- > 0;) {
+        src[i] = source_ref(decoder, d->routine, ptx, &ptx->src[i], &displacements[i]);
+        if (ptx->src[i].is_address)
+            insn->displacement = displacements[i];
+    }
+    memcpy(insn->dst, dst, MIN(ptx->dst_count, INSN_RESULTS) * sizeof *dst);
+    memcpy(insn->src, src, MIN(ptx->src_count, INSN_SOURCES) * sizeof *src);
+    insn->guard = ptx->guard.kind ? register_ref(decoder, d->routine, ptx->guard.index)
+                                  : constant_ref(decoder, CLASS_PRED, 1);
+    insn->flip = ptx->guard.kind && ptx->guard.negated ? ALL_LANES : 0;
+    insn->site = site;
+    *site = (Site){insn - decoder->program->code, ptx, d->routine->function, insn->guard, dst, src};
+    d->displacements = displacements;
+    insn->run = select(d);
+    if (!insn->run || memcmp(&d->left, &(PtxModifiers){0}, sizeof d->left) != 0)
+        insn->run = run_unsupported;
+}
+
+static void decode(void *argument)
+{
+    Decoder *decoder = argument;
+    Program *program = decoder->program;
+    Selector *select = best_selector();
+    const Routine *main = add_routine(decoder, decoder->kernel);
+    Site *site = NEW_ARRAY(decoder->arena, Site, program->kernel.site_count);
+    Insn *insn = program->code = NEW_ARRAY(decoder->arena, Insn, program->kernel.site_count);
+    const Insn *next = insn;
+
+    program->kernel.sites = site;
+    FOR_EACH (routine, program->routines)
+        place_blocks(decoder, *routine, &next);
+    program->entry = main->entry;
+    place_shared(decoder);
+    FOR_EACH (routine, program->routines) {
+        FOR_EACH (in, (*routine)->function->code) {
+            if (in->op == OP_label)
+                continue;
+            Decoding d = {in, in->types[0], in->modifiers, insn++, NULL, program, *routine};
+            decode_insn(decoder, &d, site++, select);
+        }
+    }
+    spread_constants(decoder);
+}
+
+Program *program_decode(Module *module, const PtxFunction *kernel, Error *error)
+{
+    Program *program = calloc(1, sizeof *program);
+
+    if (!program) {
+        fail_out_of_memory(error);
+        return NULL;
+    }
+    program->kernel.function = kernel;
+    if (arena_try(&program->arena, error, decode,
+                  &(Decoder){module, kernel, program, &program->arena}))
+        return program;
+    program_free(program);
+    return NULL;
+}
+
+void program_free(Program *program)
+{
+    tier_forget(program);
+    for (size_t i = 0; i < NOTES_COUNT; i++)
+        free(program->kernel.notes[i]);
+    arena_release(&program->arena);
+    free(program);
+}

@@ -1,0 +1,189 @@
+#include "base/text.h"
+#include "ptx/ptx.h"
+#include "vm/memory/addresses.h"
+#include "vm/memory/allocator.h"
+#include "vm/program.h"
+
+#include <stdlib.h>
+
+/* What a symbol has become. */
+typedef struct {
+    const PtxSymbol *symbol;
+    Allocation *variable;
+    Program *program;
+} Instance;
+
+struct Module {
+    pthread_mutex_t lock;
+    Gpu *gpu;
+    Module *sibling;
+    PtxModule ptx;
+    Arena arena;
+    Map by_symbol;
+    VECTOR(Instance *) instances;
+};
+
+Module *module_open(Gpu *gpu, const char *const *texts, size_t count, Module *sibling, Error *error)
+{
+    Module *module = malloc(sizeof *module);
+
+    if (!module) {
+        fail_out_of_memory(error);
+        return NULL;
+    }
+    *module = (Module){.lock = PTHREAD_MUTEX_INITIALIZER, .gpu = gpu, .sibling = sibling};
+    for (size_t i = 0; i < count; i++) {
+        if (!ptx_add_unit(&module->ptx, texts[i], error)) {
+            module_close(module);
+            return NULL;
+        }
+    }
+    return module;
+}
+
+void module_free_variables(Module *module)
+{
+    FOR_EACH (each, module->instances) {
+        Allocation *variable = (*each)->variable;
+        if (variable && variable->name == (*each)->symbol->name) {
+            variable->name = NULL;
+            memory_free(variable, NULL);
+        }
+        (*each)->variable = NULL;
+    }
+}
+
+void module_close(Module *module)
+{
+    module_free_variables(module);
+    FOR_EACH (each, module->instances)
+        if ((*each)->program)
+            program_free((*each)->program);
+    arena_release(&module->arena);
+    ptx_release(&module->ptx);
+    free(module);
+}
+
+bool module_uses_heap(const Module *module)
+{
+    FOR_EACH (symbol, module->ptx.symbols)
+        if (strcmp((*symbol)->name, "malloc") == 0 || strcmp((*symbol)->name, "free") == 0)
+            return true;
+    return false;
+}
+
+const PtxModule *module_ptx(const Module *module)
+{
+    return &module->ptx;
+}
+
+typedef struct {
+    Module *module;
+    const PtxSymbol *symbol;
+    Instance *instance;
+} Lookup;
+
+static void add_instance(void *argument)
+{
+    Lookup *lookup = argument;
+    Module *module = lookup->module;
+    Instance *instance = NEW(&module->arena, Instance);
+
+    instance->symbol = lookup->symbol;
+    PUSH(&module->arena, module->instances, instance);
+    map_put(&module->arena, &module->by_symbol,
+            (Slice){(const char *)&instance->symbol, sizeof(void *)}, instance);
+    lookup->instance = instance;
+}
+
+static Instance *instance_of(Module *module, const PtxSymbol *symbol, Error *error)
+{
+    Lookup lookup = {module, symbol,
+                     map_get(&module->by_symbol, (Slice){(const char *)&symbol, sizeof(void *)})};
+
+    if (!lookup.instance)
+        arena_try(&module->arena, error, add_instance, &lookup);
+    return lookup.instance;
+}
+
+static Allocation *variable_of(Module *module, const PtxSymbol *symbol, Error *error)
+{
+    Instance *instance = instance_of(module, symbol, error);
+
+    if (!instance || instance->variable)
+        return instance ? instance->variable : NULL;
+    if (symbol->managed && module->sibling)
+        return instance->variable = module_variable(module->sibling, symbol->name, error);
+    MemoryKind kind = symbol->managed                ? MEMORY_MANAGED
+                      : symbol->space == SPACE_CONST ? MEMORY_CONSTANT
+                                                     : MEMORY_VARIABLE;
+    /* It is on record before it is filled, since its value may hold its own address. */
+    Allocation *variable = instance->variable =
+        memory_allocate(&(Allocation){.size = MAX(symbol->size, 1),
+                                      .kind = kind,
+                                      .device = module->gpu->device,
+                                      .name = symbol->name});
+    if (!variable) {
+        fail_out_of_memory(error);
+    } else if (!ptx_initialize(&module->ptx, symbol, variable->data, module_resolve, module,
+                               error)) {
+        memory_free(variable, NULL);
+        instance->variable = NULL;
+    }
+    return instance->variable;
+}
+
+bool module_resolve(void *module, const PtxSymbol *symbol, uint64_t *address, Error *error)
+{
+    if (symbol->function) {
+        *address = code_address(symbol->function->symbol);
+        return true;
+    }
+    if (!symbol->defined || (symbol->space != SPACE_GLOBAL && symbol->space != SPACE_CONST))
+        return fail(error, "no PTX defines the variable %s", demangled(symbol->name).text);
+    const Allocation *variable = variable_of(module, symbol, error);
+    *address = variable ? variable->address : 0;
+    return variable;
+}
+
+PtxFunction *module_function(Module *module, const char *name)
+{
+    pthread_mutex_lock(&module->lock);
+    const PtxSymbol *symbol = ptx_find(&module->ptx, name);
+    pthread_mutex_unlock(&module->lock);
+    return symbol && symbol->function && symbol->function->is_kernel ? symbol->function : NULL;
+}
+
+const Kernel *module_kernel(Module *module, PtxFunction *function, Error *error)
+{
+    pthread_mutex_lock(&module->lock);
+    Instance *instance = instance_of(module, function->symbol, error);
+    if (instance && !instance->program && ptx_prepare(&module->ptx, function, error))
+        instance->program = program_decode(module, function, error);
+    const Program *program = instance ? instance->program : NULL;
+    pthread_mutex_unlock(&module->lock);
+    return program ? &program->kernel : NULL;
+}
+
+const PtxSymbol *module_has_variable(Module *module, const char *name)
+{
+    pthread_mutex_lock(&module->lock);
+    const PtxSymbol *symbol = ptx_find(&module->ptx, name);
+    pthread_mutex_unlock(&module->lock);
+    return symbol && (symbol->space == SPACE_GLOBAL || symbol->space == SPACE_CONST) ? symbol
+                                                                                     : NULL;
+}
+
+Allocation *module_variable(Module *module, const char *name, Error *error)
+{
+    const PtxSymbol *symbol = module_has_variable(module, name);
+
+    if (!symbol) {
+        fail(error, "no PTX defines the variable %s", demangled(name).text);
+        return NULL;
+    }
+    pthread_mutex_lock(&module->lock);
+    Allocation *variable = variable_of(module, symbol, error);
+    pthread_mutex_unlock(&module->lock);
+    return variable;
+}

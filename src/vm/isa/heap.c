@@ -1,0 +1,54 @@
+/* malloc() and free() in a kernel. Each block is an allocation, with bounds of its own. */
+#include "vm/isa/services.h"
+#include "vm/memory/allocator.h"
+#include "vm/warp.h"
+
+enum { HEAP_UNIT = 16 };
+
+static uint64_t allocate(Gpu *gpu, const Insn *in, uint64_t size)
+{
+    gpu->has_used_heap = true;
+    if (size > gpu->heap_limit)
+        return 0;
+    uint64_t charge = ROUND_UP(MAX(size, 1), HEAP_UNIT);
+    const Allocation *block = NULL;
+    if ((gpu->heap_used += charge) <= gpu->heap_limit)
+        block = memory_allocate(
+            &(Allocation){.size = MAX(size, 1),
+                          .kind = MEMORY_HEAP,
+                          .device = gpu->device,
+                          .made_in_kernel = source_line_keep(in->site->origin->location)});
+    if (!block)
+        gpu->heap_used -= charge;
+    return block ? block->address : 0;
+}
+
+Step service_malloc(Warp *w, const Insn *in, Mask active)
+{
+    const uint64_t *size = reg(w, in->src[0]);
+    uint64_t *pointer = reg(w, in->dst[0]);
+
+    FOR_ACTIVE (l, active)
+        pointer[l] = allocate(w->launch->gpu, in, size[l]);
+    return STEP_NEXT;
+}
+
+Step service_free(Warp *w, const Insn *in, Mask active)
+{
+    const uint64_t *pointer = reg(w, in->src[0]);
+
+    FOR_ACTIVE (l, active) {
+        Allocation *block = memory_find(pointer[l]);
+        if (block && block->kind == MEMORY_HEAP && block->address == pointer[l] &&
+            memory_free(block, NULL)) {
+            block->freed_in_kernel = source_line_keep(in->site->origin->location);
+            w->launch->gpu->heap_used -= ROUND_UP(block->size, HEAP_UNIT);
+        } else if (pointer[l]) {
+            warp_fault(w, in, lane_bit(l),
+                       (Fault){FAULT_BAD_FREE, .address = pointer[l],
+                               .offset = block ? (int64_t)(pointer[l] - block->address) : 0,
+                               .object = block ? *block : (Allocation){0}});
+        }
+    }
+    return STEP_NEXT;
+}

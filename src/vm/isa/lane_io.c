@@ -1,0 +1,28 @@
+#include "vm/isa/lane_io.h"
+
+void load_lanes(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes,
+                uint32_t bytes, void *values)
+{
+    Accesses accesses = {addresses, lanes, ACCESS_LOAD, bytes};
+    Access access;
+
+    while (next_access(w, in, &accesses, &access)) {
+        lanes &= ~access.active;
+        FOR_ACTIVE (l, access.active)
+            memcpy((uint8_t *)values + (size_t)l * bytes, access.data + access.offsets[l], bytes);
+    }
+    FOR_ACTIVE (l, lanes)
+        memset((uint8_t *)values + (size_t)l * bytes, 0, bytes);
+}
+
+void store_lanes(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes,
+                 uint32_t bytes, const void *values)
+{
+    Accesses accesses = {addresses, lanes, ACCESS_STORE, bytes, values};
+    Access access;
+
+    while (next_access(w, in, &accesses, &access))
+        FOR_ACTIVE (l, access.active)
+            memcpy(access.data + access.offsets[l], (const uint8_t *)values + (size_t)l * bytes,
+                   bytes);
+}

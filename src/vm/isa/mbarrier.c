@@ -1,0 +1,217 @@
+/* Barriers that live in shared memory. Only one host thread runs a block, so nothing is locked. */
+#include "vm/isa/mbarrier.h"
+
+#include "vm/isa/lane_io.h"
+#include "vm/memory/addresses.h"
+
+/* An mbarrier's 8 bytes, and the token that arriving gives. */
+typedef union {
+    struct {
+        uint64_t expected : 20, pending : 20;
+        uint64_t bytes_awaited : 23; /* wraps when bytes land before they are announced */
+        uint64_t phase : 1;
+    };
+    uint64_t bits;
+} State;
+
+/* One lane's dealings with one mbarrier. */
+typedef struct {
+    Warp *w;
+    const Insn *in;
+    unsigned lane;
+    State *state;
+} Visit;
+
+typedef void Action(const Visit *visit);
+
+static void tell(const Visit *visit, SyncKind kind, Mask lanes)
+{
+    uint32_t id = (uint32_t)((uint8_t *)visit->state - visit->w->block->shared);
+
+    if (visit->w->launch->hears_syncs)
+        warp_tell(visit->w, (Sync){kind, visit->in->site, .lanes = lanes, .id = id});
+}
+
+static uint32_t operand(const Visit *visit)
+{
+    return visit->in->site->origin->src_count > 1
+               ? (uint32_t)source_lane(visit->w, visit->in, 1, visit->lane)
+               : 1;
+}
+
+static void end_phase_if_due(const Visit *visit)
+{
+    State *state = visit->state;
+
+    if (state->pending || state->bytes_awaited)
+        return;
+    state->phase ^= 1;
+    state->pending = state->expected;
+    tell(visit, SYNC_MBARRIER_COMPLETE, lane_bit(visit->lane));
+}
+
+static void arrive(const Visit *visit)
+{
+    const PtxInsn *origin = visit->in->site->origin;
+    bool announces = insn_has(origin, MOD_EXPECT_TX);
+    uint32_t count = announces ? 1 : operand(visit);
+    State *state = visit->state;
+
+    if (announces)
+        state->bytes_awaited += operand(visit);
+    if (origin->op == OP_mbarrier_drop)
+        state->expected -= count;
+    set_result_lane(visit->w, visit->in, 0, visit->lane, state->bits);
+    state->pending -= count;
+    tell(visit, SYNC_MBARRIER_ARRIVE, lane_bit(visit->lane));
+    end_phase_if_due(visit);
+}
+
+/* The copies have landed already, so raising the count and lowering it again cancel. */
+static void arrive_for_copies(const Visit *visit)
+{
+    tell(visit, SYNC_COPIES_ARRIVE, lane_bit(visit->lane));
+    if (insn_has(visit->in->site->origin, MOD_NOINC)) {
+        visit->state->pending--;
+        end_phase_if_due(visit);
+    }
+}
+
+static void expect_bytes(const Visit *visit)
+{
+    visit->state->bytes_awaited += operand(visit);
+    end_phase_if_due(visit);
+}
+
+static void complete_bytes(const Visit *visit)
+{
+    visit->state->bytes_awaited -= operand(visit);
+    end_phase_if_due(visit);
+}
+
+/* Stops the lanes whose generic address is not a shared one. Returns the others. */
+static Mask find_barriers(Warp *w, const Insn *in, Mask active, uint64_t addresses[WARP_SIZE])
+{
+    Mask stray = 0;
+
+    generic_addresses(w, in->src[0], in->displacement, in->mode, addresses);
+    FOR_ACTIVE (l, active)
+        stray |= space_of(addresses[l]) == SPACE_SHARED ? 0 : lane_bit(l);
+    if (stray)
+        warp_fail(w, in, stray, FAULT_TRAP);
+    return active & ~stray;
+}
+
+static Step update(Warp *w, const Insn *in, Mask active)
+{
+    static Action *const actions[OP_COUNT] = {
+        [OP_mbarrier_arrive] = arrive,           [OP_mbarrier_drop] = arrive,
+        [OP_cp_arrive] = arrive_for_copies,      [OP_mbarrier_expect] = expect_bytes,
+        [OP_mbarrier_complete] = complete_bytes,
+    };
+    uint64_t addresses[WARP_SIZE];
+    Accesses accesses = {addresses, find_barriers(w, in, active, addresses), ACCESS_ATOMIC,
+                         sizeof(State)};
+    Access access;
+
+    while (next_access(w, in, &accesses, &access))
+        FOR_ACTIVE (l, access.active)
+            actions[in->site->origin->op](
+                &(Visit){w, in, l, (State *)(access.data + access.offsets[l])});
+    return warp_continue(w, in);
+}
+
+void mbarrier_complete_bytes(Warp *w, const Insn *in, unsigned lane, uint64_t address,
+                             uint32_t bytes)
+{
+    if (space_of(address) != SPACE_SHARED) {
+        warp_fail(w, in, lane_bit(lane), FAULT_TRAP);
+        return;
+    }
+    Visit visit = {w, in, lane,
+                   (State *)lane_access(w, in, lane, address, ACCESS_ATOMIC, sizeof(State))};
+    if (!visit.state)
+        return;
+    tell(&visit, SYNC_COPIES_ARRIVE, lane_bit(lane));
+    visit.state->bytes_awaited -= bytes;
+    end_phase_if_due(&visit);
+}
+
+/* Also `inval`, which leaves a barrier that expects nobody. */
+static Step init(Warp *w, const Insn *in, Mask active)
+{
+    uint64_t addresses[WARP_SIZE];
+    State states[WARP_SIZE] = {0};
+
+    if (in->site->origin->op == OP_mbarrier_init)
+        FOR_ACTIVE (l, active)
+            states[l].expected = states[l].pending = source_lane(w, in, 1, l);
+    store_lanes(w, in, addresses, find_barriers(w, in, active, addresses), sizeof(State), states);
+    return warp_continue(w, in);
+}
+
+static Mask lanes_past_phase(Warp *w, const Insn *in, const Access *access)
+{
+    bool by_parity = insn_has(in->site->origin, MOD_PARITY);
+    Mask passed = 0;
+
+    FOR_ACTIVE (l, access->active) {
+        State token = {.bits = source_lane(w, in, 1, l)};
+        const State *state = (const State *)(access->data + access->offsets[l]);
+        passed |= state->phase != (by_parity ? token.bits & 1 : token.phase) ? lane_bit(l) : 0;
+    }
+    for (Mask left = passed, same; left; left &= ~same) {
+        uint32_t offset = access->offsets[first_lane(left)];
+        same = 0;
+        FOR_ACTIVE (l, left)
+            same |= access->offsets[l] == offset ? lane_bit(l) : 0;
+        tell(&(Visit){w, in, .state = (State *)(access->data + offset)}, SYNC_MBARRIER_PASS, same);
+    }
+    return passed;
+}
+
+/* A lane whose address is bad passes: it has a fault, and would otherwise wait for ever. */
+static Step test_wait(Warp *w, const Insn *in, Mask active)
+{
+    uint64_t addresses[WARP_SIZE];
+    Accesses accesses = {addresses, find_barriers(w, in, active, addresses), ACCESS_ATOMIC,
+                         sizeof(State)};
+    Access access;
+    Mask waiting = 0, *result = reg(w, in->dst[0]);
+
+    while (next_access(w, in, &accesses, &access))
+        waiting |= access.active & ~lanes_past_phase(w, in, &access);
+    *result = (*result | active) & ~waiting;
+    return waiting ? warp_yield(w, in) : warp_continue(w, in);
+}
+
+static Step pending_count(Warp *w, const Insn *in, Mask active)
+{
+    FOR_ACTIVE (l, active)
+        set_result_lane(w, in, 0, l, (State){.bits = source_lane(w, in, 0, l)}.pending);
+    return STEP_NEXT;
+}
+
+Handler *select_mbarrier(Decoding *d)
+{
+    take_ordering(d);
+    d->program->kernel.communicates = true;
+    d->insn->mode = take(d, MOD_SHARED) ? SPACE_SHARED : SPACE_GENERIC;
+    d->insn->bytes = sizeof(State);
+    switch (d->ptx->op) {
+    case OP_mbarrier_init:
+    case OP_mbarrier_inval:
+        return init;
+    case OP_mbarrier_test:
+    case OP_mbarrier_try:
+        take(d, MOD_PARITY);
+        return test_wait;
+    case OP_mbarrier_pending:
+        return pending_count;
+    default:
+        take(d, MOD_EXPECT_TX);
+        take(d, MOD_NO_COMPLETE);
+        take(d, MOD_NOINC);
+        return update;
+    }
+}

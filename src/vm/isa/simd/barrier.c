@@ -1,0 +1,53 @@
+/* `bar` and `bar.red`. The barriers themselves are in vm/schedule/barrier.c. */
+#include "vm/isa/simd/lanes.h"
+
+/* The selector arranges the sources as number, thread count and vote. */
+static Step bar(Warp *w, const Insn *in, Mask active)
+{
+    const uint32_t *id = words(w, in->src[0]);
+
+    for (Mask left = active, same; left; left &= ~same) {
+        unsigned lane = first_lane(left);
+        same = in->src[0] & 1 ? left : left & LANES_WHERE(id[l] == id[lane]);
+        barrier_wait(w, in, same, id[lane] % BARRIER_COUNT,
+                     in->bytes ? words(w, in->src[1])[lane] : 0, predicate(w, in->src[2]));
+    }
+    return warp_continue(w, in);
+}
+
+/* A cluster is one block. Its threads wait for each other to wait, which implies arriving. */
+static Step cluster_wait(Warp *w, const Insn *in, Mask active)
+{
+    barrier_wait(w, in, active, BARRIER_COUNT - 1, 0, 0);
+    return warp_continue(w, in);
+}
+
+static Step cluster_arrive(Warp *w, const Insn *in, Mask active)
+{
+    return STEP_NEXT;
+}
+
+SELECTOR(barrier)
+{
+    Insn *insn = d->insn;
+    unsigned sources = d->ptx->src_count;
+
+    take(d, MOD_CTA);
+    take(d, MOD_ALIGNED);
+    if (d->ptx->op == OP_cluster_arrive || d->ptx->op == OP_cluster_wait) {
+        take_ordering(d);
+        return d->ptx->op == OP_cluster_wait ? cluster_wait : cluster_arrive;
+    }
+    if (d->ptx->op == OP_bar) {
+        insn->bytes = sources > 1;
+        insn->mode = take(d, MOD_ARRIVE) * BARRIER_ONLY_ARRIVES;
+        return insn->mode || take(d, MOD_SYNC) ? bar : NULL;
+    }
+    insn->bytes = sources > 2;
+    insn->src[2] = insn->site->src[sources - 1];
+    if (d->type == TYPE_PRED)
+        insn->mode = take(d, MOD_AND) ? BARRIER_AND : take(d, MOD_OR) * BARRIER_OR;
+    else
+        insn->mode = take(d, MOD_POPC) * BARRIER_POPC;
+    return insn->mode ? bar : NULL;
+}

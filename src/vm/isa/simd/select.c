@@ -1,0 +1,18 @@
+/* Hands each instruction to its family. */
+#include "vm/isa/simd/lanes.h"
+
+SELECTOR(unsupported)
+{
+    return NULL;
+}
+
+SELECTOR(instruction)
+{
+    static Selector *const families[OP_COUNT] = {
+#define OP(name, spelling, types, operands, effects, family) [OP_##name] = VARIANT(select_##family),
+#include "ptx/ops.def"
+#undef OP
+    };
+
+    return families[d->ptx->op](d);
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "vm/isa/selector.h"
+
+Selector select_texture;

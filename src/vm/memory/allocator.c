@@ -1,0 +1,294 @@
+#include "vm/memory/allocator.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    KIB = 1024,
+    MIB = 1024 * KIB,
+    LARGEST_ZONE_SHIFT = 39,
+    SMALLEST_ZONE_SHIFT = 26,
+    RED_ZONE = 16 * KIB,
+    HEAP_RED_ZONE = 16,
+    ALIGNMENT = 512,
+    QUARANTINE_SPANS = 4096,
+    QUARANTINE_SHIFT = 32,
+};
+
+typedef struct {
+    Span *oldest, *newest;
+    size_t count;
+} Queue;
+
+typedef struct {
+    uint64_t next, end;
+    int64_t data_offset;
+    bool mirrored; /* its bytes are at their addresses too */
+    Queue quarantine[LARGEST_ZONE_SHIFT + 1];
+    Span *slab[GRANULE_SHIFT];
+    size_t slab_used[GRANULE_SHIFT];
+} Zone;
+
+MemoryMap memory_map;
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static Zone device_zone, host_zone;
+static Queue live;
+static uint64_t serial;
+static void (*on_free)(Allocation *);
+/* Only ever grows, so that kernels can read it without the lock. */
+static Span *_Atomic registered;
+
+static void *reserve(uint64_t size, int protection)
+{
+    void *start = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (start == MAP_FAILED)
+        return NULL;
+    madvise(start, size, MADV_DONTDUMP);
+    return start;
+}
+
+/* In order: device addresses, the host's zone, and the bytes behind each of those.
+ * Pages are opened as they are handed out, for hosts that refuse to overcommit. */
+static bool reserve_zones(void)
+{
+    for (int shift = LARGEST_ZONE_SHIFT; !memory_map.size && shift >= SMALLEST_ZONE_SHIFT;
+         shift--) {
+        uint64_t zone = UINT64_C(1) << shift, slack = UINT64_C(2) * MIB;
+        uint64_t table_bytes = (2 * zone >> GRANULE_SHIFT) * sizeof(Span *);
+        Span **table = reserve(table_bytes, PROT_READ | PROT_WRITE);
+        uint8_t *range = table ? reserve(4 * zone + slack, PROT_NONE) : NULL;
+        if (!range) {
+            if (table)
+                munmap((void *)table, table_bytes);
+            continue;
+        }
+        uint64_t start = ROUND_UP((uint64_t)range, slack);
+        device_zone =
+            (Zone){.next = start, .end = start + zone, .data_offset = (int64_t)(2 * zone)};
+        host_zone = (Zone){.next = start + zone,
+                           .end = start + 2 * zone,
+                           .data_offset = host_zone.mirrored ? (int64_t)(2 * zone) : 0,
+                           .mirrored = host_zone.mirrored};
+        memory_map = (MemoryMap){start, 2 * zone, table};
+    }
+    return memory_map.size;
+}
+
+static void enqueue(Queue *queue, Span *span)
+{
+    span->next = NULL;
+    span->previous = queue->newest;
+    *(queue->newest ? &queue->newest->next : &queue->oldest) = span;
+    queue->newest = span;
+    queue->count++;
+}
+
+static Span *dequeue(Queue *queue, Span *span)
+{
+    *(span->previous ? &span->previous->next : &queue->oldest) = span->next;
+    *(span->next ? &span->next->previous : &queue->newest) = span->previous;
+    queue->count--;
+    return span;
+}
+
+static bool open_pages(const Zone *zone, uint64_t start, uint64_t size)
+{
+    void *data = (void *)(start + zone->data_offset);
+    int sharing = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+
+    if (!zone->mirrored)
+        return mprotect(data, size, PROT_READ | PROT_WRITE) == 0;
+    return mmap(data, size, PROT_READ | PROT_WRITE, sharing, -1, 0) != MAP_FAILED &&
+           mremap(data, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)start) != MAP_FAILED;
+}
+
+static Span *new_span(Zone *zone, unsigned shift)
+{
+    uint64_t size = UINT64_C(1) << shift;
+    Span *span = size <= zone->end - zone->next ? calloc(1, sizeof *span) : NULL;
+
+    if (!span || !open_pages(zone, zone->next, size)) {
+        free(span);
+        return NULL;
+    }
+    *span = (Span){.start = zone->next, .shift = shift};
+    for (uint64_t at = 0; at < size >> GRANULE_SHIFT; at++)
+        memory_map.granules[((span->start - memory_map.start) >> GRANULE_SHIFT) + at] = span;
+    zone->next += size;
+    return span;
+}
+
+static Span *new_cell(Zone *zone, unsigned shift)
+{
+    size_t per_slab = (size_t)1 << (GRANULE_SHIFT - shift);
+
+    if (!zone->slab[shift] || zone->slab_used[shift] == per_slab) {
+        Span *cells = calloc(per_slab, sizeof *cells);
+        Span *slab = cells ? new_span(zone, GRANULE_SHIFT) : NULL;
+        if (!slab) {
+            free(cells);
+            return NULL;
+        }
+        slab->cell_shift = shift;
+        slab->cells = cells;
+        zone->slab[shift] = slab;
+        zone->slab_used[shift] = 0;
+    }
+    size_t index = zone->slab_used[shift]++;
+    Span *cell = &zone->slab[shift]->cells[index];
+    *cell = (Span){.start = zone->slab[shift]->start + (index << shift), .shift = shift};
+    return cell;
+}
+
+/* Where the host has a view of its own, it loses it while the span is free. */
+static void show_to_host(const Zone *zone, const Span *span, int protection)
+{
+    if (zone->mirrored)
+        mprotect((void *)span->start, (size_t)1 << span->shift, protection);
+}
+
+/* A freed span waits as long as it can, so that a late use of it is recognised. */
+static Span *take_span(Zone *zone, unsigned shift)
+{
+    Queue *freed = &zone->quarantine[shift];
+    size_t patience = MIN((UINT64_C(1) << QUARANTINE_SHIFT >> shift) + 1, QUARANTINE_SPANS);
+    Span *span = freed->count > patience ? NULL
+                 : shift < GRANULE_SHIFT ? new_cell(zone, shift)
+                                         : new_span(zone, shift);
+
+    if (span || !freed->count)
+        return span;
+    show_to_host(zone, freed->oldest, PROT_READ | PROT_WRITE);
+    return dequeue(freed, freed->oldest);
+}
+
+static Allocation *occupy(Span *span, const Allocation *request, uint64_t address, int64_t offset)
+{
+    Allocation allocation = *request;
+
+    allocation.address = address;
+    allocation.data = (uint8_t *)(address + offset);
+    allocation.usable = request->size;
+    allocation.serial = ++serial;
+    span->allocation = allocation;
+    enqueue(&live, span);
+    return &span->allocation;
+}
+
+static Allocation *allocate(const Allocation *request)
+{
+    Zone *zone = host_can_use(request) ? &host_zone : &device_zone;
+    bool on_heap = request->kind == MEMORY_HEAP;
+    /* Varying the start keeps equal buffers from fighting over the same sets of the CPU's cache. */
+    uint64_t before = on_heap ? HEAP_RED_ZONE : RED_ZONE + serial % 8 * ALIGNMENT;
+    uint64_t after = (on_heap ? HEAP_RED_ZONE : RED_ZONE) + request->size / 4;
+    unsigned shift = 64 - __builtin_clzll(before + request->size + after - 1);
+    Span *span = shift <= LARGEST_ZONE_SHIFT ? take_span(zone, shift) : NULL;
+
+    if (!span)
+        return NULL;
+    Allocation *allocation = occupy(span, request, span->start + before, zone->data_offset);
+    /* Huge pages halve the time to fill a buffer, but would make a sparse giant one dear. */
+    if (request->size >= UINT64_C(4) * MIB && request->size <= UINT64_C(256) * MIB)
+        madvise((void *)(span->start + zone->data_offset), UINT64_C(1) << shift, MADV_HUGEPAGE);
+    return allocation;
+}
+
+Allocation *memory_allocate(const Allocation *request)
+{
+    if (request->size == 0 || request->size >> LARGEST_ZONE_SHIFT)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    Allocation *allocation = reserve_zones() ? allocate(request) : NULL;
+    pthread_mutex_unlock(&lock);
+    return allocation;
+}
+
+/* A registered span links to the one before it through `cells`. */
+Allocation *memory_find_registered(uint64_t address)
+{
+    for (Span *span = registered; span; span = span->cells)
+        if (address - span->allocation.address < span->allocation.usable)
+            return &span->allocation;
+    return NULL;
+}
+
+static Allocation *add_registered(const Allocation *request)
+{
+    Span *vacant = NULL;
+
+    for (Span *span = registered; span; span = span->cells) {
+        const Allocation *other = &span->allocation;
+        if (!other->usable)
+            vacant = span;
+        else if (request->address < other->address + other->size &&
+                 other->address < request->address + request->size)
+            return NULL;
+    }
+    if (!vacant && (vacant = calloc(1, sizeof *vacant))) {
+        vacant->cells = registered;
+        registered = vacant;
+    }
+    return vacant ? occupy(vacant, request, request->address, 0) : NULL;
+}
+
+Allocation *memory_register(const Allocation *request)
+{
+    pthread_mutex_lock(&lock);
+    Allocation *allocation = memory_find(request->address) ? NULL : add_registered(request);
+    pthread_mutex_unlock(&lock);
+    return allocation;
+}
+
+static void retire(Span *span)
+{
+    Zone *zone = host_can_use(&span->allocation) ? &host_zone : &device_zone;
+    void *bytes = (void *)(span->start + zone->data_offset);
+
+    if (span->shift < GRANULE_SHIFT)
+        memset(bytes, 0, (size_t)1 << span->shift);
+    else
+        madvise(bytes, (size_t)1 << span->shift, zone->mirrored ? MADV_REMOVE : MADV_DONTNEED);
+    show_to_host(zone, span, PROT_NONE);
+    enqueue(&zone->quarantine[span->shift], span);
+}
+
+bool memory_free(Allocation *allocation, const HostStack *freed_at)
+{
+    pthread_mutex_lock(&lock);
+    bool was_live = allocation->usable;
+    if (was_live) {
+        if (on_free)
+            on_free(allocation);
+        allocation->usable = 0;
+        allocation->freed_at = freed_at;
+        Span *span = dequeue(&live, (Span *)allocation);
+        if (allocation->kind != MEMORY_REGISTERED)
+            retire(span);
+    }
+    pthread_mutex_unlock(&lock);
+    return was_live;
+}
+
+void memory_each(void (*visit)(void *context, Allocation *allocation), void *context)
+{
+    pthread_mutex_lock(&lock);
+    for (Span *span = live.oldest, *next; span; span = next) {
+        next = span->next;
+        visit(context, &span->allocation);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void memory_mirror_host_zone(void)
+{
+    host_zone.mirrored = true;
+}
+
+void memory_on_free(void (*release)(Allocation *allocation))
+{
+    on_free = release;
+}

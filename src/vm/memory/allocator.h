@@ -1,0 +1,72 @@
+/* The memory of all the virtual cards. Safe to call from any thread.
+ *
+ * Device addresses lie in a range that the host cannot touch; their bytes lie in a second one.
+ * Pages cost nothing until they are written. */
+#pragma once
+
+#include "events/kernel.h"
+
+enum { GRANULE_SHIFT = 16 };
+
+/* A range of addresses that holds one allocation between red zones, or a row of smaller spans. */
+typedef struct Span {
+    Allocation allocation;
+    uint64_t start;
+    unsigned shift;
+    unsigned cell_shift;
+    struct Span *cells;
+    struct Span *next, *previous; /* among the live, or in quarantine */
+} Span;
+
+typedef struct {
+    uint64_t start, size;
+    Span **granules;
+} MemoryMap;
+
+extern MemoryMap memory_map;
+
+/* Takes the size, kind and description from `request`. Null if there is no room. The bytes are
+ * zero, and aligned to 512 (to 16 on the heap). */
+Allocation *memory_allocate(const Allocation *request);
+/* Makes the host's own bytes, at `request->address`, usable by kernels. Null if any already are. */
+Allocation *memory_register(const Allocation *request);
+/* False if it has been freed already. */
+bool memory_free(Allocation *allocation, const HostStack *freed_at);
+
+/* Visits the live allocations, oldest first. The visitor may free the one that it is given. */
+void memory_each(void (*visit)(void *context, Allocation *allocation), void *context);
+/* Sets the function that is told of each allocation just before it is freed. */
+void memory_on_free(void (*release)(Allocation *allocation));
+/* Gives pinned and managed memory a second mapping as its `data`, so that the host's view can be
+ * protected while kernels use it. Call it before the first allocation. */
+void memory_mirror_host_zone(void);
+
+Allocation *memory_find_registered(uint64_t address);
+
+/* The allocation, live or freed, that an address lies in or near. Null if there is none. */
+static inline Allocation *memory_find(uint64_t address)
+{
+    uint64_t offset = address - memory_map.start;
+
+    if (UNLIKELY(offset >= memory_map.size))
+        return memory_find_registered(address);
+    Span *span = memory_map.granules[offset >> GRANULE_SHIFT];
+    if (UNLIKELY(span && span->cells))
+        span = &span->cells[(address - span->start) >> span->cell_shift];
+    return span && span->allocation.serial ? &span->allocation : NULL;
+}
+
+static inline bool allocation_holds(const Allocation *allocation, uint64_t address, uint64_t size)
+{
+    return size <= allocation->usable && address - allocation->address <= allocation->usable - size;
+}
+
+static inline uint8_t *allocation_bytes(const Allocation *allocation, uint64_t address)
+{
+    return allocation->data + (address - allocation->address);
+}
+
+static inline bool host_can_use(const Allocation *allocation)
+{
+    return allocation->kind >= MEMORY_MANAGED;
+}

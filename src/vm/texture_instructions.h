@@ -1,5 +1,0 @@
-#pragma once
-
-#include "vm/decode.h"
-
-Selector select_texture;

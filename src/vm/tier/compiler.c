@@ -1,0 +1,153 @@
+#include "vm/tier/compiler.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "vm/float_control.h"
+#include "vm/schedule/pool.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The C++ ABI's way to have a function called as a thread ends. */
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *image);
+extern void *__dso_handle;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
+static Order *queue, *current;
+static bool serving, closed;
+static NativeCompiler *_Atomic compile;
+
+/* LLVM's destructors must not run while it is compiling. */
+static void close_compiler(void)
+{
+    pthread_mutex_lock(&lock);
+    closed = true;
+    while (current)
+        pthread_cond_wait(&finished, &lock);
+    pthread_mutex_unlock(&lock);
+}
+
+static void close_with_main_thread(void *unused)
+{
+    close_compiler();
+}
+
+static void forget_thread(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    finished = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    closed |= current != NULL;
+    queue = current = NULL;
+    serving = false;
+}
+
+/* LLVM registers destructors as it goes, and only the main thread's own come before all of those.
+ */
+static void watch_for_exit(void)
+{
+    static bool watches_forks, watches_main_thread;
+
+    if (!watches_forks)
+        watches_forks = pthread_atfork(NULL, NULL, forget_thread) == 0;
+    if (!watches_main_thread && gettid() == getpid())
+        watches_main_thread =
+            __cxa_thread_atexit_impl(close_with_main_thread, NULL, &__dso_handle) == 0;
+}
+
+static bool load_plugin(Error *error)
+{
+    if (compile)
+        return true;
+    Path path = path_format("%s/libheddle-jit.so", path_parent(path_of_image(&lock).text).text);
+    void *plugin = dlopen(path.text, RTLD_LAZY | RTLD_LOCAL);
+    if (!plugin || !(compile = (NativeCompiler *)dlsym(plugin, NATIVE_COMPILER)))
+        return fail(error, "the compiler cannot be loaded: %s", dlerror());
+    return atexit(close_compiler) == 0 || fail_out_of_memory(error);
+}
+
+/* Called with the lock held. */
+static bool fill(Order *order)
+{
+    Error error;
+
+    while (current)
+        pthread_cond_wait(&finished, &lock);
+    if (closed)
+        return false;
+    current = order;
+    pthread_mutex_unlock(&lock);
+    FloatControl program_control = float_control_reset();
+    uint64_t start = clock_ns();
+    Native *native = load_plugin(&error) ? compile(&order->request, &error) : NULL;
+    order->took_ns = clock_ns() - start;
+    float_control_restore(program_control);
+    order->deliver(order, native, &error);
+    pthread_mutex_lock(&lock);
+    current = NULL;
+    pthread_cond_broadcast(&finished);
+    return true;
+}
+
+bool compiler_do(Order *order)
+{
+    pthread_mutex_lock(&lock);
+    watch_for_exit();
+    bool done = fill(order);
+    pthread_mutex_unlock(&lock);
+    return done;
+}
+
+/* Only one of compiler_do() and the queue is used in a process, so nothing is current here. */
+static void *serve(void *unused)
+{
+    pthread_mutex_lock(&lock);
+    for (Order *order; (order = queue);) {
+        queue = order->next;
+        fill(order);
+    }
+    serving = false;
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+bool compiler_queue(Order *order)
+{
+    pthread_mutex_lock(&lock);
+    watch_for_exit();
+    bool accepted = !closed && (serving = serving || start_quiet_thread(serve));
+    if (accepted) {
+        order->next = queue;
+        queue = order;
+    }
+    pthread_mutex_unlock(&lock);
+    return accepted;
+}
+
+void compiler_cancel(const Order *order)
+{
+    pthread_mutex_lock(&lock);
+    for (Order **link = &queue; *link; link = &(*link)->next) {
+        if (*link == order) {
+            *link = order->next;
+            break;
+        }
+    }
+    while (current == order)
+        pthread_cond_wait(&finished, &lock);
+    pthread_mutex_unlock(&lock);
+}
+
+void compiler_release(Native *native)
+{
+    pthread_mutex_lock(&lock);
+    if (native && !closed)
+        native->release(native);
+    pthread_mutex_unlock(&lock);
+}
+
+bool compiler_is_loaded(void)
+{
+    return compile;
+}

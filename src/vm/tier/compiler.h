@@ -1,0 +1,20 @@
+/* The plug-in that compiles kernels, and the thread that runs it in the background. */
+#pragma once
+
+#include "vm/tier/native.h"
+
+typedef struct Order {
+    NativeRequest request;
+    /* Called on whichever thread did the work. */
+    void (*deliver)(struct Order *order, Native *native, const Error *error);
+    uint64_t took_ns;
+    struct Order *next;
+} Order;
+
+/* Both return false in a process that is ending, or was forked from one that was compiling. */
+bool compiler_do(Order *order);
+bool compiler_queue(Order *order);
+/* Takes it off the queue, or waits until it is delivered. */
+void compiler_cancel(const Order *order);
+void compiler_release(Native *native);
+bool compiler_is_loaded(void);

@@ -1,0 +1,246 @@
+#include "vm/tier/tier.h"
+
+#include "base/cache.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "vm/tier/compiler.h"
+
+#include <stdlib.h>
+
+#define MARK_KIND "compiled"
+
+typedef enum { ENGINE_AUTO, ENGINE_INTERPRETER, ENGINE_JIT } Engine;
+
+typedef enum { STAGE_NEW, STAGE_NOT_CACHED, STAGE_ORDERED, STAGE_COMPILED, STAGE_REFUSED } Stage;
+
+enum {
+    /* Rough costs, which set how long a kernel is interpreted first. */
+    LOAD_NS = 30 * NS_PER_MS,
+    LOOK_UP_NS = 2 * NS_PER_MS,
+    LOOK_UP_NS_PER_SITE = 20 * NS_PER_US,
+    COMPILE_NS = 20 * NS_PER_MS,
+    COMPILE_NS_PER_SITE = 700 * NS_PER_US,
+
+    /* Code is given up if more than one block in so many leaves it for a reason that will last. */
+    DEPARTURES_BEFORE_JUDGING = 16,
+    BLOCKS_FOR_EACH_DEPARTURE = 4,
+};
+
+struct Variant {
+    Order order;
+    Variant *next;
+    _Atomic Stage stage;
+    const Native *_Atomic native;
+    Native *made[2]; /* bold, and cautious */
+    _Atomic uint64_t spent_ns, blocks, departures[LEFT_COUNT];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Engine engine;
+static bool logs;
+static uint64_t born_ns;
+
+__attribute__((constructor)) static void read_settings(void)
+{
+    const char *name = getenv(SETTING_ENGINE);
+
+    engine = !name                              ? ENGINE_AUTO
+             : strcmp(name, "jit") == 0         ? ENGINE_JIT
+             : strcmp(name, "interpreter") == 0 ? ENGINE_INTERPRETER
+                                                : ENGINE_AUTO;
+    logs = getenv(SETTING_ENGINE_LOG);
+    born_ns = clock_ns();
+}
+
+static void say(const Variant *variant, Phrase what)
+{
+    const NativeRequest *request = &variant->order.request;
+
+    if (logs)
+        fprintf(stderr, "heddle: %s, in blocks of %ux%ux%u: %s\n",
+                demangled(request->program->kernel.function->symbol->name).text, request->block.x,
+                request->block.y, request->block.z, what.text);
+}
+
+/* Only LLVM can look for code in the cache, so a rough mark says whether it is worth loading. */
+static CacheKey mark_of(const Variant *variant)
+{
+    const NativeRequest *request = &variant->order.request;
+    uint64_t sizes[] = {request->program->kernel.site_count, volume(request->block)};
+    CacheKey key = {0};
+
+    cache_key_add(&key, slice_of(request->program->kernel.function->symbol->name));
+    cache_key_add(&key, (Slice){(const char *)sizes, sizeof sizes});
+    return key;
+}
+
+static bool may_be_cached(const Variant *variant)
+{
+    Blob mark;
+
+    if (!cache_load(MARK_KIND, mark_of(variant), &mark))
+        return false;
+    free(mark.bytes);
+    return true;
+}
+
+static void deliver(Order *order, Native *native, const Error *error)
+{
+    Variant *variant = (Variant *)order;
+
+    if (native)
+        say(variant, phrase("%s in %.1f ms", native->was_cached ? "found in the cache" : "compiled",
+                            (double)order->took_ns / NS_PER_MS));
+    else if (*error->message)
+        say(variant, phrase("stays on the interpreter: %.400s", error->message));
+    if (native && !may_be_cached(variant))
+        cache_store(MARK_KIND, mark_of(variant), slice_of(""));
+    variant->native = variant->made[order->request.cautious] = native;
+    variant->stage = native ? STAGE_COMPILED : *error->message ? STAGE_REFUSED : STAGE_NOT_CACHED;
+}
+
+static void place_order(Variant *variant, Stage from, bool only_if_cached, bool cautious)
+{
+    if (!atomic_compare_exchange_strong(&variant->stage, &from, STAGE_ORDERED))
+        return;
+    variant->order.request.only_if_cached = only_if_cached;
+    variant->order.request.cautious = cautious;
+    if (!(engine == ENGINE_JIT ? compiler_do : compiler_queue)(&variant->order))
+        variant->stage = STAGE_REFUSED;
+}
+
+static void look_in_cache(Variant *variant)
+{
+    if (may_be_cached(variant))
+        place_order(variant, STAGE_NEW, true, false);
+    else
+        atomic_compare_exchange_strong(&variant->stage, &(Stage){STAGE_NEW}, STAGE_NOT_CACHED);
+}
+
+static Variant *find_variant(const Program *program, Dim3 block)
+{
+    Variant *variant = program->variants;
+
+    while (variant && memcmp(&variant->order.request.block, &block, sizeof block) != 0)
+        variant = variant->next;
+    return variant;
+}
+
+static Variant *add_variant(Program *program, Dim3 block)
+{
+    pthread_mutex_lock(&lock);
+    Variant *variant = find_variant(program, block);
+    if (!variant && (variant = malloc(sizeof *variant))) {
+        *variant = (Variant){{{program, block}, deliver}, program->variants};
+        program->variants = variant;
+    }
+    pthread_mutex_unlock(&lock);
+    return variant;
+}
+
+/* Compiled code tells of nothing but faults. */
+static bool is_watched(const Launch *launch)
+{
+    for (unsigned i = 0; i < launch->observers.count; i++) {
+        const Observer *observer = launch->observers.items[i];
+        if (observer->spaces || observer->step || observer->sync || observer->begin_block ||
+            observer->end_block)
+            return true;
+    }
+    return false;
+}
+
+Variant *tier_variant(const Launch *launch)
+{
+    if (engine == ENGINE_INTERPRETER || is_watched(launch))
+        return NULL;
+    Variant *variant = find_variant(launch->program, launch->info.block);
+    if (!variant)
+        variant = add_variant((Program *)launch->program, launch->info.block);
+    if (variant && engine == ENGINE_JIT)
+        place_order(variant, STAGE_NEW, false, false);
+    return variant && variant->stage != STAGE_REFUSED ? variant : NULL;
+}
+
+bool tier_is_interpreting(const Variant *variant)
+{
+    return variant && variant->stage <= STAGE_NOT_CACHED;
+}
+
+/* Either what is left of this launch will pay for the work, or it is a small loss if nothing does:
+ * the compiler takes a share of the cores, and a program that ends waits for it. */
+static bool is_worth(uint64_t cost_ns, uint64_t spent_ns, uint64_t expected_ns)
+{
+    return expected_ns > 2 * cost_ns ||
+           (spent_ns > 3 * cost_ns && clock_ns() - born_ns > 10 * cost_ns);
+}
+
+void tier_account(Variant *variant, uint64_t spent_ns, uint64_t expected_ns)
+{
+    uint64_t sites = variant->order.request.program->kernel.site_count;
+    uint64_t look_up = !compiler_is_loaded() * LOAD_NS + LOOK_UP_NS + sites * LOOK_UP_NS_PER_SITE;
+    uint64_t total = variant->spent_ns += spent_ns;
+    Stage stage = variant->stage;
+
+    if (stage > STAGE_NOT_CACHED)
+        return;
+    if (is_worth(look_up + COMPILE_NS + sites * COMPILE_NS_PER_SITE, total, expected_ns))
+        place_order(variant, stage, false, false);
+    else if (stage == STAGE_NEW && is_worth(look_up, total, expected_ns))
+        look_in_cache(variant);
+}
+
+static void note_departure(Variant *variant, Departure why, const Insn *at)
+{
+    static const char *const reasons[LEFT_COUNT] = {
+        [LEFT_AT_INSTRUCTION] = "it has no code for this, or must wait here for other lanes",
+        [LEFT_TO_YIELD] = "it is in a loop that waits, or the launch is ending",
+        [LEFT_AT_WRAP] = "an index wraps round within a warp",
+        [LEFT_OUTSIDE_BUFFER] = "an address is misaligned, or not in its parameter's buffer",
+    };
+    uint64_t count = ++variant->departures[why];
+    Stage compiled = STAGE_COMPILED;
+
+    if (count == 1)
+        say(variant,
+            phrase("a block goes back to the interpreter at `%.*s`, PTX line %d: %s",
+                   SLICE_ARGS(at->site->origin->spelling), at->site->origin->line, reasons[why]));
+    if (count < DEPARTURES_BEFORE_JUDGING || count * BLOCKS_FOR_EACH_DEPARTURE < variant->blocks)
+        return;
+    if (why >= LEFT_AT_WRAP && !variant->order.request.cautious) {
+        place_order(variant, STAGE_COMPILED, false, true);
+    } else if (why == LEFT_TO_YIELD &&
+               atomic_compare_exchange_strong(&variant->stage, &compiled, STAGE_REFUSED)) {
+        variant->native = NULL;
+        say(variant, phrase("stays on the interpreter: its blocks wait for other threads"));
+    }
+}
+
+bool tier_start_block(Variant *variant, Block *block, uint64_t index)
+{
+    enum { COUNTED_TOGETHER = 32 };
+    const Native *native = variant ? variant->native : NULL;
+    Departure why;
+    const Insn *at;
+
+    if (!native) {
+        block_start(block, index);
+        return false;
+    }
+    if (index % COUNTED_TOGETHER == COUNTED_TOGETHER - 1)
+        variant->blocks += COUNTED_TOGETHER;
+    if (native_run(native, block, index, &why, &at))
+        return true;
+    note_departure(variant, why, at);
+    return false;
+}
+
+void tier_forget(Program *program)
+{
+    for (Variant *variant; (variant = program->variants); free(variant)) {
+        program->variants = variant->next;
+        compiler_cancel(&variant->order);
+        compiler_release(variant->made[0]);
+        compiler_release(variant->made[1]);
+    }
+}
