@@ -1,6 +1,6 @@
 /* A kernel that is run under every checker. Each of its parameters points into one buffer. */
 #include "check/checkers.h"
-#include "events/host.h"
+#include "events/subscribers.h"
 #include "fuzz.h"
 #include "vm/memory/allocator.h"
 #include "vm/vm.h"
@@ -12,7 +12,11 @@ static void ignore_printed(void *owner, Slice text)
 }
 
 static Gpu gpu = {.stack_limit = 1024, .print = ignore_printed};
-static Observers observers;
+
+static void announce_free(Allocation *allocation)
+{
+    ANNOUNCE(will_free, allocation);
+}
 
 static bool may_take_long(const char *text)
 {
@@ -35,7 +39,7 @@ static void run(const Kernel *kernel)
                                                     .dynamic_shared_bytes = DYNAMIC_SHARED_BYTES,
                                                     .parameters = parameters,
                                                     .origin.call = "a launch",
-                                                    .observers = &observers});
+                                                    .observers = &kernel_observers});
     expect(launch, "the launch can be made");
     launch_run(launch, false);
     launch_finish(launch);
@@ -60,8 +64,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (!gpu.card) {
         gpu.card = card_named("h100");
-        observers = observers_for(MODE_CHECK);
-        memory_on_free(host_releases);
+        checkers_subscribe(MODE_CHECK);
+        memory_on_free(announce_free);
     }
     Module *module =
         may_take_long(text) ? NULL : module_open(&gpu, (const char *[]){text}, 1, NULL, &error);

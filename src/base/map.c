@@ -2,29 +2,51 @@
 
 #include <xxhash.h>
 
-typedef struct MapEntry {
+/* What map_obtain() allocates: the value, and then the key. */
+typedef struct MapRecord {
+    struct MapRecord *next_spare;
+    size_t size;
+    _Alignas(16) char bytes[];
+} MapRecord;
+
+typedef struct MapCell {
     Slice key;
     void *value;
-} MapEntry;
+    MapRecord *record; /* null for map_put() */
+} MapCell;
 
-static MapEntry *probe(const Map *map, Slice key)
+static size_t home_of(const Map *map, Slice key)
 {
-    for (size_t i = XXH3_64bits(key.start, key.length);; i++) {
-        MapEntry *entry = &map->entries[i & (map->capacity - 1)];
-        if (!entry->key.start || slices_equal(entry->key, key))
-            return entry;
+    return XXH3_64bits(key.start, key.length) & (map->capacity - 1);
+}
+
+static MapCell *probe(const Map *map, Slice key)
+{
+    for (size_t i = home_of(map, key);; i++) {
+        MapCell *cell = &map->cells[i & (map->capacity - 1)];
+        if (!cell->key.start || slices_equal(cell->key, key))
+            return cell;
     }
 }
 
 static void grow(Arena *arena, Map *map)
 {
-    Map larger = {.count = map->count, .capacity = MAX(2 * map->capacity, 8)};
+    Map larger = {.count = map->count, .capacity = MAX(2 * map->capacity, 8), .spare = map->spare};
 
-    larger.entries = NEW_ARRAY(arena, MapEntry, larger.capacity);
+    larger.cells = NEW_ARRAY(arena, MapCell, larger.capacity);
     for (size_t i = 0; i < map->capacity; i++)
-        if (map->entries[i].key.start)
-            *probe(&larger, map->entries[i].key) = map->entries[i];
+        if (map->cells[i].key.start)
+            *probe(&larger, map->cells[i].key) = map->cells[i];
     *map = larger;
+}
+
+static void place(Arena *arena, Map *map, MapCell filled)
+{
+    if (2 * map->count >= map->capacity)
+        grow(arena, map);
+    MapCell *cell = probe(map, filled.key);
+    map->count += !cell->key.start;
+    *cell = filled;
 }
 
 void *map_get(const Map *map, Slice key)
@@ -34,9 +56,81 @@ void *map_get(const Map *map, Slice key)
 
 void map_put(Arena *arena, Map *map, Slice key, void *value)
 {
-    if (2 * map->count >= map->capacity)
-        grow(arena, map);
-    MapEntry *entry = probe(map, key);
-    map->count += !entry->key.start;
-    *entry = (MapEntry){key, value};
+    place(arena, map, (MapCell){key, value});
+}
+
+static MapRecord *take_record(Arena *arena, Map *map, size_t size)
+{
+    MapRecord *record = map->spare;
+
+    if (record && record->size >= size) {
+        map->spare = record->next_spare;
+        memset(record->bytes, 0, size);
+        return record;
+    }
+    record = arena_allocate(arena, 1, sizeof *record + size);
+    record->size = size;
+    return record;
+}
+
+typedef struct {
+    Arena *arena;
+    Map *map;
+    Slice key;
+    size_t size;
+    void *value;
+} Insertion;
+
+static void insert(void *argument)
+{
+    Insertion *new = argument;
+    MapRecord *record = take_record(new->arena, new->map, new->size + new->key.length);
+    Slice key = {memcpy(record->bytes + new->size, new->key.start, new->key.length),
+                 new->key.length};
+
+    place(new->arena, new->map, (MapCell){key, record->bytes, record});
+    new->value = record->bytes;
+}
+
+void *map_obtain(Arena *arena, Map *map, Slice key, size_t size, bool *is_new)
+{
+    Insertion new = {arena, map, key, size, map_get(map, key)};
+    Error ignored;
+    bool inserted = !new.value &&arena_try(arena, &ignored, insert, &new);
+
+    if (is_new)
+        *is_new = inserted;
+    return new.value;
+}
+
+bool map_remove(Map *map, Slice key)
+{
+    MapCell *cell = map->count ? probe(map, key) : NULL;
+    size_t mask = map->capacity - 1;
+
+    if (!cell || !cell->key.start)
+        return false;
+    if (cell->record) {
+        cell->record->next_spare = map->spare;
+        map->spare = cell->record;
+    }
+    /* A probe stops at a gap, so each later cell that was placed by passing this one moves back. */
+    size_t gap = cell - map->cells;
+    for (size_t i = (gap + 1) & mask; map->cells[i].key.start; i = (i + 1) & mask) {
+        if (((i - home_of(map, map->cells[i].key)) & mask) >= ((i - gap) & mask)) {
+            map->cells[gap] = map->cells[i];
+            gap = i;
+        }
+    }
+    map->cells[gap] = (MapCell){0};
+    map->count--;
+    return true;
+}
+
+void *map_next(const Map *map, size_t *cursor)
+{
+    while (*cursor < map->capacity)
+        if (map->cells[(*cursor)++].key.start)
+            return map->cells[*cursor - 1].value;
+    return NULL;
 }

@@ -9,6 +9,8 @@
 #define SETTING_SPOOL "HEDDLE_SPOOL"     /* the folder where each process leaves its records */
 #define SETTING_SKIP "HEDDLE_SKIP"       /* checkers to leave off, between commas */
 
+typedef enum { MODE_RUN, MODE_CHECK, MODE_PROFILE } Mode;
+
 #define DEFAULT_DEVICE "h100"
 
 enum { MAX_GPUS = 64 };

@@ -8,30 +8,16 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Arena arena;
 static Map kept;
 
-typedef struct {
-    Slice wanted;
-    void *copy;
-} Lookup;
-
-static void add_copy(void *argument)
-{
-    Lookup *lookup = argument;
-    void *copy = arena_copy(&arena, lookup->wanted.start, lookup->wanted.length);
-
-    map_put(&arena, &kept, (Slice){copy, lookup->wanted.length}, copy);
-    lookup->copy = copy;
-}
-
 static const void *keep(const void *bytes, size_t size)
 {
-    Lookup lookup = {{bytes, size}};
-    Error ignored;
+    bool is_new;
 
     pthread_mutex_lock(&lock);
-    if (!(lookup.copy = map_get(&kept, lookup.wanted)))
-        arena_try(&arena, &ignored, add_copy, &lookup);
+    void *copy = map_obtain(&arena, &kept, (Slice){bytes, size}, size, &is_new);
+    if (is_new)
+        memcpy(copy, bytes, size);
     pthread_mutex_unlock(&lock);
-    return lookup.copy;
+    return copy;
 }
 
 const char *source_name_keep(const char *name)

@@ -1,1 +1,1 @@
-heddle_folder(check profile findings device)
+heddle_folder(check events findings)

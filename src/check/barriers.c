@@ -264,7 +264,8 @@ static void begin_block(void *state, uint64_t block)
 static void report(void *state, const Sighting *sighting)
 {
     const LaunchInfo *info = ((BarrierLaunch *)state)->info;
-    Finding finding = kernel_finding("barrier-divergence", info, sighting->block, sighting->thread);
+    Finding finding =
+        kernel_finding(KIND_BARRIER_DIVERGENCE, info, sighting->block, sighting->thread);
     Phrase other = describe_position(position_in(info->block, sighting->other_thread));
     bool apart = sighting->cause == WAIT_APART;
 
@@ -318,7 +319,7 @@ static void end_launch(void *launch)
     free(launch);
 }
 
-const Observer barrier_observer = {
+static const Observer kernel_events = {
     .name = "barriers",
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
     .begin_launch = begin_launch,
@@ -329,3 +330,5 @@ const Observer barrier_observer = {
     .close_seat = close_seat,
     .end_launch = end_launch,
 };
+
+const Checker barrier_checker = {&kernel_events};

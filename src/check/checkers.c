@@ -1,42 +1,44 @@
 #include "check/checkers.h"
 
-#include "base/settings.h"
-#include "findings/finding.h"
-#include "profile/observers.h"
+#include "check/shadow.h"
+#include "events/subscribers.h"
+#include "findings/failure.h"
 
 #include <stdlib.h>
 
-Mode observed_mode;
-Checks enabled_checks;
+/* The rest are the shadow memory's, the list of launches, and the driver's own. */
+_Static_assert(KIND_COUNT + 3 <= MAX_OBSERVERS, "there is room for every checker");
 
-static void add_if(bool wanted, Observers *observers, const Observer *observer)
-{
-    if (wanted)
-        observers->items[observers->count++] = observer;
-}
+Mode checked_mode;
+KindSet checked_kinds;
 
-static Checks skipped_checks(void)
+static KindSet skipped_kinds(void)
 {
     const char *list = getenv(SETTING_SKIP);
-    Checks skipped = 0;
+    KindSet skipped = 0;
     Error error;
 
-    if (list && !checks_named(list, &skipped, &error))
+    if (list && !kinds_to_skip(list, &skipped, &error))
         report_failure("%s: %s", SETTING_SKIP, error.message);
     return skipped;
 }
 
-Observers observers_for(Mode mode)
+void checkers_subscribe(Mode mode)
 {
-    Observers observers = {{&fault_observer}, 1};
-    Checks checks = enabled_checks = mode == MODE_CHECK ? ALL_CHECKS & ~skipped_checks() : 0;
+    static const Checker *const checkers[KIND_COUNT] = {
+#define KIND(name, spelling, when, checker, summary) &checker,
+#include "findings/kinds.def"
+#undef KIND
+    };
+    KindSet skipped = mode == MODE_CHECK ? skipped_kinds() : ~(KindSet)0;
 
-    observed_mode = mode;
-    add_if(checks & CHECK_BARRIERS, &observers, &barrier_observer);
-    add_if(checks & (CHECK_SHARED_RACES | CHECK_GLOBAL_RACES), &observers, &race_observer);
-    add_if(checks & CHECK_STREAM_RACES, &observers, &stream_observer);
-    add_if(checks & (CHECK_UNINITIALIZED | CHECK_WARP_SYNC), &observers, &value_observer);
-    add_if(mode == MODE_CHECK, &observers, &launch_list_observer);
-    add_if(mode == MODE_PROFILE, &observers, &counter_observer);
-    return observers;
+    checked_mode = mode;
+    for (FindingKind kind = 0; kind < KIND_COUNT; kind++) {
+        if (finding_kinds[kind].can_skip && skipped & kind_bit(kind))
+            continue;
+        checked_kinds |= kind_bit(kind);
+        subscribe(checkers[kind]->kernels, checkers[kind]->host);
+    }
+    if (mode == MODE_CHECK)
+        subscribe(&shadow_observer, NULL);
 }

@@ -1,16 +1,26 @@
-/* The checkers and counters that watch launches. */
+/* The checkers. Each is a file that defines a Checker, and a row in findings/kinds.def. */
 #pragma once
 
-#include "base/checks.h"
-#include "events/kernel.h"
+#include "base/settings.h"
+#include "events/host.h"
+#include "findings/kinds.h"
 
-typedef enum { MODE_RUN, MODE_CHECK, MODE_PROFILE } Mode;
+/* Either may be null. */
+typedef struct {
+    const Observer *kernels;
+    const HostObserver *host;
+} Checker;
+
+#define KIND(name, spelling, when, checker, summary) extern const Checker checker;
+#include "findings/kinds.def"
+#undef KIND
 
 /* Called once, at start-up. Sets the two below. */
-Observers observers_for(Mode mode);
+void checkers_subscribe(Mode mode);
+extern Mode checked_mode;
+extern KindSet checked_kinds;
 
-extern Mode observed_mode;
-extern Checks enabled_checks;
-
-extern const Observer fault_observer, race_observer, value_observer, barrier_observer,
-    stream_observer;
+static inline bool is_checked(FindingKind kind)
+{
+    return checked_kinds & kind_bit(kind);
+}

@@ -20,7 +20,7 @@ Location free_location(const Allocation *allocation)
     return (Location){"free", allocation->freed_in_kernel, .stack = allocation->freed_at};
 }
 
-Finding kernel_finding(const char *kind, const LaunchInfo *launch, uint64_t block, uint32_t thread)
+Finding kernel_finding(FindingKind kind, const LaunchInfo *launch, uint64_t block, uint32_t thread)
 {
     return (Finding){.kind = kind,
                      .kernel = launch->kernel->function->symbol->name,

@@ -11,7 +11,7 @@ Location allocation_location(const Allocation *allocation);
 Location free_location(const Allocation *allocation);
 
 /* A finding about one thread of a launch. It has the launch as its last location. */
-Finding kernel_finding(const char *kind, const LaunchInfo *launch, uint64_t block, uint32_t thread);
+Finding kernel_finding(FindingKind kind, const LaunchInfo *launch, uint64_t block, uint32_t thread);
 
 /* "a 1000-element buffer allocated at {allocation}", or with `unit` 1, "a 4000-byte buffer...". */
 Phrase describe_allocation(const Allocation *allocation, uint32_t unit);

@@ -1,6 +1,7 @@
 /* Explains what the virtual GPU refused to do. It is on in every mode. */
 #include "check/checkers.h"
 #include "check/describe.h"
+#include "check/host/operands.h"
 #include "check/texture_faults.h"
 #include "check/traps.h"
 
@@ -88,7 +89,7 @@ static void explain_wild(const Fault *fault, Finding *finding)
                                   verb, fault->address);
         finding->hint = phrase("check the pointer, and whether the index overflows 32 bits");
     } else {
-        finding->kind = "host-pointer-on-device";
+        finding->kind = KIND_HOST_POINTER_ON_DEVICE;
         finding->message =
             phrase("%s through a pointer to the host's memory, which a kernel cannot reach", verb);
         finding->hint =
@@ -99,7 +100,7 @@ static void explain_wild(const Fault *fault, Finding *finding)
 
 static void explain_bad_free(const Fault *fault, Finding *finding)
 {
-    finding->kind = "bad-free";
+    finding->kind = KIND_BAD_FREE;
     finding->message = !fault->object.serial
                            ? phrase("frees a pointer that malloc did not return")
                            : phrase("frees %s%s%s", fault->offset ? "a pointer into " : "",
@@ -120,12 +121,12 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
         finding->hint = bounds_hint(fault);
         return true;
     case FAULT_USE_AFTER_FREE:
-        finding->kind = "use-after-free";
+        finding->kind = KIND_USE_AFTER_FREE;
         finding->message = phrase("%s, which has been freed", describe_touch(fault).text);
         finding->hint = phrase("free it after its last use, or allocate it again");
         return true;
     case FAULT_MISALIGNED:
-        finding->kind = "misaligned";
+        finding->kind = KIND_MISALIGNED;
         finding->message = phrase("%s, and that is not a multiple of %u",
                                   describe_touch(fault).text, fault->bytes);
         finding->hint =
@@ -160,14 +161,14 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
                                "functions, in device code");
         return true;
     case FAULT_MASK_OMITS_CALLER:
-        finding->kind = "warp-sync";
+        finding->kind = KIND_WARP_SYNC;
         finding->message = phrase("lane %u takes part, but the mask 0x%08x leaves it out",
                                   fault->thread % WARP_SIZE, (Mask)fault->address);
         finding->hint = phrase(
             "name every lane that makes the call; __ballot_sync before the branch gives that mask");
         return true;
     case FAULT_ABSENT_MEMBER:
-        finding->kind = "warp-sync";
+        finding->kind = KIND_WARP_SYNC;
         finding->message =
             phrase("the mask names lanes 0x%08x, which wait somewhere else and never arrive",
                    (Mask)fault->address);
@@ -175,12 +176,12 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
             "make the call outside the branch, or pass a mask of only the lanes that take it");
         return true;
     case FAULT_DEADLOCK:
-        finding->kind = "barrier-divergence";
+        finding->kind = KIND_BARRIER_DIVERGENCE;
         finding->message = phrase("deadlock: threads wait here for others that never come");
         finding->hint = phrase("make every thread that a barrier counts reach that barrier");
         return true;
     case FAULT_INTERRUPTED:
-        finding->kind = "interrupted";
+        finding->kind = KIND_INTERRUPTED;
         finding->message = phrase("the kernel was still running here when it was stopped");
         finding->hint =
             phrase("if it should have ended, check what the loop around this line waits for");
@@ -207,7 +208,7 @@ static void end_launch(void *state)
 
     for (const Fault *fault = launch->faults; fault && fault < launch->faults + launch->fault_count;
          fault++) {
-        Finding finding = kernel_finding("out-of-bounds", launch, fault->block, fault->thread);
+        Finding finding = kernel_finding(KIND_OUT_OF_BOUNDS, launch, fault->block, fault->thread);
         finding.count = fault->count;
         finding.locations[0] = site_location("access", fault->site);
         finding.locations[1] = allocation_location(&fault->object);
@@ -219,4 +220,8 @@ static void end_launch(void *state)
     }
 }
 
-const Observer fault_observer = {.name = "bounds", .end_launch = end_launch};
+static const Observer kernel_events = {.name = "bounds", .end_launch = end_launch};
+
+static const HostObserver host_events = {.operand_refused = explain_operand};
+
+const Checker fault_checker = {&kernel_events, &host_events};

@@ -69,21 +69,19 @@ void shadow_free(void *shadow)
     pthread_mutex_unlock(&lock);
 }
 
-void shadow_launch_began(void)
+static void *begin_launch(const LaunchInfo *launch)
 {
     running++;
+    return (void *)launch;
 }
 
-bool shadow_launch_ended(void)
+static void end_launch(void *launch)
 {
     pthread_mutex_lock(&lock);
-    bool last = --running == 0;
+    running--;
     free_unwanted();
     pthread_mutex_unlock(&lock);
-    return last;
 }
 
-bool shadow_in_use(void)
-{
-    return running;
-}
+const Observer shadow_observer = {"shadow memory", .begin_launch = begin_launch,
+                                  .end_launch = end_launch};

@@ -1,6 +1,8 @@
 /* Memory for what checkers know about an allocation's bytes. */
 #pragma once
 
+#include "events/kernel.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,10 +12,8 @@ void *shadow_allocate(size_t size);
 /* A faulty kernel may use an allocation while it is freed, so this waits until none is running. */
 void shadow_free(void *shadow);
 
-void shadow_launch_began(void);
-/* Returns whether no launch is running now. */
-bool shadow_launch_ended(void);
-bool shadow_in_use(void);
+/* Counts the running launches. It must subscribe after the checkers. */
+extern const Observer shadow_observer;
 
 /* Loops over lanes in a function so marked use the host's widest vectors. */
 #if defined __x86_64__ && !defined __SANITIZE_THREAD__ && !defined __clang__

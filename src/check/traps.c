@@ -31,7 +31,7 @@ bool explain_trap(const LaunchInfo *launch, const Fault *fault, Finding *finding
 
     if (!launch->is_cooperative && (!in->location || is_in_cooperative_groups(in)) &&
         asks_for_grid_workspace(kernel, CALL_DEPTH)) {
-        finding->kind = "launch-config";
+        finding->kind = KIND_LAUNCH_CONFIG;
         finding->message = phrase("synchronises the grid, and the launch is not cooperative");
         finding->hint = phrase("launch it with cudaLaunchCooperativeKernel, not <<<...>>>, or "
                                "split the kernel in two where it calls grid.sync()");

@@ -1,10 +1,10 @@
 #include "cli/checking.h"
 
-#include "base/checks.h"
 #include "base/file.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "findings/kinds.h"
 #include "report/report.h"
 #include "report/suppressions.h"
 
@@ -21,8 +21,7 @@ static volatile sig_atomic_t timed_out;
 
 static bool check_skip(const char *value, Error *error)
 {
-    Checks checks;
-    return checks_named(value, &checks, error);
+    return kinds_to_skip(value, &(KindSet){0}, error);
 }
 
 static bool read_suppressions(const char *path, Error *error)

@@ -53,6 +53,7 @@ typedef struct {
         LAUNCH_TOO_MUCH_SHARED,
         LAUNCH_TOO_MANY_REGISTERS,
         LAUNCH_BEYOND_CARD, /* no shape of launch would do */
+        LAUNCH_TOO_LARGE,   /* a cooperative grid, or packed arguments: the driver judges these */
     } kind;
     Phrase cause, fix;
 } Verdict;

@@ -1,5 +1,5 @@
 include(Entries.cmake)
-heddle_api(driver vm check profile toolkit)
+heddle_api(driver vm check profile events toolkit)
 
 add_library(cuda SHARED ${CMAKE_CURRENT_BINARY_DIR}/entries.c)
 # It has threads and signal handlers, so it must never be unloaded.

@@ -1,5 +1,5 @@
 /* A context's limits and preferences. */
-#include "driver/streams/stream.h"
+#include "driver/limits.h"
 
 enum { STACK_UNIT = 16, HEAP_UNIT = 64 << 10, PRINTF_UNIT = 256, LARGEST_L2_FETCH = 128 };
 enum { LEAST_HEAP = 4 << 20, LEAST_PRINTF_FIFO = 512 << 10 };

@@ -12,7 +12,6 @@ typedef enum {
     MEMORY_CONSTANT,
     MEMORY_HEAP,  /* from malloc() in a kernel */
     MEMORY_ARRAY, /* behind a CUDA array */
-    /* The host can use the rest. */
     MEMORY_MANAGED,
     MEMORY_PINNED,
     MEMORY_REGISTERED,
@@ -38,6 +37,28 @@ typedef struct Allocation {
     void *owner;          /* the context that made it, if the host did */
     void *shadow[SHADOW_COUNT]; /* owned by the observers */
 } Allocation;
+
+static inline bool allocation_holds(const Allocation *allocation, uint64_t address, uint64_t size)
+{
+    return size <= allocation->usable && address - allocation->address <= allocation->usable - size;
+}
+
+static inline bool lives_on_host(const Allocation *allocation)
+{
+    return allocation->kind == MEMORY_PINNED || allocation->kind == MEMORY_REGISTERED;
+}
+
+static inline bool host_can_use(const Allocation *allocation)
+{
+    return allocation->kind == MEMORY_MANAGED || lives_on_host(allocation);
+}
+
+/* Whether the calls that free memory of this kind can free it. */
+static inline bool is_freed_as(const Allocation *allocation, MemoryKind kind)
+{
+    return !allocation->name && (allocation->kind == kind ||
+                                 (kind == MEMORY_DEVICE && allocation->kind == MEMORY_MANAGED));
+}
 
 /* Where an operand's lanes are. Odd ones are constants; even ones are offsets, below the kernel's
  * `register_bytes`, among the warp's registers. */
@@ -65,6 +86,8 @@ typedef struct {
     uint32_t site_count;
     uint32_t register_bytes;
     uint32_t static_shared_bytes;
+    const SharedObject *shared; /* the first is the dynamic shared memory, with no size */
+    uint32_t shared_count;
     bool communicates;                /* it has atomics, fences, or volatile or ordered accesses */
     void *_Atomic notes[NOTES_COUNT]; /* what observers work out once; each is given to free() */
 } Kernel;
@@ -155,6 +178,14 @@ typedef enum {
     FAULT_NONE,
 } FaultKind;
 
+_Static_assert(FAULT_ABSENT_MEMBER + 1 == FAULT_WILD_ADDRESS,
+               "the faults that fail a launch come after all the others");
+
+static inline bool fails_launch(FaultKind kind)
+{
+    return kind >= FAULT_WILD_ADDRESS;
+}
+
 /* All the faults of one kind at one site, told through the first thread to have one. */
 typedef struct {
     FaultKind kind;
@@ -217,7 +248,7 @@ typedef struct {
     void (*end_launch)(void *launch_state);
 } Observer;
 
-enum { MAX_OBSERVERS = 16 };
+enum { MAX_OBSERVERS = 32 }; /* a warp has a bit for each */
 
 typedef struct {
     const Observer *items[MAX_OBSERVERS];

@@ -9,6 +9,8 @@
 #include "base/host_stack.h"
 #include "base/source_line.h"
 #include "base/text.h"
+#include "findings/failure.h"
+#include "findings/kinds.h"
 
 #include <jansson.h>
 
@@ -23,7 +25,7 @@ typedef struct {
 enum { MAX_LOCATIONS = 6 };
 
 typedef struct {
-    const char *kind;
+    FindingKind kind;
     bool is_warning;
     /* The finding holds only if the source at its first location ignores this call's result. */
     const char *if_ignores;
@@ -43,7 +45,5 @@ enum { MAX_FINDINGS = 1000 }; /* in one process */
 void report_finding(const Finding *finding);
 /* Takes back some of a finding's count. At zero it is left out of the report. */
 void report_retract(const Finding *finding);
-/* Heddle cannot do what the program asks, so the run cannot be trusted. Said once for each text. */
-void report_failure(const char *format, ...) PRINTF_LIKE(1);
 /* Adds a value, which it takes over, to the report's array of this name. */
 void report_record(const char *array, json_t *value);

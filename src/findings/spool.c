@@ -21,11 +21,11 @@
 typedef struct {
     uint64_t count;
     off_t offset;
-} Entry;
+} SpooledLine;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Arena arena;
-static Map entries;
+static Map lines;
 static Path path;
 static pid_t owner;
 static off_t length;
@@ -52,7 +52,7 @@ static bool has_spool(void)
 
     if (owner != getpid()) {
         owner = getpid();
-        entries = (Map){0};
+        lines = (Map){0};
         path = folder ? path_format("%s/%010d", folder, owner) : (Path){0};
         /* An earlier program of this process may have written before its exec(). */
         length = stat(path.text, &status) == 0 ? status.st_size : 0;
@@ -76,35 +76,20 @@ static void append(const char *array, json_t *value, uint64_t count)
     json_decref(value);
 }
 
-typedef struct {
-    Slice key;
-    Entry *entry;
-} Lookup;
-
-static void add_entry(void *argument)
-{
-    Lookup *lookup = argument;
-    Entry *entry = NEW(&arena, Entry);
-
-    entry->offset = length;
-    lookup->key.start = arena_copy(&arena, lookup->key.start, lookup->key.length);
-    map_put(&arena, &entries, lookup->key, entry);
-    lookup->entry = entry;
-}
-
 /* Returns false, after adding to its count, if this has been said before. */
 static bool is_news(const char *key, uint64_t count)
 {
-    Lookup lookup = {slice_of(key), map_get(&entries, slice_of(key))};
-    bool known = lookup.entry;
-    Error ignored;
+    bool is_new;
+    SpooledLine *line = map_obtain(&arena, &lines, slice_of(key), sizeof *line, &is_new);
 
-    if (!known && !arena_try(&arena, &ignored, add_entry, &lookup))
+    if (!line)
         return true;
-    lookup.entry->count += count;
-    if (known && path.text[0])
-        write_at(lookup.entry->offset, slice_of(phrase(COUNT_FORMAT, lookup.entry->count).text));
-    return !known;
+    line->count += count;
+    if (is_new)
+        line->offset = length;
+    else if (path.text[0])
+        write_at(line->offset, slice_of(phrase(COUNT_FORMAT, line->count).text));
+    return is_new;
 }
 
 static void say_failure(const char *text)
@@ -170,7 +155,8 @@ static json_t *finding_value(const Finding *finding)
     for (const Location *at = finding->locations; at < finding->locations + MAX_LOCATIONS; at++)
         if (at->line || at->ptx_line || at->stack)
             json_array_append_new(locations, location_value(at));
-    return json_pack("{ss ss sI so so so* so* so* ss* so* so}", "kind", finding->kind, "severity",
+    return json_pack("{ss ss sI so so so* so* so* ss* so* so}", "kind",
+                     finding_kinds[finding->kind].spelling, "severity",
                      finding->is_warning ? "warning" : "error", "count", (json_int_t)0, "message",
                      json_text(finding->message.text), "hint", json_text(finding->hint.text),
                      "kernel", finding->kernel ? json_text(demangled(finding->kernel).text) : NULL,
@@ -189,7 +175,7 @@ static char *finding_key(const Finding *finding)
 
     if (!out)
         return NULL;
-    fprintf(out, "%s %d %s", finding->kind, finding->is_warning,
+    fprintf(out, "%d %d %s", finding->kind, finding->is_warning,
             finding->kernel ? finding->kernel : "");
     for (const Location *at = finding->locations; at < finding->locations + MAX_LOCATIONS; at++) {
         if (at > finding->locations && at->role && strcmp(at->role, "launch") == 0)
@@ -208,7 +194,8 @@ static void print_finding(const Finding *finding)
 
     fprintf(stderr, "%s: %s: %s [%s]\n",
             line ? phrase("%s:%d", line->file, line->line).text : "heddle",
-            finding->is_warning ? "warning" : "error", finding->message.text, finding->kind);
+            finding->is_warning ? "warning" : "error", finding->message.text,
+            finding_kinds[finding->kind].spelling);
 }
 
 void report_finding(const Finding *finding)
@@ -218,7 +205,7 @@ void report_finding(const Finding *finding)
 
     pthread_mutex_lock(&lock);
     bool spooled = has_spool();
-    if (key && entries.count >= MAX_FINDINGS && !map_get(&entries, slice_of(key)))
+    if (key && lines.count >= MAX_FINDINGS && !map_get(&lines, slice_of(key)))
         say_failure(phrase("a process may have %d different findings, and the rest are left out",
                            MAX_FINDINGS)
                         .text);
@@ -234,7 +221,7 @@ void report_retract(const Finding *finding)
 
     pthread_mutex_lock(&lock);
     has_spool();
-    if (key && map_get(&entries, slice_of(key)))
+    if (key && map_get(&lines, slice_of(key)))
         is_news(key, -MAX(finding->count, 1));
     pthread_mutex_unlock(&lock);
     free(key);

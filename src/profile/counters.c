@@ -335,3 +335,6 @@ const Observer counter_observer = {
     .close_seat = close_seat,
     .end_launch = end_launch,
 };
+
+const HostObserver counter_host_observer = {.launch_accepted = plan_launch,
+                                            .copied = tally_add_copy};

@@ -9,36 +9,18 @@ struct FootprintChunk {
     _Atomic uint64_t words[CHUNK_SECTORS / WORD_BITS];
 };
 
-typedef struct {
-    Footprint *footprint;
-    uint64_t key;
-    FootprintChunk *found;
-} Search;
-
-static void add_chunk(void *argument)
-{
-    Search *search = argument;
-    Footprint *footprint = search->footprint;
-    FootprintChunk *chunk = NEW(&footprint->arena, FootprintChunk);
-
-    chunk->key = search->key;
-    map_put(&footprint->arena, &footprint->chunks, (Slice){(char *)&chunk->key, sizeof chunk->key},
-            chunk);
-    search->found = chunk;
-}
-
 /* Null if memory runs out. The footprint is then too small, and still a lower bound. */
 static FootprintChunk *find_chunk(Footprint *footprint, uint64_t key)
 {
-    Error ignored;
+    bool is_new;
 
     pthread_mutex_lock(&footprint->lock);
-    Search search = {footprint, key,
-                     map_get(&footprint->chunks, (Slice){(char *)&key, sizeof key})};
-    if (!search.found)
-        arena_try(&footprint->arena, &ignored, add_chunk, &search);
+    FootprintChunk *chunk =
+        map_obtain(&footprint->arena, &footprint->chunks, KEY_OF(key), sizeof *chunk, &is_new);
+    if (is_new)
+        chunk->key = key;
     pthread_mutex_unlock(&footprint->lock);
-    return search.found;
+    return chunk;
 }
 
 /* Two ways to a set, so that two buffers that share one do not fight over the lock. */

@@ -223,9 +223,10 @@ static void visit(Analysis *analysis, const Site *site)
     follow_results(analysis, in);
 }
 
-Merge *find_merges(Arena *arena, const Kernel *kernel, const SharedObject *objects, size_t count)
+Merge *find_merges(Arena *arena, const Kernel *kernel)
 {
-    Analysis analysis = {arena, objects, count, NEW_ARRAY(arena, Merge, kernel->site_count)};
+    Analysis analysis = {arena, kernel->shared, kernel->shared_count,
+                         NEW_ARRAY(arena, Merge, kernel->site_count)};
     const PtxFunction *function = NULL;
 
     for (const Site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {

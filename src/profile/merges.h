@@ -12,4 +12,4 @@ typedef struct {
 } Merge;
 
 /* Gives one for each site. */
-Merge *find_merges(Arena *arena, const Kernel *kernel, const SharedObject *objects, size_t count);
+Merge *find_merges(Arena *arena, const Kernel *kernel);

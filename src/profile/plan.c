@@ -1,6 +1,5 @@
 /* How each of a kernel's instructions is counted. */
 #include "base/text.h"
-#include "profile/observers.h"
 #include "profile/tally.h"
 
 #include <stdlib.h>
@@ -59,8 +58,6 @@ static uint8_t flops_of(const PtxInsn *in, Mix mix)
 typedef struct {
     Arena scratch;
     const Kernel *kernel;
-    const SharedObject *objects;
-    size_t object_count;
     const Merge *merges;
     Plan *plan;
 } Planning;
@@ -69,8 +66,7 @@ static void merge_sites(void *argument)
 {
     Planning *planning = argument;
 
-    planning->merges = find_merges(&planning->scratch, planning->kernel, planning->objects,
-                                   planning->object_count);
+    planning->merges = find_merges(&planning->scratch, planning->kernel);
 }
 
 static void plan_sites(void *argument)
@@ -79,7 +75,7 @@ static void plan_sites(void *argument)
     const Kernel *kernel = planning->kernel;
     Plan *plan = planning->plan;
 
-    plan->tally = tally_of_kernel(kernel, planning->objects, planning->object_count);
+    plan->tally = tally_of_kernel(kernel);
     plan->probe_count = 1;
     for (uint32_t i = 0; i < kernel->site_count; i++) {
         const PtxInsn *in = kernel->sites[i].origin;
@@ -97,10 +93,10 @@ static void plan_sites(void *argument)
 }
 
 /* The tallies are locked. */
-static Plan *find_plan(const Kernel *kernel, const SharedObject *objects, size_t count)
+static Plan *find_plan(const Kernel *kernel)
 {
     void *_Atomic *note = &((Kernel *)kernel)->notes[NOTES_COUNTERS];
-    Planning planning = {.kernel = kernel, .objects = objects, .object_count = count};
+    Planning planning = {.kernel = kernel};
     Error ignored;
 
     if (*note)
@@ -118,16 +114,15 @@ static Plan *find_plan(const Kernel *kernel, const SharedObject *objects, size_t
 const Plan *plan_of(const Kernel *kernel)
 {
     tallies_lock();
-    const Plan *plan = find_plan(kernel, NULL, 0);
+    const Plan *plan = find_plan(kernel);
     tallies_unlock();
     return plan;
 }
 
-void profile_prepare(const Kernel *kernel, const KernelNeeds *needs, const SharedObject *objects,
-                     size_t count)
+void plan_launch(const Kernel *kernel, const KernelNeeds *needs)
 {
     tallies_lock();
-    const Plan *plan = find_plan(kernel, objects, count);
+    const Plan *plan = find_plan(kernel);
     if (plan)
         plan->tally->needs = *needs;
     tallies_unlock();

@@ -5,7 +5,6 @@
 #include "findings/finding.h"
 #include "findings/json_values.h"
 #include "findings/totals.h"
-#include "profile/observers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -44,16 +43,23 @@ static const char *kept(const char *text)
     return text ? arena_string(&tallies_arena, text, strlen(text)) : NULL;
 }
 
-KernelTally *tally_of_kernel(const Kernel *kernel, const SharedObject *objects, size_t count)
+static void *obtain(Map *map, Slice key, size_t size, bool *is_new)
+{
+    return arena_require(&tallies_arena, map_obtain(&tallies_arena, map, key, size, is_new));
+}
+
+KernelTally *tally_of_kernel(const Kernel *kernel)
 {
     const char *symbol = kernel->function->symbol->name;
+    const SharedObject *objects = kernel->shared;
+    size_t count = kernel->shared_count;
     Slice key = slice_of(arena_format(&tallies_arena, "%s %u %u", symbol, kernel->site_count,
                                       kernel->static_shared_bytes));
-    KernelTally *tally = map_get(&tallies_by_name, key);
+    bool is_new;
+    KernelTally *tally = obtain(&tallies_by_name, key, sizeof *tally, &is_new);
 
-    if (tally)
+    if (!is_new)
         return tally;
-    tally = NEW(&tallies_arena, KernelTally);
     tally->symbol = kept(symbol);
     tally->number = (unsigned)tallies.count;
     tally->element_bytes = NEW_ARRAY(&tallies_arena, uint32_t, count + 1);
@@ -61,7 +67,6 @@ KernelTally *tally_of_kernel(const Kernel *kernel, const SharedObject *objects, 
         PUSH(&tallies_arena, tally->objects,
              {kept(objects[i].name), objects[i].offset, objects[i].size});
     PUSH(&tallies_arena, tallies, tally);
-    map_put(&tallies_arena, &tallies_by_name, key, tally);
     return tally;
 }
 
@@ -82,56 +87,43 @@ LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in)
     char *frames = frames_text(in->location);
     Phrase ptx_line = phrase("%d", in->line);
     const char *place = in->location && frames ? frames : ptx_line.text;
-    LineTally *line = map_get(&tally->lines_by_place, slice_of(place));
+    bool is_new;
+    LineTally *line = obtain(&tally->lines_by_place, slice_of(place), sizeof *line, &is_new);
 
-    if (!line) {
-        line = NEW(&tallies_arena, LineTally);
+    if (is_new) {
         line->frames = kept(frames ? frames : "[]");
         line->ptx_line = in->location ? 0 : in->line;
         PUSH(&tallies_arena, tally->lines, line);
-        map_put(&tallies_arena, &tally->lines_by_place, slice_of(kept(place)), line);
     }
     free(frames);
     return line;
 }
 
-typedef struct {
-    KernelTally *tally;
-    Pattern pattern;
-} NewReplay;
-
-static void keep_replay(void *argument)
-{
-    const NewReplay *fresh = argument;
-    Replay *replay = NEW(&tallies_arena, Replay);
-
-    memcpy(&replay->pattern, &fresh->pattern, sizeof(Pattern));
-    replay->count = 1;
-    PUSH(&tallies_arena, fresh->tally->replays, replay);
-    map_put(&tallies_arena, &fresh->tally->replays_by_pattern,
-            (Slice){(char *)&replay->pattern, sizeof(Pattern)}, replay);
-}
-
 void tally_add_replay(KernelTally *tally, const Pattern *pattern, uint32_t element_bytes)
 {
-    NewReplay fresh;
-    Error ignored;
+    Map *replays = &tally->replays;
+    Pattern key;
+    bool is_new = false;
 
-    memset(&fresh, 0, sizeof fresh); /* every byte is part of the key */
-    fresh.tally = tally;
-    fresh.pattern.active = pattern->active;
-    fresh.pattern.bytes = pattern->bytes;
-    fresh.pattern.is_load = pattern->is_load;
+    memset(&key, 0, sizeof key); /* every byte counts */
+    key.active = pattern->active;
+    key.bytes = pattern->bytes;
+    key.is_load = pattern->is_load;
     FOR_ACTIVE (lane, pattern->active)
-        fresh.pattern.offsets[lane] = pattern->offsets[lane];
+        key.offsets[lane] = pattern->offsets[lane];
     pthread_mutex_lock(&lock);
-    Replay *known =
-        map_get(&tally->replays_by_pattern, (Slice){(char *)&fresh.pattern, sizeof(Pattern)});
+    KeptReplay *known =
+        replays->count < MOST_REPLAYS
+            ? map_obtain(&tallies_arena, replays, KEY_OF(key), sizeof *known, &is_new)
+            : map_get(replays, KEY_OF(key));
     uint32_t *element = &tally->element_bytes[tally_object_of(tally, pattern)];
+    if (is_new) {
+        known->replay.pattern = key;
+        *(tally->first_replay ? &tally->last_replay->next : &tally->first_replay) = known;
+        tally->last_replay = known;
+    }
     if (known)
-        known->count++;
-    else if (tally->replays.count < MOST_REPLAYS)
-        arena_try(&tallies_arena, &ignored, keep_replay, &fresh);
+        known->replay.count++;
     *element = *element ? MIN(*element, element_bytes) : element_bytes;
     json_decref(tally->layouts);
     tally->layouts = NULL;
@@ -239,10 +231,10 @@ void tally_add_launch(KernelTally *tally, const LaunchInfo *launch, const Counts
 
 static bool is_on_device(Extent extent)
 {
-    return extent.allocation && extent.allocation->kind <= MEMORY_MANAGED;
+    return extent.allocation && !lives_on_host(extent.allocation);
 }
 
-void profile_copied(Extent to, Extent from, uint64_t size)
+void tally_add_copy(const Origin *origin, Extent to, Extent from, uint64_t size)
 {
     if (!is_on_device(to) && !is_on_device(from))
         return;

@@ -4,6 +4,7 @@
 
 #include "device/layout.h"
 #include "device/occupancy.h"
+#include "events/host.h"
 #include "profile/counts.h"
 #include "profile/merges.h"
 
@@ -29,6 +30,11 @@ typedef struct {
     Counts counts;
     Sample worst[SAMPLED_CHANNELS];
 } LineTally;
+
+typedef struct KeptReplay {
+    Replay replay;
+    struct KeptReplay *next; /* in the order in which they were first seen */
+} KeptReplay;
 
 /* The least time that the card could take, for each thing that it must do. */
 typedef struct {
@@ -56,8 +62,8 @@ typedef struct {
     Map lines_by_place;
 
     VECTOR(SharedObject) objects;
-    VECTOR(Replay *) replays; /* the different shared accesses of a few blocks */
-    Map replays_by_pattern;
+    Map replays; /* the different shared accesses of a few blocks */
+    KeptReplay *first_replay, *last_replay;
     uint32_t *element_bytes; /* for each object, its narrowest access */
     json_t *layouts;         /* what the replays have shown; null when there are new ones */
 } KernelTally;
@@ -81,18 +87,21 @@ typedef struct {
 
 /* plan.c. Null if memory runs out. */
 const Plan *plan_of(const Kernel *kernel);
+/* Notes what the kernel needs of the card, before each launch. */
+void plan_launch(const Kernel *kernel, const KernelNeeds *needs);
 
 /* tally.c. Between these two, the tallies may be changed. */
 void tallies_lock(void);
 void tallies_unlock(void);
 /* These two need the lock, and an arena_try() on the tallies' arena. */
 extern Arena tallies_arena;
-KernelTally *tally_of_kernel(const Kernel *kernel, const SharedObject *objects, size_t count);
+KernelTally *tally_of_kernel(const Kernel *kernel);
 LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in);
 
 void tally_add_replay(KernelTally *tally, const Pattern *pattern, uint32_t element_bytes);
 void tally_add_launch(KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
                       uint64_t footprint_bytes);
+void tally_add_copy(const Origin *origin, Extent to, Extent from, uint64_t size);
 
 /* tally_value.c. These need the lock. */
 json_t *tally_value(KernelTally *tally);

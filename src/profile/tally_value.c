@@ -83,9 +83,9 @@ static void add_remedies(KernelTally *tally, size_t object, const Replay **chose
     SharedArray array = {place->offset, object ? place->size : tally->heaviest.dynamic_shared,
                          chosen};
 
-    FOR_EACH (replay, tally->replays)
-        if (tally_object_of(tally, &(*replay)->pattern) == object)
-            chosen[array.count++] = *replay;
+    for (const KeptReplay *kept = tally->first_replay; kept; kept = kept->next)
+        if (tally_object_of(tally, &kept->replay.pattern) == object)
+            chosen[array.count++] = &kept->replay;
     Remedies found = find_remedies(tally->card, &array);
     if (found.wavefronts > found.ideal)
         json_array_append_new(

@@ -1,5 +1,6 @@
 /* The findings as SARIF 2.1.0, which code-review services show beside the source. */
 #include "findings/json_values.h"
+#include "findings/kinds.h"
 #include "report/report.h"
 #include "report/source.h"
 
@@ -43,25 +44,34 @@ static json_t *result_of(const json_t *finding)
                      "relatedLocations", related, "occurrenceCount", number_at(finding, "count"));
 }
 
+static json_t *rules_for(KindSet kinds)
+{
+    json_t *rules = json_array();
+
+    for (FindingKind kind = 0; kind < KIND_COUNT; kind++)
+        if (kinds & kind_bit(kind))
+            json_array_append_new(rules, json_pack("{ss s{ss}}", "id", finding_kinds[kind].spelling,
+                                                   "shortDescription", "text",
+                                                   finding_kinds[kind].summary));
+    return rules;
+}
+
 bool report_write_sarif(const json_t *report, const char *path, Error *error)
 {
-    json_t *results = json_array(), *kinds = json_object(), *rules = json_array(), *finding;
+    json_t *results = json_array(), *finding;
+    KindSet kinds = 0;
     size_t index;
 
     json_array_foreach (json_object_get(report, "findings"), index, finding) {
-        const char *kind = text_at(finding, "kind");
-        if (!json_object_get(kinds, kind))
-            json_array_append_new(rules, json_pack("{ss}", "id", kind));
-        json_object_set_new(kinds, kind, json_true());
+        kinds |= kinds_matching(text_at(finding, "kind"));
         json_array_append_new(results, result_of(finding));
     }
     json_t *log = json_pack("{ss ss s[{s{s{ss ss so}} s[{sb}] so}]}", "$schema",
                             "https://json.schemastore.org/sarif-2.1.0.json", "version", "2.1.0",
                             "runs", "tool", "driver", "name", "Heddle", "version", HEDDLE_VERSION,
-                            "rules", rules, "invocations", "executionSuccessful",
+                            "rules", rules_for(kinds), "invocations", "executionSuccessful",
                             !json_object_get(report, "failures"), "results", results);
     bool written = report_write_json(log, path, error);
     json_decref(log);
-    json_decref(kinds);
     return written;
 }

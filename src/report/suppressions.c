@@ -3,43 +3,15 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "findings/json_values.h"
+#include "findings/kinds.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
-
-static const char *const kinds[] = {
-    "launch-resources",
-    "launch-config",
-    "out-of-bounds",
-    "misaligned",
-    "use-after-free",
-    "bad-free",
-    "leak",
-    "host-pointer-on-device",
-    "device-pointer-on-host",
-    "bad-copy",
-    "shared-race",
-    "global-race",
-    "stream-race",
-    "barrier-divergence",
-    "warp-sync",
-    "uninitialized",
-    "unchecked-error",
-    "interrupted",
-};
 
 typedef struct {
     Suppressions *suppressions;
     Slice text;
 } Parse;
-
-static bool names_a_kind(const char *pattern)
-{
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (fnmatch(pattern, kinds[i], FNM_CASEFOLD) == 0)
-            return true;
-    return false;
-}
 
 static char *trimmed(char *text)
 {
@@ -64,7 +36,7 @@ static void parse_lines(void *argument)
         char *line = strsep(&rest, "\n");
         char *place = trimmed(strsep(&line, "#"));
         const char *kind = strsep(&place, " \t");
-        if (*kind && !names_a_kind(kind))
+        if (*kind && !kinds_matching(kind))
             arena_fail(arena, "line %d: `%s` is not a kind of finding", number, kind);
         if (*kind)
             PUSH(arena, parse->suppressions->rules, {kind, place ? trimmed(place) : "*"});

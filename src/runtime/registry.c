@@ -1,10 +1,10 @@
 /* What nvcc's generated code registers before main(): device code, and the host addresses that
  * stand for its kernels and variables. */
+#include "base/map.h"
 #include "runtime/entry.h"
 #include "runtime/runtime.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -19,16 +19,9 @@ typedef struct Registered {
 } Registered;
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static void *by_address;
+static Arena arena;
+static Map by_address;
 static Registered *_Atomic newest;
-
-static int compare(const void *a, const void *b)
-{
-    uintptr_t first = (uintptr_t)((const Registered *)a)->address;
-    uintptr_t second = (uintptr_t)((const Registered *)b)->address;
-
-    return (first > second) - (first < second);
-}
 
 /* An address may come again once the shared library that held it has been closed. */
 static void add(const Registered *given)
@@ -39,7 +32,8 @@ static void add(const Registered *given)
         return;
     *entry = *given;
     pthread_rwlock_wrlock(&lock);
-    Registered **place = (Registered **)tsearch(entry, &by_address, compare);
+    Registered **place =
+        (Registered **)map_obtain(&arena, &by_address, KEY_OF(entry->address), sizeof entry, NULL);
     if (place)
         *place = entry;
     entry->next = newest;
@@ -50,7 +44,7 @@ static void add(const Registered *given)
 static Registered *find(const void *address, bool is_kernel)
 {
     pthread_rwlock_rdlock(&lock);
-    Registered **place = (Registered **)tfind(&(Registered){address}, &by_address, compare);
+    Registered **place = (Registered **)map_get(&by_address, KEY_OF(address));
     Registered *entry = place && (*place)->is_kernel == is_kernel ? *place : NULL;
     pthread_rwlock_unlock(&lock);
     return entry;

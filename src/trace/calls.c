@@ -1,10 +1,9 @@
 /* Hands each API call that returns to the code that understands it. */
-#include "check/host/omissions.h"
 #include "trace/trace.h"
 
 #include <string.h>
 
-enum { MOST_CALLBACK_IDS = 2048, MOST_PENDING = 16 };
+enum { MOST_CALLBACK_IDS = 2048 };
 
 static void after_error_read(const Call *call);
 
@@ -40,15 +39,8 @@ static const struct Handler {
 },
   other_copy = {"", after_other_copy}, no_handler = {""};
 
-typedef struct {
-    const HostStack *at;
-    uint64_t count;
-} Failure;
-
 static _Thread_local unsigned depth;
 static _Thread_local bool busy; /* the driver's calls are now our own */
-static _Thread_local Failure pending[MOST_PENDING];
-static _Thread_local unsigned pending_count;
 
 static Phrase plain_name(const char *name)
 {
@@ -116,29 +108,7 @@ static const char *error_name(int result, bool in_runtime)
 
 static void after_error_read(const Call *call)
 {
-    while (pending_count) {
-        const Failure *failure = &pending[--pending_count];
-        Finding finding = unchecked_finding("", "", true, failure->at);
-        finding.count = failure->count;
-        report_retract(&finding);
-    }
-}
-
-static void note_failure(const Call *call, bool in_runtime, bool is_launch)
-{
-    const HostStack *at = host_stack_here();
-    Failure *failure = pending;
-
-    while (failure < pending + pending_count && failure->at != at)
-        failure++;
-    if (failure == pending + MOST_PENDING)
-        return;
-    if (failure == pending + pending_count)
-        pending[pending_count++] = (Failure){at};
-    failure->count++;
-    Finding finding =
-        unchecked_finding(call->name, error_name(call->result, in_runtime), is_launch, at);
-    report_finding(&finding);
+    retract_unchecked();
 }
 
 /* CUPTI calls a launch with <<<>>> cudaLaunchKernel too, but just before one the runtime asks for
@@ -178,7 +148,7 @@ static void after_call(bool in_runtime, CUpti_CallbackId id, const CUpti_Callbac
     if (failed)
         note_fault(&call);
     if (failed && checks_errors && handler->after != after_error_read)
-        note_failure(&call, in_runtime, is_chevron);
+        report_unchecked(call.name, error_name(call.result, in_runtime), is_chevron);
 }
 
 void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,

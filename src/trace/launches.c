@@ -40,23 +40,26 @@ static void explain_refusal(const Call *call, CUfunction function, Dim3 grid, Di
     const Card *card = card_at(device);
     KernelNeeds needs = card ? needs_of(card, function) : (KernelNeeds){0};
     if (card && !launch_fits(card, &needs, grid, block, shared, &verdict))
-        report_refused_launch(verdict.kind == LAUNCH_BAD_SHAPE ? "launch-config"
-                                                               : "launch-resources",
-                              call->symbol, verdict.cause, verdict.fix);
+        report_refused_launch(call->symbol, &verdict);
     else if (call->result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE && card)
         report_refused_launch(
-            "launch-resources", call->symbol,
-            phrase("a cooperative grid of %s must be resident all at once, and the card holds %s",
-                   counted(volume(grid), "block").text,
-                   grouped((uint64_t)card->multiprocessors *
-                           resident_blocks(card, &needs, volume(block), shared))
-                       .text),
-            phrase("use no more blocks than that, and loop over the rest in the kernel"));
+            call->symbol,
+            &(Verdict){
+                LAUNCH_TOO_LARGE,
+                phrase(
+                    "a cooperative grid of %s must be resident all at once, and the card holds %s",
+                    counted(volume(grid), "block").text,
+                    grouped((uint64_t)card->multiprocessors *
+                            resident_blocks(card, &needs, volume(block), shared))
+                        .text),
+                phrase("use no more blocks than that, and loop over the rest in the kernel")});
     else
         report_refused_launch(
-            "launch-config", call->symbol,
-            phrase("its shape and resources fit the card, but the driver does not take it"),
-            phrase("check its arguments, its stream and its launch attributes"));
+            call->symbol,
+            &(Verdict){
+                LAUNCH_BAD_SHAPE,
+                phrase("its shape and resources fit the card, but the driver does not take it"),
+                phrase("check its arguments, its stream and its launch attributes")});
 }
 
 static void launched(const Call *call, CUfunction function, Dim3 grid, Dim3 block, uint32_t shared)
@@ -100,7 +103,7 @@ void note_fault(const Call *call)
     if ((misaligned || call->result == CUDA_ERROR_ILLEGAL_ADDRESS) &&
         !atomic_flag_test_and_set(&told))
         report_finding(&(Finding){
-            .kind = misaligned ? "misaligned" : "out-of-bounds",
+            .kind = misaligned ? KIND_MISALIGNED : KIND_OUT_OF_BOUNDS,
             .message = phrase("%s learns that an earlier kernel used %s address", call->name,
                               misaligned ? "a misaligned" : "an illegal"),
             .hint = phrase("leave out --device gpu: the virtual GPU names the line and the thread"),

@@ -63,7 +63,9 @@ static json_t *occupancy_of_record(const KernelRecord *record, bool in_full)
 static void add_kernel(const KernelRecord *record)
 {
     const char *symbol = record->name ? record->name : "(unnamed kernel)";
-    Timed *timed = map_get(&kernels_by_symbol, slice_of(symbol));
+    bool is_new;
+    Timed *timed = arena_require(
+        &arena, map_obtain(&arena, &kernels_by_symbol, slice_of(symbol), sizeof *timed, &is_new));
     uint64_t ns = record->end - record->start;
     json_t *entry =
         launch_entry(symbol, grid_of(record), block_of(record), record->dynamicSharedMemory);
@@ -73,11 +75,9 @@ static void add_kernel(const KernelRecord *record)
                                                 "occupancy", occupancy_of_record(record, false)));
         report_record("launches", entry);
     }
-    if (!timed) {
-        timed = NEW(&arena, Timed);
+    if (is_new) {
         timed->symbol = arena_string(&arena, symbol, strlen(symbol));
         PUSH(&arena, kernels, timed);
-        map_put(&arena, &kernels_by_symbol, slice_of(timed->symbol), timed);
     }
     if (ns >= timed->longest.end - timed->longest.start)
         timed->longest = *record;

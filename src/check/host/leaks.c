@@ -1,10 +1,8 @@
 /* Memory that is still allocated when the program ends. */
 #include "check/checkers.h"
 #include "check/describe.h"
-#include "check/host/omissions.h"
-#include "events/host.h"
 
-void host_leaked(const Allocation *allocation)
+static void left_allocated(const Allocation *allocation)
 {
     static const char *const frees[] = {
         [MEMORY_DEVICE] = "cudaFree",           [MEMORY_MANAGED] = "cudaFree",
@@ -12,11 +10,16 @@ void host_leaked(const Allocation *allocation)
         [MEMORY_HEAP] = "free(), in a kernel,", [MEMORY_REGISTERED] = NULL,
     };
 
-    if (!(enabled_checks & CHECK_LEAKS) || allocation->name || !frees[allocation->kind] ||
+    if (allocation->name || !frees[allocation->kind] ||
         !(allocation->made_at || allocation->made_in_kernel))
         return;
     Allocation anonymous = {.size = allocation->size, .kind = allocation->kind};
-    Finding finding = leak_finding(describe_allocation(&anonymous, 1).text, frees[allocation->kind],
-                                   allocation_location(allocation));
-    report_finding(&finding);
+    report_finding(&(Finding){
+        .kind = KIND_LEAK,
+        .is_warning = true,
+        .message = phrase("%s is never freed", describe_allocation(&anonymous, 1).text),
+        .hint = phrase("call %s on every path, early returns included", frees[allocation->kind]),
+        .locations = {allocation_location(allocation)}});
 }
+
+const Checker leak_checker = {.host = &(const HostObserver){.left_allocated = left_allocated}};

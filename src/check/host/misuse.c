@@ -13,7 +13,7 @@ static void report_at_call(Finding *finding, const Buffer *buffer)
 void report_copy(const char *call, const Buffer *buffer, Phrase message, Phrase hint,
                  bool is_warning)
 {
-    report_at_call(&(Finding){.kind = "bad-copy",
+    report_at_call(&(Finding){.kind = KIND_BAD_COPY,
                               .is_warning = is_warning,
                               .message = phrase("%s %s", call, message.text),
                               .hint = hint},
@@ -151,7 +151,7 @@ void report_bad_free(const char *call, uint64_t address, const Buffer *buffer,
                      const char *how_to_free)
 {
     int64_t offset = buffer ? (int64_t)(address - buffer->address) : 0;
-    Finding finding = {.kind = "bad-free"};
+    Finding finding = {.kind = KIND_BAD_FREE};
 
     if (!buffer) {
         finding.message = phrase("%s is given a pointer that CUDA did not allocate", call);
@@ -174,11 +174,12 @@ void report_bad_free(const char *call, uint64_t address, const Buffer *buffer,
     report_at_call(&finding, buffer);
 }
 
-void report_refused_launch(const char *kind, const char *symbol, Phrase cause, Phrase fix)
+void report_refused_launch(const char *symbol, const Verdict *verdict)
 {
-    report_finding(&(Finding){.kind = kind,
-                              .message = phrase("the launch is refused: %s", cause.text),
-                              .hint = fix,
+    report_finding(&(Finding){.kind = verdict->kind == LAUNCH_BAD_SHAPE ? KIND_LAUNCH_CONFIG
+                                                                        : KIND_LAUNCH_RESOURCES,
+                              .message = phrase("the launch is refused: %s", verdict->cause.text),
+                              .hint = verdict->fix,
                               .kernel = symbol,
                               .locations = {{"launch", .stack = host_stack_here()}}});
 }

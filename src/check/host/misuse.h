@@ -2,6 +2,7 @@
  * reported at the host's present call. */
 #pragma once
 
+#include "events/host.h"
 #include "findings/finding.h"
 
 /* The allocation that a pointer leads to. Where a function takes one, null means there is none. */
@@ -12,13 +13,6 @@ typedef struct {
     Phrase what; /* "a 4000-byte buffer allocated at {allocation}" */
     Location made, freed;
 } Buffer;
-
-/* One side of a copy, or the target of a fill. The width and the pitch are in bytes. */
-typedef struct {
-    const char *call;
-    bool is_written;
-    uint64_t address, pitch, width, height, depth;
-} CopySide;
 
 /* "writes 400 bytes to". */
 Phrase copy_action(const CopySide *side);
@@ -41,4 +35,10 @@ void report_false_side(const char *call, bool is_destination, const Buffer *buff
  */
 void report_bad_free(const char *call, uint64_t address, const Buffer *buffer,
                      const char *how_to_free);
-void report_refused_launch(const char *kind, const char *symbol, Phrase cause, Phrase fix);
+void report_refused_launch(const char *symbol, const Verdict *verdict);
+
+/* A call has returned an error, or a launch with `<<<>>>` has failed. Unless it is a launch, the
+ * finding holds only if the source ignores the result. */
+void report_unchecked(const char *call, const char *error_name, bool is_launch);
+/* This thread has asked for its last error, which takes those findings back. */
+void retract_unchecked(void);

@@ -2,8 +2,7 @@
  * and taken back when the thread asks for its last error. Whether a returned error is ignored is
  * judged from the source line, when the report is made. */
 #include "check/checkers.h"
-#include "check/host/omissions.h"
-#include "events/host.h"
+#include "check/host/misuse.h"
 
 enum { MOST_PENDING = 16 };
 
@@ -15,10 +14,24 @@ typedef struct {
 static _Thread_local Failure pending[MOST_PENDING];
 static _Thread_local unsigned pending_count;
 
-void host_call_failed(const char *call, const char *error_name, bool is_launch)
+static Finding unchecked_finding(const char *call, const char *error_name, bool is_launch,
+                                 const HostStack *at)
 {
-    if (!(enabled_checks & CHECK_ERRORS))
-        return;
+    return (Finding){
+        .kind = KIND_UNCHECKED_ERROR,
+        .if_ignores = is_launch ? NULL : call,
+        .message = phrase("%s fails with %s, and the program never looks at that",
+                          is_launch ? "the launch" : call, error_name),
+        .hint = phrase(
+            "%s", is_launch
+                      ? "check cudaGetLastError() straight after the launch: a refused launch does "
+                        "not make a later synchronisation fail"
+                      : "test what it returns, or cast it to void if the failure does not matter"),
+        .locations = {{"call", .stack = at}}};
+}
+
+void report_unchecked(const char *call, const char *error_name, bool is_launch)
+{
     const HostStack *at = host_stack_here();
     unsigned index = 0;
     while (index < pending_count && pending[index].at != at)
@@ -32,7 +45,7 @@ void host_call_failed(const char *call, const char *error_name, bool is_launch)
     report_finding(&finding);
 }
 
-void host_read_error(void)
+void retract_unchecked(void)
 {
     while (pending_count) {
         const Failure *failure = &pending[--pending_count];
@@ -41,3 +54,6 @@ void host_read_error(void)
         report_retract(&finding);
     }
 }
+
+const Checker error_checker = {.host = &(const HostObserver){.call_failed = report_unchecked,
+                                                             .error_read = retract_unchecked}};

@@ -1,8 +1,8 @@
 #include "check/order/roles.h"
 
 #include "base/text.h"
+#include "check/notes.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 /* What a register's value can go on to decide. */
@@ -163,16 +163,6 @@ static void find_roles(const Kernel *kernel, Roles *roles)
     }
     roles->signals |= roles->fences_grid;
     free(decisions.decides);
-}
-
-void *keep_note(const Kernel *kernel, int which, void *note)
-{
-    void *first = NULL;
-
-    if (atomic_compare_exchange_strong(&((Kernel *)kernel)->notes[which], &first, note))
-        return note;
-    free(note);
-    return first;
 }
 
 const Roles *kernel_roles(const Kernel *kernel)

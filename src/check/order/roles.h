@@ -32,6 +32,3 @@ static inline bool is_strong(Role role, PtxSpace space)
 {
     return space == SPACE_SHARED ? role.strong_in_shared : role.strong_in_global;
 }
-
-/* Stores a note that one thread has worked out, unless another was first. Returns the one kept. */
-void *keep_note(const Kernel *kernel, int which, void *note);

@@ -77,6 +77,11 @@ void cells_end_launch(CellsInUse *launch)
     }
 }
 
+void cells_release(Allocation *allocation)
+{
+    shadow_free(__atomic_exchange_n(&allocation->shadow[SHADOW_RACES], NULL, __ATOMIC_ACQ_REL));
+}
+
 bool cells_for_shared(Cells *cells, uint32_t bytes, unsigned shift)
 {
     size_t count = plane_cells(bytes, shift);

@@ -36,6 +36,7 @@ typedef struct {
 /* For an access of 2^shift bytes. Null if memory runs out. */
 Cells *cells_of(CellsInUse *launch, Allocation *allocation, unsigned shift, bool stores);
 void cells_end_launch(CellsInUse *launch);
+void cells_release(Allocation *allocation);
 
 /* The caller gives the first plane to free(). */
 bool cells_for_shared(Cells *cells, uint32_t bytes, unsigned shift);

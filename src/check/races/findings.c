@@ -62,12 +62,11 @@ void report_race(void *state, const Sighting *race)
 {
     const RaceLaunch *launch = state;
     bool shared = race->spot.space == SPACE_SHARED, writes = race->cause & RACE_SITE_WRITES;
+    FindingKind kind = shared ? KIND_SHARED_RACE : KIND_GLOBAL_RACE;
 
-    if (!(enabled_checks & (shared ? CHECK_SHARED_RACES : CHECK_GLOBAL_RACES)) ||
-        is_harmless(launch, race))
+    if (!is_checked(kind) || is_harmless(launch, race))
         return;
-    Finding finding = kernel_finding(shared ? "shared-race" : "global-race", launch->info,
-                                     race->block, race->thread);
+    Finding finding = kernel_finding(kind, launch->info, race->block, race->thread);
     Phrase other = phrase(
         "thread %s", describe_position(position_in(launch->info->block, race->other_thread)).text);
     if (race->block != race->other_block)

@@ -290,7 +290,7 @@ static Cells *global_cells(Seat *seat, const Access *access)
     if (*recent && (*recent)->serial == allocation->serial && !(*recent)->stale &&
         (access->kind == ACCESS_LOAD || (*recent)->shift <= shift))
         return *recent;
-    if (!(enabled_checks & CHECK_GLOBAL_RACES) || allocation->kind == MEMORY_CONSTANT ||
+    if (!is_checked(KIND_GLOBAL_RACE) || allocation->kind == MEMORY_CONSTANT ||
         (allocation->kind == MEMORY_HEAP && allocation->size < SMALLEST_CHECKED_HEAP_BLOCK) ||
         allocation->address % access->bytes)
         return NULL;
@@ -328,7 +328,7 @@ static bool on_access(void *state, const Access *access)
     return false;
 }
 
-const Observer race_observer = {
+static const Observer kernel_events = {
     .name = "races",
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
     .begin_launch = begin_launch,
@@ -341,3 +341,7 @@ const Observer race_observer = {
     .close_seat = close_seat,
     .end_launch = end_launch,
 };
+
+static const HostObserver host_events = {.will_free = cells_release};
+
+const Checker race_checker = {&kernel_events, &host_events};

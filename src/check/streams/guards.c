@@ -67,7 +67,7 @@ bool can_guard(const Allocation *allocation)
 {
     if (allocation->kind == MEMORY_REGISTERED)
         return !allocation->keeps_protection;
-    return allocation->kind >= MEMORY_MANAGED && (uint64_t)allocation->data != allocation->address;
+    return host_can_use(allocation) && (uint64_t)allocation->data != allocation->address;
 }
 
 bool can_guard_at(const Allocation *allocation, uint64_t address)

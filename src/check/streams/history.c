@@ -104,7 +104,7 @@ static void report_race(const Allocation *allocation, const Imprint *later, cons
                         uint64_t offset)
 {
     Finding finding = {
-        .kind = "stream-race",
+        .kind = KIND_STREAM_RACE,
         .message = phrase(
             "%s %s byte %s of %s, and %s %s it at {other access}, with nothing to order the two",
             actor(later).text, deed(later), grouped(offset).text,
@@ -224,7 +224,7 @@ static void report_host_race(const Allocation *allocation, const Imprint *work, 
                              const HostStack *at)
 {
     Finding finding = {
-        .kind = "stream-race",
+        .kind = KIND_STREAM_RACE,
         .message = phrase(
             "the host %s byte %s of %s without waiting for %s, which %s it at {other access}",
             work->kind == ACCESS_LOAD ? "writes" : "uses", grouped(offset).text,

@@ -30,6 +30,10 @@ void imprints_release(Allocation *allocation);
 void imprints_make_way(Allocation *allocation, uint64_t low, uint64_t high, AccessKind kind);
 bool imprints_blame_host(Allocation *allocation, uint64_t offset, const HostStack *at);
 
+/* transfers.c */
+
+extern const HostObserver transfer_observer;
+
 /* guards.c */
 
 bool guard_may_hinder(const Imprint *imprint, uint64_t low, uint64_t high);

@@ -167,7 +167,7 @@ static void end_launch(void *state)
     free(launch);
 }
 
-const Observer stream_observer = {
+static const Observer kernel_events = {
     .name = "stream races",
     .spaces = 1 << SPACE_GLOBAL,
     .begin_launch = begin_launch,
@@ -176,3 +176,5 @@ const Observer stream_observer = {
     .close_seat = close_seat,
     .end_launch = end_launch,
 };
+
+const Checker stream_checker = {&kernel_events, &transfer_observer};

@@ -14,7 +14,7 @@ static uint8_t all_defined;
 
 static bool is_tracked(const Allocation *allocation)
 {
-    return enabled_checks & CHECK_UNINITIALIZED && allocation &&
+    return is_checked(KIND_UNINITIALIZED) && allocation &&
            (allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_HEAP ||
             allocation->kind == MEMORY_ARRAY);
 }
@@ -96,7 +96,7 @@ uint8_t *definedness_for_launch(Allocation *allocation, uint64_t launch)
     return NULL;
 }
 
-void definedness_fill(Extent to, uint64_t size)
+static void define(Extent to, uint64_t size)
 {
     if (!is_tracked(to.allocation))
         return;
@@ -119,7 +119,7 @@ static bool is_unwritten(Extent extent, uint64_t size)
 static void warn_of_unwritten(const Origin *origin, const Allocation *allocation)
 {
     report_finding(&(Finding){
-        .kind = "uninitialized",
+        .kind = KIND_UNINITIALIZED,
         .is_warning = true,
         .message = phrase("%s copies to the host from %s, and nothing has written any of it",
                           origin->call, describe_allocation(allocation, 1).text),
@@ -128,9 +128,9 @@ static void warn_of_unwritten(const Origin *origin, const Allocation *allocation
         .locations = {origin_location("copy", origin), allocation_location(allocation)}});
 }
 
-void definedness_copy(const Origin *origin, Extent to, Extent from, uint64_t size)
+static void on_copy(const Origin *origin, Extent to, Extent from, uint64_t size)
 {
-    bool to_host = !to.allocation || to.allocation->kind >= MEMORY_MANAGED;
+    bool to_host = !to.allocation || host_can_use(to.allocation);
 
     if (to_host && from.allocation && from.allocation->made_at && is_unwritten(from, size))
         warn_of_unwritten(origin, from.allocation);
@@ -141,10 +141,18 @@ void definedness_copy(const Origin *origin, Extent to, Extent from, uint64_t siz
     if (target)
         memmove(target + to.offset, source + from.offset, size);
     else
-        definedness_fill(to, size);
+        define(to, size);
 }
 
-void definedness_release(Allocation *allocation)
+static void on_fill(const Origin *origin, Extent to, uint64_t size)
+{
+    define(to, size);
+}
+
+static void release(Allocation *allocation)
 {
     replace_states(allocation, &all_defined);
 }
+
+const HostObserver definedness_observer = {
+    .copied = on_copy, .filled = on_fill, .signalled = define, .will_free = release};

@@ -7,6 +7,5 @@
 /* A state for each byte: NEVER_WRITTEN or DEFINED. Null if all are defined. */
 uint8_t *definedness_for_launch(Allocation *allocation, uint64_t launch);
 
-void definedness_copy(const Origin *origin, Extent to, Extent from, uint64_t size);
-void definedness_fill(Extent to, uint64_t size);
-void definedness_release(Allocation *allocation);
+/* Follows the copies and fills. */
+extern const HostObserver definedness_observer;

@@ -26,7 +26,7 @@ void report_undefined_use(void *launch, const Sighting *sighting)
         [USE_OUTPUT] = "the value is printed",
     };
     bool shuffled = sighting->site->origin->op == OP_shfl;
-    Finding finding = kernel_finding(shuffled ? "warp-sync" : "uninitialized", launch,
+    Finding finding = kernel_finding(shuffled ? KIND_WARP_SYNC : KIND_UNINITIALIZED, launch,
                                      sighting->block, sighting->thread);
 
     if (shuffled) {
@@ -44,6 +44,6 @@ void report_undefined_use(void *launch, const Sighting *sighting)
     finding.locations[0] = site_location("access", sighting->site);
     finding.locations[1] = site_location("use", sighting->detail);
     finding.locations[2] = allocation_location(&sighting->spot.object);
-    if (shuffled || enabled_checks & CHECK_UNINITIALIZED)
+    if (shuffled || is_checked(KIND_UNINITIALIZED))
         report_finding(&finding);
 }

@@ -1,6 +1,5 @@
 #include "check/values/taint.h"
-
-#include "check/order/roles.h"
+#include "check/notes.h"
 
 #include <stdlib.h>
 

@@ -127,7 +127,7 @@ static void shuffle(Seat *seat, const Sync *sync)
     FOR_ACTIVE (l, sync->lanes) {
         int32_t from = shuffle_source(way, l, b[l], c[l]);
         results[l] = taint_of(taints, site->src[0], from < 0 ? l : (unsigned)from);
-        if (from < 0 || sync->lanes >> from & 1 || !(enabled_checks & CHECK_WARP_SYNC))
+        if (from < 0 || sync->lanes >> from & 1 || !is_checked(KIND_WARP_SYNC))
             continue;
         uint8_t source = add_source(seat, site, sync->warp * WARP_SIZE + l, &fresh);
         results[l] = (Taint){source == DEFINED ? 0 : 0xf, source | COMPUTED};
@@ -448,7 +448,7 @@ static void end_launch(void *state)
     free(launch);
 }
 
-const Observer value_observer = {
+static const Observer kernel_events = {
     .name = "uninitialized",
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL,
     .begin_launch = begin_launch,
@@ -460,3 +460,5 @@ const Observer value_observer = {
     .close_seat = close_seat,
     .end_launch = end_launch,
 };
+
+const Checker value_checker = {&kernel_events, &definedness_observer};

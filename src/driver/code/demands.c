@@ -1,8 +1,6 @@
 #include "driver/code/demands.h"
 
 #include "device/registers.h"
-#include "profile/observers.h"
-#include "vm/program.h"
 
 #include <stdlib.h>
 
@@ -45,11 +43,4 @@ void add_registers(const Card *card, const Kernel *kernel, uint32_t compiled, Ke
 {
     choose_registers(card, getenv(SETTING_REGISTERS), kernel->function->symbol->name, compiled,
                      card_capability(card) < OLDEST_COMPILED_CAPABILITY, needs);
-}
-
-void tell_counters(const Kernel *kernel, const KernelNeeds *needs)
-{
-    const Program *program = (const Program *)kernel;
-
-    profile_prepare(kernel, needs, program->shared.items, program->shared.count);
 }

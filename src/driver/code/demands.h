@@ -8,5 +8,3 @@
 void add_demands(const Kernel *kernel, KernelNeeds *needs);
 /* Fills in its registers, from ptxas's count or from the one that the user gave. */
 void add_registers(const Card *card, const Kernel *kernel, uint32_t compiled, KernelNeeds *needs);
-/* For the profile mode, before each launch, once the registers are known. */
-void tell_counters(const Kernel *kernel, const KernelNeeds *needs);

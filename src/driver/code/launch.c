@@ -1,9 +1,8 @@
 /* Checking a launch against the card, and running it as a stream's work. */
-#include "check/host/misuse.h"
-#include "driver/code/demands.h"
+#include "driver/code/launch.h"
 #include "driver/code/library.h"
 #include "driver/streams/capture.h"
-#include "driver/works.h"
+#include "events/subscribers.h"
 #include "vm/memory/allocator.h"
 
 #include <stdlib.h>
@@ -54,7 +53,7 @@ static Launch *start(KernelWork *kernel)
                          .parameters = kernel->parameters,
                          .grid_workspace = kernel->workspace ? kernel->workspace->address : 0,
                          .origin = kernel->work.origin,
-                         .observers = &machine.observers});
+                         .observers = &kernel_observers});
 }
 
 static bool run_kernel(Work *work, bool impatient)
@@ -86,10 +85,9 @@ bool work_is_kernel(const Work *work)
     return work->run == run_kernel;
 }
 
-static CUresult refuse(const Function *function, const char *kind, Phrase cause, Phrase fix,
-                       CUresult result)
+static CUresult refuse(const Function *function, Verdict verdict, CUresult result)
 {
-    report_refused_launch(kind, function->ptx->symbol->name, cause, fix);
+    ANNOUNCE(launch_refused, function->ptx->symbol->name, &verdict);
     return result;
 }
 
@@ -100,13 +98,15 @@ static CUresult check_cooperative(const KernelCall *call, const KernelNeeds *nee
 
     if (volume(call->grid) <= most)
         return CUDA_SUCCESS;
-    return refuse(call->function, "launch-resources",
+    return refuse(
+        call->function,
+        (Verdict){LAUNCH_TOO_LARGE,
                   phrase("all %s blocks of a cooperative grid must be resident together, and the "
                          "card holds %s",
                          grouped(volume(call->grid)).text, grouped(most).text),
                   phrase("size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor times "
-                         "the number of multiprocessors, and loop over the rest in the kernel"),
-                  CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+                         "the number of multiprocessors, and loop over the rest in the kernel")},
+        CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
 static CUresult check_launch(const KernelCall *call)
@@ -123,12 +123,10 @@ static CUresult check_launch(const KernelCall *call)
     KernelNeeds needs = function_needs(function);
     if (launch_fits(machine.card, &needs, call->grid, call->block, call->dynamic_shared,
                     &verdict)) {
-        if (machine.mode == MODE_PROFILE)
-            tell_counters(function->kernel, &needs);
+        ANNOUNCE(launch_accepted, function->kernel, &needs);
         return call->cooperative ? check_cooperative(call, &needs) : CUDA_SUCCESS;
     }
-    return refuse(function, verdict.kind == LAUNCH_BAD_SHAPE ? "launch-config" : "launch-resources",
-                  verdict.cause, verdict.fix,
+    return refuse(function, verdict,
                   verdict.kind == LAUNCH_TOO_MANY_REGISTERS ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
                                                             : CUDA_ERROR_INVALID_VALUE);
 }
@@ -151,10 +149,13 @@ static CUresult copy_packed(const Function *function, void **extra, uint8_t *par
     REQUIRE(buffer && size);
     if (*size > ptx->parameter_bytes)
         return refuse(
-            function, "launch-resources",
-            phrase("its parameters take %s, and the buffer is said to hold %zu",
-                   counted(ptx->parameter_bytes, "byte").text, *size),
-            phrase("give the offset at which the last argument ends, with no padding after it"),
+            function,
+            (Verdict){
+                LAUNCH_TOO_LARGE,
+                phrase("its parameters take %s, and the buffer is said to hold %zu",
+                       counted(ptx->parameter_bytes, "byte").text, *size),
+                phrase(
+                    "give the offset at which the last argument ends, with no padding after it")},
             CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
     memcpy(parameters, buffer, *size);
     return CUDA_SUCCESS;

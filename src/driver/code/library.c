@@ -11,22 +11,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Library *libraries;
 
 /* What has been unloaded, but holds source lines that a later finding may name. */
-typedef struct Relic {
+typedef struct Retained {
     const void *kept;
-    struct Relic *next;
-} Relic;
+    struct Retained *next;
+} Retained;
 
-static Relic *_Atomic relics;
+static Retained *_Atomic retained;
 
 static bool keep_if_named_later(const Library *library, const void *object)
 {
     bool named =
         library->catalogue && (machine.mode != MODE_RUN || module_uses_heap(library->catalogue));
-    Relic *relic = named ? malloc(sizeof *relic) : NULL;
+    Retained *link = named ? malloc(sizeof *link) : NULL;
 
-    if (relic) {
-        relic->kept = object;
-        relic->next = atomic_exchange(&relics, relic);
+    if (link) {
+        link->kept = object;
+        link->next = atomic_exchange(&retained, link);
     }
     return named;
 }

@@ -18,7 +18,7 @@ struct CUlib_st {
     Listing listing;
     Module *catalogue; /* belongs to no context: it knows the names, and holds managed variables */
     Arena arena;
-    Map kernels; /* by name */
+    Map kernels; /* by their functions in the catalogue */
     LibraryKernel *last_kernel;
     LoadedModule *modules;
     Library *next;

@@ -1,6 +1,7 @@
 /* The calls that load libraries and modules, and look inside them. */
 #include "base/file.h"
 #include "driver/code/library.h"
+#include "driver/memory/host_fault.h"
 
 #include <stdlib.h>
 
@@ -41,36 +42,32 @@ CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
     return library_module(library, context, module);
 }
 
-typedef struct {
-    Library *library;
-    const PtxFunction *ptx;
-} Addition;
-
-static void add_kernel(void *argument)
+/* With the library locked. Null if memory runs out. */
+static LibraryKernel *kernel_of(Library *library, const PtxFunction *ptx)
 {
-    const Addition *addition = argument;
-    Library *library = addition->library;
-    LibraryKernel *kernel = NEW(&library->arena, LibraryKernel);
+    bool is_new;
+    LibraryKernel *kernel =
+        map_obtain(&library->arena, &library->kernels, KEY_OF(ptx), sizeof *kernel, &is_new);
 
-    *kernel = (LibraryKernel){library, addition->ptx, .previous = library->last_kernel};
-    library->last_kernel = kernel;
-    if (handle_add(HANDLE_KERNEL, kernel))
-        map_put(&library->arena, &library->kernels, slice_of(kernel->ptx->symbol->name), kernel);
+    if (!is_new)
+        return kernel;
+    if (!handle_add(HANDLE_KERNEL, kernel)) {
+        map_remove(&library->kernels, KEY_OF(ptx));
+        return NULL;
+    }
+    *kernel = (LibraryKernel){library, ptx, .previous = library->last_kernel};
+    return library->last_kernel = kernel;
 }
 
 CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
 {
-    Error error;
-
     REQUIRE(kernel && name);
     TRY(library_open(library));
-    Addition addition = {library, module_function(library->catalogue, name)};
-    if (!addition.ptx)
+    const PtxFunction *ptx = module_function(library->catalogue, name);
+    if (!ptx)
         return CUDA_ERROR_NOT_FOUND;
     pthread_mutex_lock(&library->lock);
-    if (!map_get(&library->kernels, slice_of(name)))
-        arena_try(&library->arena, &error, add_kernel, &addition);
-    *kernel = map_get(&library->kernels, slice_of(name));
+    *kernel = kernel_of(library, ptx);
     pthread_mutex_unlock(&library->lock);
     return *kernel ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }

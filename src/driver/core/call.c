@@ -1,7 +1,6 @@
 /* The API call that each thread is in. Every result that the program sees passes through here. */
 #include "driver/core/machine.h"
-#include "events/host.h"
-#include "findings/finding.h"
+#include "findings/failure.h"
 
 static _Thread_local struct {
     const char *name;
@@ -28,14 +27,14 @@ int heddle_call_end(bool outermost, int result, ErrorNamer *name_of)
     if (!outermost)
         return result;
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
-        host_call_failed(call.name, name_of(result), strcmp(call.name, CHEVRON_LAUNCH) == 0);
+        ANNOUNCE(call_failed, call.name, name_of(result), strcmp(call.name, CHEVRON_LAUNCH) == 0);
     heddle_name_call(NULL);
     return result;
 }
 
 void heddle_error_was_read(void)
 {
-    host_read_error();
+    ANNOUNCE(error_read);
 }
 
 CUresult heddle_unsupported(const char *what)

@@ -1,11 +1,5 @@
 /* The life of contexts, and each thread's stack of them. */
-#include "base/settings.h"
-#include "driver/code/library.h"
-#include "driver/memory/allocation.h"
-#include "driver/memory/array.h"
-#include "driver/memory/mempool.h"
-#include "driver/streams/capture.h"
-#include "driver/streams/host_function.h"
+#include "driver/core/machine.h"
 
 #include <stdlib.h>
 
@@ -27,9 +21,7 @@ static Gpu gpu_for(Context *context, CUdevice device)
 static CUresult activate(Context *context)
 {
     pthread_mutex_lock(&lock);
-    if (!context->active && handle_add(HANDLE_CONTEXT, context) &&
-        (context->legacy_stream = stream_create(context, CU_STREAM_DEFAULT))) {
-        context_reset_limits(context);
+    if (!context->active && handle_add(HANDLE_CONTEXT, context) && machine.open_context(context)) {
         context->id = ++last_id;
         context->active = true;
     }
@@ -42,13 +34,7 @@ static void deactivate(Context *context)
 {
     pthread_mutex_lock(&lock);
     if (context->active) {
-        streams_close(context);
-        printed_flush();
-        libraries_leave(context);
-        textures_destroy(context);
-        arrays_destroy(context);
-        mempools_close(context);
-        allocations_destroy(context);
+        machine.close_context(context);
         context->gpu.peers = 0;
         context->gpu.heap_used = 0;
         context->sticky = CUDA_SUCCESS;
@@ -59,7 +45,7 @@ static void deactivate(Context *context)
 }
 
 /* A primary context that has been reset starts afresh for those who still retain it. */
-static CUresult find_even_if_failed(CUcontext handle, Context **context)
+CUresult context_find_even_if_failed(CUcontext handle, Context **context)
 {
     TRY(check_ready());
     *context = handle ? handle : stack[depth];
@@ -72,7 +58,7 @@ static CUresult find_even_if_failed(CUcontext handle, Context **context)
 
 CUresult context_find(CUcontext handle, Context **context)
 {
-    TRY(find_even_if_failed(handle, context));
+    TRY(context_find_even_if_failed(handle, context));
     return (*context)->sticky;
 }
 
@@ -177,7 +163,7 @@ static CUresult end_use(CUcontext handle, bool for_everyone)
     Context *context;
 
     REQUIRE(handle);
-    TRY(find_even_if_failed(handle, &context));
+    TRY(context_find_even_if_failed(handle, &context));
     if (context->is_primary)
         return CUDA_ERROR_INVALID_CONTEXT;
     if (for_everyone)
@@ -249,7 +235,7 @@ CUresult cuCtxGetCurrent(CUcontext *context)
 CUresult cuCtxGetDevice_v2(CUdevice *device, CUcontext context)
 {
     REQUIRE(device);
-    CUresult result = find_even_if_failed(context, &context);
+    CUresult result = context_find_even_if_failed(context, &context);
     /* A primary context that has been released still belongs to its card. */
     TRY(result == CUDA_ERROR_CONTEXT_IS_DESTROYED && context->is_primary ? CUDA_SUCCESS : result);
     *device = context->gpu.device;
@@ -284,7 +270,7 @@ CUresult cuCtxSetFlags(unsigned flags)
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 {
     REQUIRE(id);
-    TRY(find_even_if_failed(context, &context));
+    TRY(context_find_even_if_failed(context, &context));
     *id = context->id;
     return CUDA_SUCCESS;
 }
@@ -292,21 +278,7 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 CUresult cuCtxGetApiVersion(CUcontext context, unsigned *version)
 {
     REQUIRE(version);
-    TRY(find_even_if_failed(context, &context));
+    TRY(context_find_even_if_failed(context, &context));
     *version = API_VERSION;
     return CUDA_SUCCESS;
-}
-
-CUresult cuCtxSynchronize_v2(CUcontext context)
-{
-    TRY(find_even_if_failed(context, &context));
-    TRY(host_function_forbids());
-    TRY(capture_forbids_waiting(context));
-    streams_synchronize(context);
-    return context->sticky;
-}
-
-CUresult cuCtxSynchronize(void)
-{
-    return cuCtxSynchronize_v2(NULL);
 }

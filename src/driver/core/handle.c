@@ -1,22 +1,17 @@
 #include "driver/core/handle.h"
+#include "base/map.h"
 
 #include <pthread.h>
-#include <search.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static void *trees[HANDLE_KIND_COUNT];
-
-static int compare(const void *a, const void *b)
-{
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
+static Arena arena;
+static Map handles[HANDLE_KIND_COUNT];
 
 bool handle_add(HandleKind kind, const void *handle)
 {
     pthread_rwlock_wrlock(&lock);
-    bool added = tsearch(handle, &trees[kind], compare);
+    bool added = map_obtain(&arena, &handles[kind], KEY_OF(handle), 0, NULL);
     pthread_rwlock_unlock(&lock);
     return added;
 }
@@ -34,7 +29,7 @@ void *handle_allocate(HandleKind kind, size_t size)
 bool handle_is(HandleKind kind, const void *handle)
 {
     pthread_rwlock_rdlock(&lock);
-    bool found = tfind(handle, &trees[kind], compare);
+    bool found = map_get(&handles[kind], KEY_OF(handle));
     pthread_rwlock_unlock(&lock);
     return found;
 }
@@ -42,7 +37,7 @@ bool handle_is(HandleKind kind, const void *handle)
 bool handle_remove(HandleKind kind, const void *handle)
 {
     pthread_rwlock_wrlock(&lock);
-    bool found = tdelete(handle, &trees[kind], compare);
+    bool found = map_remove(&handles[kind], KEY_OF(handle));
     pthread_rwlock_unlock(&lock);
     return found;
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/settings.h"
 #include "base/text.h"
-#include "check/checkers.h"
 #include "driver/api.h"
 #include "driver/core/handle.h"
+#include "events/host.h"
 #include "vm/vm.h"
 
 typedef struct CUctx_st Context;
@@ -32,12 +33,17 @@ typedef struct {
     int device_count;
     uint32_t block_for_any_kernel; /* the most threads that have room for any number of registers */
     Mode mode;
-    Observers observers;
     Gpu gpu; /* for what belongs to no context */
+    /* The parts above this one keep things in a context. The first fails if memory runs out. */
+    bool (*open_context)(Context *context);
+    void (*close_context)(Context *context);
 } Machine;
 
 /* Valid once cuInit() has succeeded. */
 extern Machine machine;
+
+/* Once it is filled in, this lets calls through, if there is a card. */
+void machine_open(void);
 
 CUresult check_ready(void);
 /* Also refuses a null place for the answer. */
@@ -51,12 +57,9 @@ int machine_attribute(CUdevice_attribute attribute);
 CUresult context_current(Context **context);
 /* The same for a handle, where null means the current one. */
 CUresult context_find(CUcontext handle, Context **context);
+CUresult context_find_even_if_failed(CUcontext handle, Context **context);
 /* It may not be active. */
 Context *context_primary(CUdevice device);
-void context_reset_limits(Context *context);
-
-/* From now on, the host's use of a device address is reported before the program crashes. */
-void watch_host_faults(void);
 
 /* Keeps what a kernel printed until the host next waits, as a card does. */
 void printed_keep(void *context, Slice text);

@@ -1,27 +1,34 @@
 /* What each type of node does, made from the program's description of it. */
+#include "driver/code/launch.h"
 #include "driver/graphs/graph.h"
-#include "driver/memory/mempool.h"
+#include "driver/memory/copy.h"
+#include "driver/memory/pool_accounts.h"
 #include "driver/streams/event.h"
 #include "driver/streams/host_function.h"
 #include "driver/streams/stream_values.h"
-#include "driver/works.h"
 
 #include <stdlib.h>
 
 static CUgraphNodeType type_of(const Work *work)
 {
-    return work_is_kernel(work)   ? CU_GRAPH_NODE_TYPE_KERNEL
-           : work_is_copy(work)   ? CU_GRAPH_NODE_TYPE_MEMCPY
-           : work_is_fill(work)   ? CU_GRAPH_NODE_TYPE_MEMSET
-           : work_is_host(work)   ? CU_GRAPH_NODE_TYPE_HOST
-           : work_is_values(work) ? CU_GRAPH_NODE_TYPE_BATCH_MEM_OP
-                                  : CU_GRAPH_NODE_TYPE_EMPTY;
+    return work_is_kernel(work)       ? CU_GRAPH_NODE_TYPE_KERNEL
+           : work_is_copy(work)       ? CU_GRAPH_NODE_TYPE_MEMCPY
+           : work_is_fill(work)       ? CU_GRAPH_NODE_TYPE_MEMSET
+           : work_is_host(work)       ? CU_GRAPH_NODE_TYPE_HOST
+           : work_is_values(work)     ? CU_GRAPH_NODE_TYPE_BATCH_MEM_OP
+           : work_is_allocation(work) ? CU_GRAPH_NODE_TYPE_MEM_ALLOC
+           : work_is_free(work)       ? CU_GRAPH_NODE_TYPE_MEM_FREE
+                                      : CU_GRAPH_NODE_TYPE_EMPTY;
 }
 
 CUresult action_of_work(const Work *work, Action *action)
 {
     *action = (Action){type_of(work), work_copy(work), work->context->id};
-    return action->work ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    if (!action->work)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (work_is_allocation(work) || work_is_free(work))
+        block_hold(action->block = ((const BlockWork *)work)->block);
+    return CUDA_SUCCESS;
 }
 
 static CUresult keep(Work *work, CUcontext handle, Action *action)
@@ -100,6 +107,38 @@ static CUresult create_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *given, Action *
     return CUDA_SUCCESS;
 }
 
+static CUresult keep_block(const BlockWork *node, Action *action)
+{
+    CUresult result = action_of_work(&node->work, action);
+
+    block_let_go(node->block);
+    return result;
+}
+
+static CUresult create_allocation(CUDA_MEM_ALLOC_NODE_PARAMS_v2 *given, Action *action)
+{
+    Context *context;
+    BlockWork node;
+    uint64_t users = 0;
+
+    TRY(context_current(&context));
+    TRY(pool_check_properties(&given->poolProps));
+    TRY(grant_access(&given->poolProps.location, given->accessDescs, given->accessDescCount,
+                     &users));
+    TRY(allocation_node_init(&node, context, &given->poolProps, given->bytesize, users));
+    TRY(keep_block(&node, action));
+    given->dptr = block_description(action->block).dptr;
+    return CUDA_SUCCESS;
+}
+
+static CUresult create_free(const CUDA_MEM_FREE_NODE_PARAMS *given, Action *action)
+{
+    BlockWork node;
+
+    TRY(free_node_init(&node, given->dptr));
+    return keep_block(&node, action);
+}
+
 CUresult action_create(CUgraphNodeParams *parameters, Action *action)
 {
     *action = (Action){parameters->type};
@@ -124,9 +163,9 @@ CUresult action_create(CUgraphNodeParams *parameters, Action *action)
         REQUIRE(event_exists(action->event));
         return CUDA_SUCCESS;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-        return action_to_allocate(&parameters->alloc, action);
+        return create_allocation(&parameters->alloc, action);
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
-        return action_to_free(parameters->free.dptr, action);
+        return create_free(&parameters->free, action);
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
         return heddle_unsupported("conditional graph nodes");
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:

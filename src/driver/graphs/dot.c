@@ -1,9 +1,10 @@
 /* A graph as a drawing for Graphviz. */
 #include "base/file.h"
 #include "base/text.h"
+#include "driver/code/launch.h"
 #include "driver/graphs/graph.h"
+#include "driver/memory/copy.h"
 #include "driver/memory/mempool.h"
-#include "driver/works.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

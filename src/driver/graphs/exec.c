@@ -131,7 +131,7 @@ static CUresult enqueue_node(Stream *stream, Node *node)
     if (!action->work || node->disabled)
         return CUDA_SUCCESS;
     if (action->block)
-        block_note_launch(action);
+        block_note_launch((BlockWork *)action->work);
     moment_tick_branch(&node->moment);
     action->work->origin.moment = node->moment;
     return queue_add(stream, action->work);

@@ -1,8 +1,6 @@
 /* The shape of a graph: its nodes and edges. */
 #include "driver/graphs/graph.h"
 
-#include "events/host.h"
-
 #include <stdlib.h>
 
 static _Atomic uint64_t last_id;
@@ -23,7 +21,7 @@ CUresult graph_create(Graph **made)
 
     if (!graph)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    host_has_streams();
+    ANNOUNCE(streams_exist);
     graph->id = ++last_id;
     *made = graph;
     return CUDA_SUCCESS;
@@ -46,7 +44,7 @@ void graph_destroy(Graph *graph)
         free_node(node);
     list_clear(&graph->nodes);
     list_clear(&graph->order);
-    holdings_release(graph->holdings);
+    user_objects_release(graph->user_objects);
     free(graph);
 }
 
@@ -88,7 +86,7 @@ static CUresult attach(Node *node, const NodeList *dependencies)
     return CUDA_SUCCESS;
 }
 
-CUresult graph_add(Graph *graph, const NodeList *dependencies, Action action, Node **made)
+static CUresult add_node(Graph *graph, const NodeList *dependencies, Action action, Node **made)
 {
     Node *node = handle_allocate(HANDLE_GRAPH_NODE, sizeof *node);
 
@@ -107,13 +105,23 @@ CUresult graph_add(Graph *graph, const NodeList *dependencies, Action action, No
     return result;
 }
 
+CUresult graph_add(Graph *graph, const NodeList *dependencies, Action action, Node **made)
+{
+    bool frees = action.type == CU_GRAPH_NODE_TYPE_MEM_FREE;
+
+    if (!action.block || (!graph->parent && block_join_graph(action.block, graph->id, frees)))
+        return add_node(graph, dependencies, action, made);
+    action_release(&action);
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
 static CUresult copy_node(Graph *clone, Node *node)
 {
     const size_t attribute_bytes = NODE_ATTRIBUTE_COUNT * sizeof *node->attributes;
     Action action;
 
     TRY(action_copy(&node->action, &action));
-    TRY(graph_add(clone, &(NodeList){0}, action, &node->partner));
+    TRY(add_node(clone, &(NodeList){0}, action, &node->partner));
     node->partner->source = node->id;
     if (!node->attributes)
         return CUDA_SUCCESS;
@@ -130,7 +138,7 @@ static CUresult copy_contents(const Graph *graph, Graph *clone)
     FOR_NODES (node, graph->nodes)
         for (size_t i = 0; i < node->before.count; i++)
             TRY(connect(node->before.nodes[i]->partner, node->partner, &node->before.edges[i]));
-    return holdings_copy(graph->holdings, &clone->holdings);
+    return user_objects_copy(graph->user_objects, &clone->user_objects);
 }
 
 CUresult graph_clone(const Graph *graph, Graph **made)

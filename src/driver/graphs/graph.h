@@ -1,11 +1,10 @@
 /* Graphs of work. As in CUDA, only one thread at a time may use a graph. */
 #pragma once
 
-#include "driver/streams/stream.h"
+#include "driver/memory/mempool.h"
 
 typedef struct CUgraph_st Graph;
-typedef struct Block Block;
-typedef struct Holding Holding;
+typedef struct UserObjectRef UserObjectRef;
 
 /* What a node does. It owns its work and its child, and holds its block. */
 typedef struct {
@@ -14,7 +13,7 @@ typedef struct {
     uint64_t context_id; /* the work's kernel and memory go when its context is reset */
     Graph *child;
     CUevent event;
-    Block *block;     /* that it allocates or frees */
+    PoolBlock *block; /* that it allocates or frees */
     void **arguments; /* of its kernel, once the program has asked for them */
 } Action;
 
@@ -41,7 +40,7 @@ struct CUgraph_st {
     Node *parent;
     uint64_t id;
     CUgraphExec instance; /* the latest, which may have been destroyed */
-    Holding *holdings;    /* of user objects */
+    UserObjectRef *user_objects;
     bool has_memory_nodes, is_being_captured;
 };
 
@@ -51,7 +50,7 @@ void graph_destroy(Graph *graph);
 bool graph_exists(const Graph *graph);
 bool node_exists(const Node *node);
 
-/* Takes the action over, even if it fails. */
+/* Takes the action over, even if it fails. Refuses a second node that frees the same block. */
 CUresult graph_add(Graph *graph, const NodeList *dependencies, Action action, Node **made);
 void node_set_action(Node *node, Action action);
 /* Sorts its child graphs too. Fails if there is a cycle. */
@@ -80,5 +79,5 @@ void action_release(Action *action);
 
 /* In user_object.c. */
 
-CUresult holdings_copy(const Holding *holdings, Holding **copy);
-void holdings_release(Holding *holdings);
+CUresult user_objects_copy(const UserObjectRef *user_objects, UserObjectRef **copy);
+void user_objects_release(UserObjectRef *user_objects);

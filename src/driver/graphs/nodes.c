@@ -1,9 +1,10 @@
 /* The API's calls that add, read and change nodes. Each typed call is a form of a general one. */
+#include "driver/code/launch.h"
 #include "driver/graphs/graph.h"
+#include "driver/memory/copy.h"
 #include "driver/memory/mempool.h"
 #include "driver/streams/host_function.h"
 #include "driver/streams/stream_values.h"
-#include "driver/works.h"
 
 #include <stdlib.h>
 
@@ -26,8 +27,7 @@ CUresult cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dep
         parameters->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE)
         REQUIRE(!is_inside(graph, parameters->graph.graph));
     TRY(action_create(parameters, &action));
-    return action.block ? graph_add_memory_node(graph, &before, action, node)
-                        : graph_add(graph, &before, action, node);
+    return graph_add(graph, &before, action, node);
 }
 
 CUresult cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *parameters)

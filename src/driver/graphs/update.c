@@ -1,6 +1,7 @@
 /* Changing an instantiated graph, as far as a card allows. */
+#include "driver/code/launch.h"
 #include "driver/graphs/exec.h"
-#include "driver/works.h"
+#include "driver/memory/copy.h"
 #include "vm/memory/allocator.h"
 
 typedef CUgraphExecUpdateResultInfo Outcome;
@@ -10,7 +11,7 @@ enum { ON_HOST = -1 };
 static int device_of(uint64_t address)
 {
     const Allocation *allocation = memory_find(address);
-    return allocation && allocation->kind < MEMORY_PINNED ? allocation->device : ON_HOST;
+    return allocation && !lives_on_host(allocation) ? allocation->device : ON_HOST;
 }
 
 static bool copy_can_become(const CopyWork *old, const CopyWork *new)

@@ -12,10 +12,10 @@ struct CUuserObject_st {
     _Atomic int64_t references, held; /* all of them, and those that graphs have */
 };
 
-struct Holding {
+struct UserObjectRef {
     UserObject *user;
     int64_t count;
-    Holding *next;
+    UserObjectRef *next;
 };
 
 static void *run_destructor(void *argument)
@@ -41,33 +41,33 @@ static void release(UserObject *user, int64_t count)
         run_destructor(user);
 }
 
-static CUresult hold(Holding **holdings, UserObject *user, int64_t count)
+static CUresult hold(UserObjectRef **user_objects, UserObject *user, int64_t count)
 {
-    Holding *holding = malloc(sizeof *holding);
+    UserObjectRef *ref = malloc(sizeof *ref);
 
-    if (!holding)
+    if (!ref)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *holding = (Holding){user, count, *holdings};
-    *holdings = holding;
+    *ref = (UserObjectRef){user, count, *user_objects};
+    *user_objects = ref;
     user->held += count;
     user->references += count;
     return CUDA_SUCCESS;
 }
 
-CUresult holdings_copy(const Holding *holdings, Holding **copy)
+CUresult user_objects_copy(const UserObjectRef *user_objects, UserObjectRef **copy)
 {
-    for (; holdings; holdings = holdings->next)
-        TRY(hold(copy, holdings->user, holdings->count));
+    for (; user_objects; user_objects = user_objects->next)
+        TRY(hold(copy, user_objects->user, user_objects->count));
     return CUDA_SUCCESS;
 }
 
-void holdings_release(Holding *holdings)
+void user_objects_release(UserObjectRef *user_objects)
 {
-    for (Holding *next; holdings; holdings = next) {
-        next = holdings->next;
-        holdings->user->held -= holdings->count;
-        release(holdings->user, holdings->count);
-        free(holdings);
+    for (UserObjectRef *next; user_objects; user_objects = next) {
+        next = user_objects->next;
+        user_objects->user->held -= user_objects->count;
+        release(user_objects->user, user_objects->count);
+        free(user_objects);
     }
 }
 
@@ -106,7 +106,7 @@ CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject user, unsigned coun
     REQUIRE(graph_exists(graph) && can_count(user, count));
     REQUIRE(!flags ||
             (flags == CU_GRAPH_USER_OBJECT_MOVE && count <= user->references - user->held));
-    TRY(hold(&graph->holdings, user, count));
+    TRY(hold(&graph->user_objects, user, count));
     if (flags)
         release(user, count);
     return CUDA_SUCCESS;
@@ -117,19 +117,19 @@ CUresult cuGraphReleaseUserObject(CUgraph graph, CUuserObject user, unsigned cou
     int64_t held = 0;
 
     REQUIRE(graph_exists(graph) && can_count(user, count));
-    for (const Holding *holding = graph->holdings; holding; holding = holding->next)
-        held += holding->user == user ? holding->count : 0;
+    for (const UserObjectRef *ref = graph->user_objects; ref; ref = ref->next)
+        held += ref->user == user ? ref->count : 0;
     REQUIRE(count <= held);
     int64_t left = count;
-    for (Holding **link = &graph->holdings, *holding; (holding = *link);) {
-        int64_t taken = holding->user == user ? MIN(left, holding->count) : 0;
+    for (UserObjectRef **link = &graph->user_objects, *ref; (ref = *link);) {
+        int64_t taken = ref->user == user ? MIN(left, ref->count) : 0;
         left -= taken;
-        holding->count -= taken;
-        if (holding->count) {
-            link = &holding->next;
+        ref->count -= taken;
+        if (ref->count) {
+            link = &ref->next;
         } else {
-            *link = holding->next;
-            free(holding);
+            *link = ref->next;
+            free(ref);
         }
     }
     user->held -= count;

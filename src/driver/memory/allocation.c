@@ -1,7 +1,7 @@
 #include "driver/memory/allocation.h"
 
 #include "base/settings.h"
-#include "check/describe.h"
+#include "driver/memory/host_fault.h"
 
 enum { CHARGE_UNIT = 512 };
 
@@ -79,63 +79,16 @@ CUresult cuMemGetInfo(size_t *available, size_t *total)
     return CUDA_SUCCESS;
 }
 
-static const char *how_to_free(const Allocation *allocation)
-{
-    bool in_runtime = starts_with(call_name(""), "cuda");
-
-    if (allocation->name)
-        return "do not free it: a variable lasts as long as its module";
-    switch (allocation->kind) {
-    case MEMORY_HEAP:
-        return "free it with free() in a kernel";
-    case MEMORY_PINNED:
-        return in_runtime ? "free it with cudaFreeHost" : "free it with cuMemFreeHost";
-    case MEMORY_REGISTERED:
-        return in_runtime ? "pass it to cudaHostUnregister, then free it as it was allocated"
-                          : "pass it to cuMemHostUnregister, then free it as it was allocated";
-    default:
-        return in_runtime ? "free it with cudaFree" : "free it with cuMemFree";
-    }
-}
-
-static bool is_of_kind(const Allocation *allocation, MemoryKind kind)
-{
-    return !allocation->name && (allocation->kind == kind ||
-                                 (kind == MEMORY_DEVICE && allocation->kind == MEMORY_MANAGED));
-}
-
-const Buffer *as_buffer(const Allocation *allocation, Buffer *buffer)
-{
-    if (!allocation)
-        return NULL;
-    *buffer = (Buffer){allocation->address,
-                       allocation->size,
-                       allocation->pitch,
-                       !allocation->usable,
-                       describe_allocation(allocation, 1),
-                       allocation_location(allocation),
-                       free_location(allocation)};
-    return buffer;
-}
-
 CUresult allocation_to_free_as(MemoryKind kind, uint64_t address, Allocation **found)
 {
     Allocation *allocation = *found = memory_find(address);
 
     if (allocation && allocation->usable && allocation->address == address &&
-        is_of_kind(allocation, kind))
+        is_freed_as(allocation, kind))
         return CUDA_SUCCESS;
-    if (kind == MEMORY_REGISTERED && !allocation) {
-        report_finding(&(Finding){
-            .kind = "bad-free",
-            .message = phrase("%s is given memory that is not registered", call_name("a call")),
-            .hint = phrase("unregister each range once, by the pointer that was registered"),
-            .locations = {{"call", .stack = host_stack_here()}}});
-        return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
-    }
-    report_bad_free(call_name("a call"), address, as_buffer(allocation, &(Buffer){0}),
-                    allocation && !is_of_kind(allocation, kind) ? how_to_free(allocation) : NULL);
-    return CUDA_ERROR_INVALID_VALUE;
+    ANNOUNCE(free_refused, call_name("a call"), kind, address, allocation);
+    return kind == MEMORY_REGISTERED && !allocation ? CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED
+                                                    : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult allocation_to_free(uint64_t address, Allocation **found)

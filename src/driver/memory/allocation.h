@@ -1,7 +1,6 @@
 /* Memory that the program asks for, counted against the card. */
 #pragma once
 
-#include "check/host/misuse.h"
 #include "driver/core/machine.h"
 #include "vm/memory/allocator.h"
 
@@ -24,6 +23,3 @@ static inline Allocation *allocation_at(uint64_t address)
     Allocation *allocation = memory_find(address);
     return allocation && allocation_holds(allocation, address, 1) ? allocation : NULL;
 }
-
-/* As a finding tells of it. Returns `buffer`, or null for no allocation. */
-const Buffer *as_buffer(const Allocation *allocation, Buffer *buffer);

@@ -2,7 +2,6 @@
 
 #include "driver/memory/allocation.h"
 #include "driver/streams/capture.h"
-#include "findings/finding.h"
 
 #include <stdlib.h>
 
@@ -136,12 +135,7 @@ static CUresult wait_to_destroy(HandleKind kind, const void *handle)
     streams_synchronize(context);
     if (handle_is(kind, handle))
         return CUDA_SUCCESS;
-    report_finding(&(Finding){
-        .kind = "bad-free",
-        .message = phrase("%s is given an array that has been freed, or was never allocated",
-                          call_name("a call")),
-        .hint = phrase("free each array once, and set its handle to null"),
-        .locations = {{"call", .stack = host_stack_here()}}});
+    ANNOUNCE(array_free_refused, call_name("a call"));
     return CUDA_ERROR_INVALID_HANDLE;
 }
 

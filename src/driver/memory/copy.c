@@ -1,5 +1,4 @@
 /* The general copy, of which every other is a case. */
-#include "check/describe.h"
 #include "driver/memory/allocation.h"
 #include "driver/memory/array.h"
 #include "driver/memory/range.h"
@@ -83,7 +82,7 @@ static CUresult locate_in_array(const Side *side, Box box, Rows *rows)
         stays_within(side->y, box.height, array->rows) &&
         stays_within(side->z, box.depth, array->slices))
         return CUDA_SUCCESS;
-    return report_bad_copy(
+    return refuse_copy(
         array->memory,
         phrase("%s %s bytes x %s x %s at (%zu, %zu, %zu) in a CUDA array of %zu bytes x %zu x %zu "
                "allocated at {allocation}",
@@ -104,11 +103,11 @@ static CUresult locate(const Side *side, Box box, Rows *rows)
     if (side->type == CU_MEMORYTYPE_ARRAY)
         return locate_in_array(side, box, rows);
     if ((box.depth > 1 || side->height) && !stays_within(side->y, box.height, side->height))
-        return report_bad_copy(NULL,
-                               phrase("copies %s of each slice, and the %s's slices have %zu",
-                                      counted(side->y + box.height, "row").text,
-                                      side->is_written ? "destination" : "source", side->height),
-                               phrase("give the height of a whole slice, in rows, with the pitch"));
+        return refuse_copy(NULL,
+                           phrase("copies %s of each slice, and the %s's slices have %zu",
+                                  counted(side->y + box.height, "row").text,
+                                  side->is_written ? "destination" : "source", side->height),
+                           phrase("give the height of a whole slice, in rows, with the pitch"));
     *rows = rows_at(base_of(side), side, side->pitch, side->height);
     return check_range(&(Range){side->is_written, side->type == CU_MEMORYTYPE_DEVICE, *rows}, box);
 }
@@ -134,29 +133,13 @@ static CUresult check_not_backwards(const Side *to, const Side *from)
     if (!uploads && !(is_wrongly_called_device(to) && wrongly_called_host(from)))
         return CUDA_SUCCESS;
     const Allocation *allocation = wrongly_called_host(uploads ? to : from);
-    report_backwards_copy(call_name("a call"), uploads, as_buffer(allocation, &(Buffer){0}));
+    ANNOUNCE(copy_is_backwards, call_name("a call"), uploads, allocation);
     return CUDA_ERROR_INVALID_VALUE;
 }
 
-/* A card copies it all the same, but CUDA leaves the outcome undefined. */
-static void report_false_direction(const Side *side)
+static CopyEnd end_of(const Side *side, Rows rows)
 {
-    const Allocation *allocation = wrongly_called_host(side);
-
-    if (allocation)
-        report_false_side(call_name("a call"), side->is_written,
-                          as_buffer(allocation, &(Buffer){0}));
-}
-
-static void warn_of_overlap(uint64_t to, uint64_t from, uint64_t size)
-{
-    uint64_t distance = to > from ? to - from : from - to;
-
-    if (distance && distance < size)
-        warn_of_copy(memory_find(to),
-                     phrase("copies %s between ranges that are only %s apart, so they overlap",
-                            counted(size, "byte").text, grouped(distance).text),
-                     phrase("copy through a second buffer: a card moves the bytes in any order"));
+    return (CopyEnd){rows.address, memory_find(rows.address), side->type == CU_MEMORYTYPE_HOST};
 }
 
 CUresult copy_work_init(CopyWork *copy, const CUDA_MEMCPY3D *described)
@@ -171,12 +154,9 @@ CUresult copy_work_init(CopyWork *copy, const CUDA_MEMCPY3D *described)
     TRY(check_not_backwards(&to, &from));
     TRY(locate(&to, box, &copy->to));
     TRY(locate(&from, box, &copy->from));
-    if (machine.mode == MODE_CHECK) {
-        report_false_direction(&to);
-        report_false_direction(&from);
-        if (box.height == 1 && box.depth == 1)
-            warn_of_overlap(copy->to.address, copy->from.address, box.width);
-    }
+    CopyEnd written = end_of(&to, copy->to), read = end_of(&from, copy->from);
+    ANNOUNCE(copy_accepted, call_name("a call"), written, read,
+             box.height == 1 && box.depth == 1 ? box.width : 0);
     return CUDA_SUCCESS;
 }
 

@@ -1,15 +1,11 @@
-/* The host's use of a device address, or of freed pinned or managed memory, which faults. */
-#include "check/describe.h"
+/* Catches the host's faults on addresses that the driver handed out. */
+#include "driver/memory/host_fault.h"
 #include "driver/memory/allocation.h"
-#include "events/host.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <signal.h>
 #include <ucontext.h>
-
-/* free() and delete read this far before the pointer that they are given. */
-enum { CHUNK_HEADER_BYTES = 16 };
 
 static struct sigaction previous;
 
@@ -63,37 +59,6 @@ static bool passes_through_heddle(const HostStack *stack)
     return false;
 }
 
-static void report(const Allocation *allocation, uint64_t address, const char *verb,
-                   const HostStack *stack)
-{
-    Phrase what = describe_allocation(allocation, 1);
-    int64_t offset = (int64_t)(address - allocation->address);
-    Phrase act = phrase("the host %s byte %s%s of %s", verb, offset < 0 ? "-" : "",
-                        grouped(offset < 0 ? -offset : offset).text, what.text);
-    Finding finding = {
-        .kind = "device-pointer-on-host",
-        .message = phrase("%s, which is in device memory", act.text),
-        .hint = phrase(allocation->name
-                           ? "copy it with cudaMemcpyToSymbol or cudaMemcpyFromSymbol, or declare "
-                             "it __managed__"
-                           : "copy it with cudaMemcpy, or allocate it with cudaMallocManaged so "
-                             "that both sides can use it"),
-        .locations = {{"access", .stack = stack}, allocation_location(allocation)}};
-
-    if (host_can_use(allocation)) {
-        finding.kind = "use-after-free";
-        finding.message = phrase("%s, which has been freed", act.text);
-        finding.hint = phrase("free it after its last use, or allocate it again");
-        finding.locations[2] = free_location(allocation);
-    } else if (offset < 0 && offset >= -CHUNK_HEADER_BYTES) {
-        finding.message = phrase("the host %s just before %s, which is in device memory, as free "
-                                 "and delete do",
-                                 verb, what.text);
-        finding.hint = phrase("free it with cudaFree, and reach it with cudaMemcpy");
-    }
-    report_finding(&finding);
-}
-
 static void pass_on(int number, siginfo_t *info, void *state)
 {
     bool is_default = previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN;
@@ -118,10 +83,10 @@ static void on_fault(int number, siginfo_t *info, void *state)
         Cause cause = cause_of(state);
         const HostStack *stack = stack_from(cause.instruction);
         bool is_work = allocation->kind == MEMORY_REGISTERED && passes_through_heddle(stack);
-        if (host_faulted(allocation, address, is_work ? NULL : stack))
+        if (ASK(lifts_guard, allocation, address, is_work ? NULL : stack))
             return;
         if (!host_can_use(allocation) || !allocation->usable)
-            report(allocation, address, cause.verb, stack);
+            ANNOUNCE(host_faulted, allocation, address, cause.verb, stack);
     }
     pass_on(number, info, state);
 }

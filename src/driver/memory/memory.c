@@ -1,5 +1,6 @@
 /* Allocating and freeing linear memory, on the card and on the host. */
 #include "driver/memory/allocation.h"
+#include "driver/memory/host_fault.h"
 #include "driver/memory/mempool.h"
 #include "driver/streams/capture.h"
 

@@ -1,16 +1,14 @@
 #include "driver/memory/mempool.h"
 
+#include "base/map.h"
 #include "driver/memory/allocation.h"
 #include "driver/memory/pool_accounts.h"
 #include "driver/streams/capture.h"
-#include "events/host.h"
-#include "findings/finding.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 /* An allocation whose freeing is ours to do, when nothing holds it any more. */
-struct Block {
+struct PoolBlock {
     uint64_t address, size;
     Context *context;
     Pool *pool; /* null for a block from cuMemAlloc() that a stream is about to free */
@@ -23,35 +21,25 @@ struct Block {
     bool outstanding;
     uint64_t maker, freer; /* the ids of the graphs whose nodes do that */
     const HostStack *freed_at;
-    Block *next; /* among those of a context that is closing */
+    PoolBlock *next; /* among those of a context that is closing */
 };
 
-typedef struct {
-    Work work;
-    Block *block;
-} BlockWork;
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *blocks;
+static Arena arena;
+static Map blocks; /* by address */
 
-static int compare_blocks(const void *a, const void *b)
+static PoolBlock *find(uint64_t address)
 {
-    uint64_t first = ((const Block *)a)->address, second = ((const Block *)b)->address;
-    return (first > second) - (first < second);
-}
-
-static Block *find(uint64_t address)
-{
-    Block **found = (Block **)tfind(&(Block){address}, &blocks, compare_blocks);
+    PoolBlock **found = (PoolBlock **)map_get(&blocks, KEY_OF(address));
     return found && (*found)->allocation ? *found : NULL;
 }
 
 /* A copy of the block at an address, or zeros. */
-static Block look_up(uint64_t address)
+static PoolBlock look_up(uint64_t address)
 {
     pthread_mutex_lock(&lock);
-    const Block *block = find(address);
-    Block seen = block ? *block : (Block){0};
+    const PoolBlock *block = find(address);
+    PoolBlock seen = block ? *block : (PoolBlock){0};
     pthread_mutex_unlock(&lock);
     return seen;
 }
@@ -63,20 +51,20 @@ bool mempool_owns(const Allocation *allocation)
 
 bool mempool_keeps(const Allocation *allocation)
 {
-    Block block = look_up(allocation->address);
+    PoolBlock block = look_up(allocation->address);
     return block.allocation && !block.outstanding;
 }
 
 CUmemoryPool mempool_of(const Allocation *allocation)
 {
-    Block block = look_up(allocation->address);
+    PoolBlock block = look_up(allocation->address);
     return block.is_for_graphs || !block.outstanding ? NULL : block.pool;
 }
 
 /* With the lock held. It starts with one holder. */
-static Block *add(Block described, Allocation *allocation)
+static PoolBlock *add(PoolBlock described, Allocation *allocation)
 {
-    Block *block = malloc(sizeof *block);
+    PoolBlock *block = malloc(sizeof *block);
 
     if (!block)
         return NULL;
@@ -85,14 +73,15 @@ static Block *add(Block described, Allocation *allocation)
     block->size = allocation->size;
     block->allocation = allocation;
     block->holders = 1;
-    Block **place = (Block **)tsearch(block, &blocks, compare_blocks);
+    PoolBlock **place =
+        (PoolBlock **)map_obtain(&arena, &blocks, KEY_OF(block->address), sizeof block, NULL);
     if (place)
         return *place = block; /* in place of one whose context has gone, maybe */
     free(block);
     return NULL;
 }
 
-static CUresult allocate(Block described, uint64_t users, Block **made)
+static CUresult allocate(PoolBlock described, uint64_t users, PoolBlock **made)
 {
     const CUmemLocation *home = &described.properties.location;
     bool on_device = home->type == CU_MEM_LOCATION_TYPE_DEVICE;
@@ -115,7 +104,7 @@ static CUresult allocate(Block described, uint64_t users, Block **made)
     return *made ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static CUresult block_create(Block described, uint64_t users, Block **made)
+static CUresult block_create(PoolBlock described, uint64_t users, PoolBlock **made)
 {
     TRY(pool_charge(described.pool, described.size));
     CUresult result = allocate(described, users, made);
@@ -124,20 +113,20 @@ static CUresult block_create(Block described, uint64_t users, Block **made)
     return result;
 }
 
-void block_hold(Block *block)
+void block_hold(PoolBlock *block)
 {
     pthread_mutex_lock(&lock);
     block->holders++;
     pthread_mutex_unlock(&lock);
 }
 
-void block_let_go(Block *block)
+void block_let_go(PoolBlock *block)
 {
     pthread_mutex_lock(&lock);
     bool was_last = --block->holders == 0;
-    Block **place = was_last ? (Block **)tfind(block, &blocks, compare_blocks) : NULL;
+    PoolBlock **place = was_last ? (PoolBlock **)map_get(&blocks, KEY_OF(block->address)) : NULL;
     if (place && *place == block)
-        tdelete(block, &blocks, compare_blocks);
+        map_remove(&blocks, KEY_OF(block->address));
     pthread_mutex_unlock(&lock);
     if (!was_last)
         return;
@@ -149,15 +138,15 @@ void block_let_go(Block *block)
 }
 
 /* Takes the program's hold over, and starts a block for an allocation that has none. */
-static CUresult take_back(Allocation *allocation, Block **taken)
+static CUresult take_back(Allocation *allocation, PoolBlock **taken)
 {
     const HostStack *here = host_stack_here();
 
     pthread_mutex_lock(&lock);
-    Block *block = find(allocation->address);
+    PoolBlock *block = find(allocation->address);
     if (!block)
-        block = add((Block){.outstanding = true}, allocation);
-    Block before = block ? *block : (Block){0};
+        block = add((PoolBlock){.outstanding = true}, allocation);
+    PoolBlock before = block ? *block : (PoolBlock){0};
     if (before.outstanding) {
         block->outstanding = false;
         block->freed_at = here;
@@ -168,58 +157,38 @@ static CUresult take_back(Allocation *allocation, Block **taken)
     *taken = block;
     if (!block || before.outstanding)
         return block ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
-    report_finding(&(Finding){
-        .kind = "bad-free",
-        .message =
-            before.freed_at
-                ? phrase(
-                      "frees the buffer allocated at {allocation}, which {free} has freed already")
-                : phrase("frees the buffer of the graph node made at {allocation}, which no launch "
-                         "has allocated yet"),
-        .hint = phrase("free it once after each allocation"),
-        .locations = {{"call", .stack = here},
-                      {"allocation", .stack = allocation->made_at},
-                      {"free", .stack = before.freed_at}}});
+    ANNOUNCE(pool_free_refused, allocation, before.freed_at);
     return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult mempool_free(Allocation *allocation)
 {
-    Block *block;
+    PoolBlock *block;
 
     TRY(take_back(allocation, &block));
     block_let_go(block);
     return CUDA_SUCCESS;
 }
 
-typedef struct {
-    const Context *context;
-    Block *given_up;
-} Closing;
-
-static void close_block(const void *entry, VISIT visit, void *argument)
-{
-    Block *block = *(Block *const *)entry;
-    Closing *closing = argument;
-
-    if (block->context != closing->context)
-        return;
-    block->allocation = NULL;
-    if (block->outstanding) {
-        block->outstanding = false;
-        block->next = closing->given_up;
-        closing->given_up = block;
-    }
-}
-
 void mempools_close(const Context *context)
 {
-    Closing closing = {context};
+    PoolBlock *given_up = NULL;
+    size_t cursor = 0;
 
     pthread_mutex_lock(&lock);
-    twalk_r(blocks, close_block, &closing);
+    for (PoolBlock **each; (each = (PoolBlock **)map_next(&blocks, &cursor));) {
+        PoolBlock *block = *each;
+        if (block->context != context)
+            continue;
+        block->allocation = NULL;
+        if (block->outstanding) {
+            block->outstanding = false;
+            block->next = given_up;
+            given_up = block;
+        }
+    }
     pthread_mutex_unlock(&lock);
-    for (Block *block = closing.given_up, *next; block; block = next) {
+    for (PoolBlock *block = given_up, *next; block; block = next) {
         next = block->next;
         if (!block->is_for_graphs)
             pool_refund(block->pool, block->size);
@@ -227,19 +196,18 @@ void mempools_close(const Context *context)
     }
 }
 
-static void share_block(const void *entry, VISIT visit, void *pool)
+/* The change reaches the blocks that are already out too. */
+CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *grants, size_t count)
 {
-    const Block *block = *(Block *const *)entry;
+    size_t cursor = 0;
 
-    if (block->pool == pool && block->outstanding)
-        block->allocation->shared_with = pool_users(pool);
-}
-
-void blocks_share(Pool *pool)
-{
+    TRY(pool_grant_access(pool, grants, count));
     pthread_mutex_lock(&lock);
-    twalk_r(blocks, share_block, pool);
+    for (PoolBlock **each; (each = (PoolBlock **)map_next(&blocks, &cursor));)
+        if ((*each)->pool == pool && (*each)->outstanding)
+            (*each)->allocation->shared_with = pool_users(pool);
     pthread_mutex_unlock(&lock);
+    return CUDA_SUCCESS;
 }
 
 /* The bytes are there from the call on, so an allocation only takes its place in the order. */
@@ -248,7 +216,7 @@ static bool run_allocation_node(Work *work, bool impatient)
     Allocation *allocation = ((BlockWork *)work)->block->allocation;
 
     if (allocation)
-        host_allocates_in_order(&work->origin, allocation);
+        ANNOUNCE(allocated_in_order, &work->origin, allocation);
     return true;
 }
 
@@ -264,7 +232,7 @@ static bool run_free_node(Work *work, bool impatient)
     Allocation *allocation = ((BlockWork *)work)->block->allocation;
 
     if (allocation)
-        host_frees_in_order(&work->origin, allocation);
+        ANNOUNCE(freed_in_order, &work->origin, allocation);
     return true;
 }
 
@@ -275,134 +243,115 @@ static bool run_free(Work *work, bool impatient)
     return true;
 }
 
-/* Takes a hold on the block over. */
-static CUresult make_action(CUgraphNodeType type, Block *block, Action *action)
+bool work_is_allocation(const Work *work)
 {
-    BlockWork work = {{type == CU_GRAPH_NODE_TYPE_MEM_FREE ? run_free_node : run_allocation_node,
-                       sizeof work, block->context, .origin.call = call_name("cuGraphAddNode")},
-                      block};
-    CUresult result = action_of_work(&work.work, action);
-
-    action->type = type;
-    action->block = block;
-    if (result != CUDA_SUCCESS)
-        action_release(action);
-    return result;
+    return work->run == run_allocation_node;
 }
 
-static CUresult allocate_for_graph(Context *context, const CUmemPoolProps *properties, size_t size,
-                                   uint64_t users, Action *action)
+bool work_is_free(const Work *work)
 {
-    Block *block;
+    return work->run == run_free_node;
+}
+
+static BlockWork node_work(PoolBlock *block, bool frees)
+{
+    return (BlockWork){{frees ? run_free_node : run_allocation_node, sizeof(BlockWork),
+                        block->context, .origin.call = call_name("cuGraphAddNode")},
+                       block};
+}
+
+CUresult allocation_node_init(BlockWork *node, Context *context, const CUmemPoolProps *properties,
+                              size_t size, uint64_t users)
+{
+    PoolBlock *block;
 
     REQUIRE(size && properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED &&
             properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE);
-    TRY(block_create((Block){.size = size,
-                             .context = context,
-                             .pool = pool_for_graphs(properties->location.id),
-                             .properties = *properties,
-                             .is_for_graphs = true},
+    TRY(block_create((PoolBlock){.size = size,
+                                 .context = context,
+                                 .pool = pool_for_graphs(properties->location.id),
+                                 .properties = *properties,
+                                 .is_for_graphs = true},
                      users, &block));
-    return make_action(CU_GRAPH_NODE_TYPE_MEM_ALLOC, block, action);
-}
-
-CUresult action_to_allocate(CUDA_MEM_ALLOC_NODE_PARAMS_v2 *parameters, Action *action)
-{
-    Context *context;
-    uint64_t users = 0;
-
-    TRY(context_current(&context));
-    TRY(pool_check_properties(&parameters->poolProps));
-    TRY(grant_access(&parameters->poolProps.location, parameters->accessDescs,
-                     parameters->accessDescCount, &users));
-    TRY(allocate_for_graph(context, &parameters->poolProps, parameters->bytesize, users, action));
-    parameters->dptr = action->block->address;
+    *node = node_work(block, false);
     return CUDA_SUCCESS;
 }
 
-CUresult action_to_free(uint64_t address, Action *action)
+CUresult free_node_init(BlockWork *node, uint64_t address)
 {
     pthread_mutex_lock(&lock);
-    Block *block = find(address);
+    PoolBlock *block = find(address);
     bool found = block && block->is_for_graphs;
     if (found)
         block->holders++;
     pthread_mutex_unlock(&lock);
     REQUIRE(found);
-    return make_action(CU_GRAPH_NODE_TYPE_MEM_FREE, block, action);
+    *node = node_work(block, true);
+    return CUDA_SUCCESS;
 }
 
-CUresult graph_add_memory_node(Graph *graph, const NodeList *dependencies, Action action,
-                               Node **made)
+bool block_join_graph(PoolBlock *block, uint64_t graph_id, bool frees)
 {
-    Block *block = action.block;
-    bool frees = action.type == CU_GRAPH_NODE_TYPE_MEM_FREE;
-
     pthread_mutex_lock(&lock);
     /* Either the graph that allocates it frees it, or others do. */
     bool clashes =
         frees && block->freer &&
-        (block->freer == graph->id || block->freer == block->maker || graph->id == block->maker);
-    if (!clashes && !graph->parent)
-        *(frees ? &block->freer : &block->maker) = graph->id;
+        (block->freer == graph_id || block->freer == block->maker || graph_id == block->maker);
+    if (!clashes)
+        *(frees ? &block->freer : &block->maker) = graph_id;
     pthread_mutex_unlock(&lock);
-    if (!clashes && !graph->parent)
-        return graph_add(graph, dependencies, action, made);
-    action_release(&action);
-    return CUDA_ERROR_INVALID_VALUE;
+    return !clashes;
 }
 
-CUDA_MEM_ALLOC_NODE_PARAMS block_description(const Block *block)
+CUDA_MEM_ALLOC_NODE_PARAMS block_description(const PoolBlock *block)
 {
     return (CUDA_MEM_ALLOC_NODE_PARAMS){block->properties, .bytesize = block->size,
                                         .dptr = block->address};
 }
 
-bool block_is_outstanding(const Block *block)
+bool block_is_outstanding(const PoolBlock *block)
 {
     return look_up(block->address).outstanding;
 }
 
 /* The node holds the block too, so this is never the last to let go. */
-void block_note_launch(const Action *action)
+void block_note_launch(const BlockWork *node)
 {
-    Block *block = action->block;
-    bool allocates = action->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC;
+    PoolBlock *block = node->block;
+    bool allocates = work_is_allocation(&node->work);
 
     pthread_mutex_lock(&lock);
     block->holders += allocates - block->outstanding;
     block->outstanding = allocates;
-    block->freed_at = allocates ? NULL : action->work->origin.at;
+    block->freed_at = allocates ? NULL : node->work.origin.at;
     pthread_mutex_unlock(&lock);
 }
 
-/* The capture may have ended since it was seen. */
-static CUresult capture(Stream *stream, Action action)
+/* The capture may have ended since it was seen. Lets go of the node's block. */
+static CUresult capture(Stream *stream, const BlockWork *node)
 {
-    streams_lock();
-    CUresult result =
-        stream->capture ? capture_action(stream, action) : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-    if (!stream->capture)
-        action_release(&action);
-    streams_unlock();
+    CUresult result = LOCKED(stream->capture ? capture_work(stream, &node->work)
+                                             : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+
+    block_let_go(node->block);
     return result;
 }
 
 static CUresult allocate_in(Stream *stream, Pool *pool, size_t size, CUdeviceptr *address)
 {
-    Block described = {.size = size,
-                       .context = stream->context,
-                       .pool = pool,
-                       .properties = pool_properties(pool),
-                       .outstanding = true},
-          *block;
-    Action action;
+    PoolBlock described = {.size = size,
+                           .context = stream->context,
+                           .pool = pool,
+                           .properties = pool_properties(pool),
+                           .outstanding = true},
+              *block;
 
     if (stream_is_capturing(stream)) {
-        TRY(allocate_for_graph(stream->context, &described.properties, size, pool_users(pool),
-                               &action));
-        *address = action.block->address;
-        return capture(stream, action);
+        BlockWork node;
+        TRY(allocation_node_init(&node, stream->context, &described.properties, size,
+                                 pool_users(pool)));
+        *address = node.block->address;
+        return capture(stream, &node);
     }
     TRY(block_create(described, pool_users(pool), &block));
     BlockWork work = {{run_allocation, sizeof work, .origin.call = call_name("cuMemAllocAsync")},
@@ -444,14 +393,13 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     BlockWork work = {{run_free, sizeof work, .origin.call = call_name(__func__)}};
     Stream *stream;
     Allocation *allocation;
-    Action action;
 
     TRY(stream_find(handle, &stream));
     if (!address)
         return CUDA_SUCCESS;
     if (stream_is_capturing(stream)) {
-        TRY(action_to_free(address, &action));
-        return capture(stream, action);
+        TRY(free_node_init(&work, address));
+        return capture(stream, &work);
     }
     TRY(LOCKED(capture_forbids_in(stream)));
     if (!look_up(address).allocation)

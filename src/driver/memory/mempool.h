@@ -4,7 +4,15 @@
  * is caught. A graph's block keeps its address and its bytes for as long as any graph names it. */
 #pragma once
 
-#include "driver/graphs/graph.h"
+#include "driver/streams/stream.h"
+
+typedef struct PoolBlock PoolBlock;
+
+/* Allocates or frees its block. */
+typedef struct {
+    Work work;
+    PoolBlock *block;
+} BlockWork;
 
 /* For the rest of the driver. */
 
@@ -20,15 +28,17 @@ void mempools_close(const Context *context);
 
 /* For graphs. */
 
-CUresult action_to_allocate(CUDA_MEM_ALLOC_NODE_PARAMS_v2 *parameters, Action *action);
-CUresult action_to_free(uint64_t address, Action *action);
-/* As graph_add(), and refuses a second node that frees the same block. */
-CUresult graph_add_memory_node(Graph *graph, const NodeList *dependencies, Action action,
-                               Node **made);
-
-void block_hold(Block *block);
-void block_let_go(Block *block);
-CUDA_MEM_ALLOC_NODE_PARAMS block_description(const Block *block);
+/* These give the caller a hold on the node's block. `users` has a bit for each device. */
+CUresult allocation_node_init(BlockWork *node, Context *context, const CUmemPoolProps *properties,
+                              size_t size, uint64_t users);
+CUresult free_node_init(BlockWork *node, uint64_t address);
+bool work_is_allocation(const Work *work);
+bool work_is_free(const Work *work);
+/* Notes that a graph allocates or frees it. False for a second node that frees it. */
+bool block_join_graph(PoolBlock *block, uint64_t graph_id, bool frees);
+void block_hold(PoolBlock *block);
+void block_let_go(PoolBlock *block);
+CUDA_MEM_ALLOC_NODE_PARAMS block_description(const PoolBlock *block);
 /* Whether a launch has allocated it, and nothing has been asked to free it since. */
-bool block_is_outstanding(const Block *block);
-void block_note_launch(const Action *action);
+bool block_is_outstanding(const PoolBlock *block);
+void block_note_launch(const BlockWork *node);

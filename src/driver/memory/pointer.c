@@ -2,11 +2,6 @@
 #include "driver/memory/allocation.h"
 #include "driver/memory/mempool.h"
 
-static bool is_on_host(const Allocation *allocation)
-{
-    return allocation->kind == MEMORY_PINNED || allocation->kind == MEMORY_REGISTERED;
-}
-
 static CUresult answer_word(void *answer, unsigned value)
 {
     memcpy(answer, &value, sizeof value);
@@ -32,9 +27,9 @@ static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
                                                      ? allocation->owner
                                                      : context_primary(allocation->device)));
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        return answer_word(answer, !known                   ? 0
-                                   : is_on_host(allocation) ? CU_MEMORYTYPE_HOST
-                                                            : CU_MEMORYTYPE_DEVICE);
+        return answer_word(answer, !known                      ? 0
+                                   : lives_on_host(allocation) ? CU_MEMORYTYPE_HOST
+                                                               : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
         return answer_address(answer, known ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
@@ -127,7 +122,7 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *pointer, unsigned
     const Allocation *allocation = allocation_at((uint64_t)pointer);
 
     TRY(context_current(&(Context *){0}));
-    REQUIRE(address && !flags && allocation && is_on_host(allocation));
+    REQUIRE(address && !flags && allocation && lives_on_host(allocation));
     *address = (CUdeviceptr)pointer;
     return CUDA_SUCCESS;
 }
@@ -137,7 +132,7 @@ CUresult cuMemHostGetFlags(unsigned *flags, void *pointer)
     const Allocation *allocation = allocation_at((uint64_t)pointer);
 
     TRY(context_current(&(Context *){0}));
-    REQUIRE(flags && allocation && is_on_host(allocation));
+    REQUIRE(flags && allocation && lives_on_host(allocation));
     *flags = allocation->flags | CU_MEMHOSTALLOC_DEVICEMAP;
     return CUDA_SUCCESS;
 }

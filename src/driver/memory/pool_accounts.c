@@ -332,13 +332,12 @@ CUresult grant_access(const CUmemLocation *home, const CUmemAccessDesc *grants, 
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *grants, size_t count)
+CUresult pool_grant_access(Pool *pool, const CUmemAccessDesc *grants, size_t count)
 {
     REQUIRE(pool_exists(pool));
     uint64_t users = pool->users;
     TRY(grant_access(&pool->properties.location, grants, count, &users));
     pool->users = users;
-    blocks_share(pool);
     return CUDA_SUCCESS;
 }
 

@@ -20,5 +20,5 @@ uint64_t pool_users(const Pool *pool);
 /* Changes such a set as the program asks. */
 CUresult grant_access(const CUmemLocation *home, const CUmemAccessDesc *grants, size_t count,
                       uint64_t *users);
-/* In mempool.c: applies a change to the blocks that are already out. */
-void blocks_share(Pool *pool);
+/* The same for a pool's own set. */
+CUresult pool_grant_access(Pool *pool, const CUmemAccessDesc *grants, size_t count);

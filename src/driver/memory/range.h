@@ -1,7 +1,7 @@
 /* Checking the memory that a copy or a fill is to touch. What is wrong is a `bad-copy`. */
 #pragma once
 
-#include "driver/works.h"
+#include "driver/memory/copy.h"
 
 typedef struct {
     uint64_t width, height, depth; /* the width is in bytes; none is zero */
@@ -22,6 +22,5 @@ static inline uint64_t step_by(uint64_t a, uint64_t b, uint64_t c)
 }
 
 CUresult check_range(const Range *range, Box box);
-/* The message follows the call's name. Returns "invalid value". */
-CUresult report_bad_copy(const Allocation *allocation, Phrase message, Phrase hint);
-void warn_of_copy(const Allocation *allocation, Phrase message, Phrase hint);
+/* The cause follows the call's name. Returns "invalid value". */
+CUresult refuse_copy(const Allocation *allocation, Phrase cause, Phrase fix);

@@ -1,6 +1,5 @@
 #include "driver/memory/transfer.h"
 
-#include "events/host.h"
 #include "vm/memory/allocator.h"
 
 /* Null if the allocation has been freed. */
@@ -11,7 +10,7 @@ static uint8_t *bytes_at(uint64_t address, size_t size, AccessKind kind, Extent 
     *extent = (Extent){0};
     if (allocation && allocation_holds(allocation, address, size)) {
         *extent = (Extent){allocation, address - allocation->address};
-        host_will_transfer(*extent, size, kind);
+        ANNOUNCE(will_transfer, *extent, size, kind);
         return allocation_bytes(allocation, address);
     }
     return !allocation || allocation->kind == MEMORY_REGISTERED ? (uint8_t *)address : NULL;
@@ -26,7 +25,7 @@ void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size
     if (!target || !source || !size)
         return;
     memmove(target, source, size);
-    host_copied(origin, written, read, size);
+    ANNOUNCE(copied, origin, written, read, size);
 }
 
 void transfer_fill(const Origin *origin, uint64_t to, uint32_t value, unsigned width, size_t count)
@@ -41,5 +40,5 @@ void transfer_fill(const Origin *origin, uint64_t to, uint32_t value, unsigned w
     else
         for (size_t i = 0; i < count; i++)
             memcpy(target + i * width, &value, width);
-    host_filled(origin, written, width * count);
+    ANNOUNCE(filled, origin, written, width * count);
 }

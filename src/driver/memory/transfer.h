@@ -1,7 +1,7 @@
 /* The only way for the host to move bytes that kernels can see, so that the checkers see it too. */
 #pragma once
 
-#include "events/kernel.h"
+#include "events/host.h"
 
 /* The ranges have been checked: each lies inside one allocation, or is the host's pageable memory.
  * One that has been freed since is left alone. */

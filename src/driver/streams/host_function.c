@@ -1,7 +1,6 @@
 #include "driver/streams/host_function.h"
 
 #include "driver/streams/capture.h"
-#include "events/host.h"
 
 static _Thread_local bool inside;
 
@@ -22,7 +21,7 @@ static bool run_host(Work *work, bool impatient)
     if (queues_give_up_at_exit())
         return true;
     printed_flush();
-    host_reached(&work->origin.moment);
+    ANNOUNCE(host_reached, &work->origin.moment);
     inside = true;
     if (host->callback)
         host->callback(host->handle, status, host->argument);

@@ -3,7 +3,6 @@
 #include "driver/streams/event.h"
 #include "driver/streams/host_function.h"
 #include "driver/streams/timeline.h"
-#include "events/host.h"
 
 static Slots slots = SLOTS_FOR(Stream);
 static Stream *streams;
@@ -52,7 +51,7 @@ static Stream *create(Context *context, unsigned flags)
     if (!stream)
         return NULL;
     if (last_id)
-        host_has_streams();
+        ANNOUNCE(streams_exist);
     uint64_t count = stream->completed;
     memset(&stream->slot + 1, 0, sizeof *stream - sizeof stream->slot);
     stream->context = context;

@@ -1,5 +1,6 @@
 /* The API's calls that create, describe and wait for streams. */
 #include "driver/streams/capture.h"
+#include "driver/streams/host_function.h"
 #include "vm/memory/allocator.h"
 
 enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
@@ -19,6 +20,20 @@ CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest)
     if (greatest)
         *greatest = GREATEST_PRIORITY;
     return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize_v2(CUcontext context)
+{
+    TRY(context_find_even_if_failed(context, &context));
+    TRY(host_function_forbids());
+    TRY(capture_forbids_waiting(context));
+    streams_synchronize(context);
+    return context->sticky;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    return cuCtxSynchronize_v2(NULL);
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "driver/streams/queue.h"
-#include "events/host.h"
 #include "vm/memory/allocator.h"
 
 #include <stdlib.h>
@@ -67,7 +66,8 @@ static void write_word(const Operation *write, void *word)
 {
     Allocation *allocation = memory_find(write->address);
 
-    host_signalled((Extent){allocation, write->address - allocation->address}, width_of(write));
+    ANNOUNCE(signalled, (Extent){allocation, write->address - allocation->address},
+             width_of(write));
     if (width_of(write) == sizeof(uint32_t))
         atomic_store((_Atomic uint32_t *)word, write->value);
     else

@@ -1,5 +1,4 @@
 #include "driver/streams/timeline.h"
-
 #include "events/host.h"
 
 static Moment host;
@@ -63,7 +62,7 @@ void host_follow(const Moment *ended)
 {
     moment_join(&host, ended);
     waits++;
-    host_reached(&host);
+    ANNOUNCE(host_reached, &host);
 }
 
 uint64_t host_wait_count(void)

@@ -5,44 +5,26 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    Arena *arena;
-    Map *map;
-    CacheKey key;
-    void *value;
-} Entry;
-
 static void *recall(Gpu *gpu, const Map *map, CacheKey key)
 {
     pthread_mutex_lock(&gpu->lock);
-    void *value = map_get(map, (Slice){(const char *)&key, sizeof key});
+    void **kept = (void **)map_get(map, KEY_OF(key)), *value = kept ? *kept : NULL;
     pthread_mutex_unlock(&gpu->lock);
     return value;
 }
 
-/* Where two threads made the same thing, both end up with the first one's. */
-static void insert(void *argument)
-{
-    Entry *entry = argument;
-    Slice key = {arena_copy(entry->arena, &entry->key, sizeof entry->key), sizeof entry->key};
-    void *earlier = map_get(entry->map, key);
-
-    if (earlier)
-        entry->value = earlier;
-    else
-        map_put(entry->arena, entry->map, key, entry->value);
-}
-
-/* Null when memory runs out. */
+/* Where two threads made the same thing, both end up with the first one's. Null when memory runs
+ * out. */
 static void *remember(Gpu *gpu, Map *map, CacheKey key, void *value)
 {
-    Entry entry = {&gpu->arena, map, key, value};
-    Error error;
+    bool is_new;
 
     pthread_mutex_lock(&gpu->lock);
-    bool inserted = arena_try(&gpu->arena, &error, insert, &entry);
+    void **kept = (void **)map_obtain(&gpu->arena, map, KEY_OF(key), sizeof value, &is_new);
+    if (is_new)
+        *kept = value;
     pthread_mutex_unlock(&gpu->lock);
-    return inserted ? entry.value : NULL;
+    return kept ? *kept : NULL;
 }
 
 static CacheKey module_key(KernelName name)

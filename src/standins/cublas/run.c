@@ -38,9 +38,9 @@ static CUresult place(Placed *placed, int64_t item)
     if (operand->is_scalar && placed->call->scalars_on_host)
         return CUDA_SUCCESS;
     if (operand->is_list) {
-        Footprint list = {phrase("the array of pointers to %s", operand->name).text,
-                          counted(placed->call->batch_size, "pointer").text, address,
-                          placed->call->batch_size * sizeof address, sizeof address};
+        OperandRange list = {phrase("the array of pointers to %s", operand->name).text,
+                             counted(placed->call->batch_size, "pointer").text, address,
+                             placed->call->batch_size * sizeof address, sizeof address};
         TRY(heddle_routine_check(placed->routine, &list));
         heddle_routine_copy(placed->routine, (uint64_t)&placed->address,
                             address + item * sizeof address, sizeof address);
@@ -48,9 +48,10 @@ static CUresult place(Placed *placed, int64_t item)
     /* Strides of 64 bits can overflow; half of all addresses is still more than any allocation. */
     unsigned __int128 reach = (unsigned __int128)(operand->rows - 1) * llabs(operand->step) +
                               (unsigned __int128)(operand->columns - 1) * operand->ld + 1;
-    return heddle_routine_check(
-        placed->routine, &(Footprint){operand->name, layout_of(operand, item).text, placed->address,
-                                      MIN(reach * size, INT64_MAX), size, operand->use & WRITE});
+    return heddle_routine_check(placed->routine,
+                                &(OperandRange){operand->name, layout_of(operand, item).text,
+                                                placed->address, MIN(reach * size, INT64_MAX), size,
+                                                operand->use & WRITE});
 }
 
 /* Moves elements that lie side by side on the device. */

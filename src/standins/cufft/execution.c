@@ -8,8 +8,8 @@
 /* One of a call's two arrays. */
 typedef struct {
     HeddleFftLayout layout;
-    Footprint footprint;
-    Phrase words; /* for footprint.layout */
+    OperandRange range;
+    Phrase words; /* for range.layout */
 } Side;
 
 typedef struct {
@@ -59,12 +59,12 @@ static Side side_of(const Shape *shape, HeddleFftKind kind, bool is_output, bool
     }
     side.words = phrase("a batch of %lld, each of %s %s values", shape->batch, side.words.text,
                         is_real ? "real" : "complex");
-    side.footprint = (Footprint){is_output ? "odata" : "idata",
-                                 NULL,
-                                 (uintptr_t)pointer,
-                                 reach * element,
-                                 (unsigned)element,
-                                 is_output};
+    side.range = (OperandRange){is_output ? "odata" : "idata",
+                                NULL,
+                                (uintptr_t)pointer,
+                                reach * element,
+                                (unsigned)element,
+                                is_output};
     return side;
 }
 
@@ -85,10 +85,10 @@ static Transform transform_of(const Shape *shape, int direction, const void *in,
 
 static CUresult check_side(const Routine *routine, const Side *side)
 {
-    Footprint footprint = side->footprint;
+    OperandRange range = side->range;
 
-    footprint.layout = side->words.text;
-    return heddle_routine_check(routine, &footprint);
+    range.layout = side->words.text;
+    return heddle_routine_check(routine, &range);
 }
 
 static CUresult check_arrays(const Routine *routine, const void *arguments)
@@ -101,7 +101,7 @@ static CUresult check_arrays(const Routine *routine, const void *arguments)
 
 static bool overlap(const Transform *transform)
 {
-    const Footprint *in = &transform->in.footprint, *out = &transform->out.footprint;
+    const OperandRange *in = &transform->in.range, *out = &transform->out.range;
 
     return in->address != out->address && in->address < out->address + out->size &&
            out->address < in->address + in->size;
@@ -135,7 +135,7 @@ static cufftResult run(Handle *handle, const Transform *transform, void *in, voi
 
     HeddleStatus status = heddle_fft(*plan, in, out, handle->stream);
     if (status == HEDDLE_ERROR_ARGUMENT || (status == HEDDLE_ERROR_POINTER && overlap(transform)))
-        status = run_from_copy(*plan, in, transform->in.footprint.size, out, handle->stream);
+        status = run_from_copy(*plan, in, transform->in.range.size, out, handle->stream);
     /* As on a card, a bad array is a fault, which the next call that waits will return. */
     return status == HEDDLE_OK || status == HEDDLE_ERROR_POINTER ? CUFFT_SUCCESS
                                                                  : CUFFT_EXEC_FAILED;
@@ -143,7 +143,7 @@ static cufftResult run(Handle *handle, const Transform *transform, void *in, voi
 
 static cufftResult check_alignment(const Transform *transform)
 {
-    const Footprint *in = &transform->in.footprint, *out = &transform->out.footprint;
+    const OperandRange *in = &transform->in.range, *out = &transform->out.range;
     unsigned alignment = MAX(in->element_size, out->element_size);
 
     if ((in->address | out->address) % alignment)

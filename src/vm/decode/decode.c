@@ -43,15 +43,9 @@ static Selector *best_selector(void)
     return select_instruction_baseline;
 }
 
-static Slice pointer_key(Decoder *decoder, const void *pointer)
+static void *obtain(Decoder *decoder, Map *map, Slice key, size_t size, bool *is_new)
 {
-    return (Slice){arena_copy(decoder->arena, (const void *)&pointer, sizeof pointer),
-                   sizeof pointer};
-}
-
-static void *find_by_pointer(const Map *map, const void *pointer)
-{
-    return map_get(map, (Slice){(const char *)&pointer, sizeof pointer});
+    return arena_require(decoder->arena, map_obtain(decoder->arena, map, key, size, is_new));
 }
 
 /* Where a class starts among a warp's registers. Predicates go last, as they are small. */
@@ -68,14 +62,14 @@ static uint64_t class_start(const Decoder *decoder, int class)
  * Lanes may be in different functions at once, so those share slots only within a class. */
 static Routine *add_routine(Decoder *decoder, const PtxFunction *function)
 {
-    Routine *routine = find_by_pointer(&decoder->visited, function);
+    bool is_new;
+    Routine *routine =
+        obtain(decoder, &decoder->visited, KEY_OF(function), sizeof *routine, &is_new);
     Kernel *kernel = &decoder->program->kernel;
 
-    if (routine)
+    if (!is_new)
         return routine;
-    routine = NEW(decoder->arena, Routine);
-    *routine = (Routine){.function = function};
-    map_put(decoder->arena, &decoder->visited, pointer_key(decoder, function), routine);
+    routine->function = function;
     FOR_EACH (callee, function->callees) {
         const Routine *below = add_routine(decoder, *callee);
         for (int class = 0; class < CLASS_COUNT; class ++)
@@ -114,14 +108,14 @@ static void place_shared_variable(Decoder *decoder, const PtxSymbol *symbol, uin
 
     if (!symbol->defined)
         *align = MAX(*align, symbol->align);
-    if (!symbol->defined || find_by_pointer(&decoder->shared_numbers, symbol))
+    if (!symbol->defined || map_get(&decoder->shared_numbers, KEY_OF(symbol)))
         return;
     uint32_t offset = ROUND_UP(*end, symbol->align);
     if (offset + symbol->size >= SHARED_BIAS || program->shared.count == MAX_SHARED_OBJECTS)
         arena_fail(decoder->arena, "its shared variables are more than any card can hold");
     *end = offset + (uint32_t)symbol->size;
-    map_put(decoder->arena, &decoder->shared_numbers, pointer_key(decoder, symbol),
-            (void *)program->shared.count);
+    *(size_t *)obtain(decoder, &decoder->shared_numbers, KEY_OF(symbol), sizeof(size_t), NULL) =
+        program->shared.count;
     PUSH(decoder->arena, program->shared, {symbol->name, offset, (uint32_t)symbol->size});
 }
 
@@ -156,6 +150,8 @@ static void place_shared(Decoder *decoder)
             place_shared_variable(decoder, *symbol, &align);
     program->dynamic_shared_offset = ROUND_UP(decoder->shared_end, align);
     program->shared.items[0].offset = program->dynamic_shared_offset;
+    program->kernel.shared = program->shared.items;
+    program->kernel.shared_count = (uint32_t)program->shared.count;
 }
 
 static uint64_t symbol_address(Decoder *decoder, const PtxSymbol *symbol)
@@ -167,7 +163,8 @@ static uint64_t symbol_address(Decoder *decoder, const PtxSymbol *symbol)
     if (symbol->space == SPACE_PARAM)
         return PARAM_WINDOW + symbol->offset;
     if (symbol->space == SPACE_SHARED) {
-        size_t number = (size_t)find_by_pointer(&decoder->shared_numbers, symbol);
+        const size_t *placed = map_get(&decoder->shared_numbers, KEY_OF(symbol));
+        size_t number = placed ? *placed : 0;
         return shared_address(number, decoder->program->shared.items[number].offset);
     }
     if (!module_resolve(decoder->module, symbol, &address, decoder->arena->error))
@@ -179,13 +176,12 @@ static Ref constant_ref(Decoder *decoder, PtxClass class, uint64_t value)
 {
     Constant wanted = {value, class, decoder->constant_bytes + 1};
     Slice key = {(const char *)&wanted, offsetof(Constant, ref)};
-    Constant *constant = map_get(&decoder->constant_refs, key);
+    bool is_new;
+    Constant *constant = obtain(decoder, &decoder->constant_refs, key, sizeof wanted, &is_new);
 
-    if (constant)
+    if (!is_new)
         return constant->ref;
-    constant = arena_copy(decoder->arena, &wanted, sizeof wanted);
-    key.start = (const char *)constant;
-    map_put(decoder->arena, &decoder->constant_refs, key, constant);
+    *constant = wanted;
     PUSH(decoder->arena, decoder->constants, constant);
     decoder->constant_bytes += MAX(class_bytes[class], CACHE_LINE);
     return constant->ref;

@@ -7,10 +7,11 @@
 #include <stdlib.h>
 
 /* What a symbol has become. */
-typedef struct {
+typedef struct Instance {
     const PtxSymbol *symbol;
     Allocation *variable;
     Program *program;
+    struct Instance *next;
 } Instance;
 
 struct Module {
@@ -20,7 +21,7 @@ struct Module {
     PtxModule ptx;
     Arena arena;
     Map by_symbol;
-    VECTOR(Instance *) instances;
+    Instance *first, *last;
 };
 
 Module *module_open(Gpu *gpu, const char *const *texts, size_t count, Module *sibling, Error *error)
@@ -43,22 +44,22 @@ Module *module_open(Gpu *gpu, const char *const *texts, size_t count, Module *si
 
 void module_free_variables(Module *module)
 {
-    FOR_EACH (each, module->instances) {
-        Allocation *variable = (*each)->variable;
-        if (variable && variable->name == (*each)->symbol->name) {
+    for (Instance *each = module->first; each; each = each->next) {
+        Allocation *variable = each->variable;
+        if (variable && variable->name == each->symbol->name) {
             variable->name = NULL;
             memory_free(variable, NULL);
         }
-        (*each)->variable = NULL;
+        each->variable = NULL;
     }
 }
 
 void module_close(Module *module)
 {
     module_free_variables(module);
-    FOR_EACH (each, module->instances)
-        if ((*each)->program)
-            program_free((*each)->program);
+    for (Instance *each = module->first; each; each = each->next)
+        if (each->program)
+            program_free(each->program);
     arena_release(&module->arena);
     ptx_release(&module->ptx);
     free(module);
@@ -77,33 +78,20 @@ const PtxModule *module_ptx(const Module *module)
     return &module->ptx;
 }
 
-typedef struct {
-    Module *module;
-    const PtxSymbol *symbol;
-    Instance *instance;
-} Lookup;
-
-static void add_instance(void *argument)
-{
-    Lookup *lookup = argument;
-    Module *module = lookup->module;
-    Instance *instance = NEW(&module->arena, Instance);
-
-    instance->symbol = lookup->symbol;
-    PUSH(&module->arena, module->instances, instance);
-    map_put(&module->arena, &module->by_symbol,
-            (Slice){(const char *)&instance->symbol, sizeof(void *)}, instance);
-    lookup->instance = instance;
-}
-
 static Instance *instance_of(Module *module, const PtxSymbol *symbol, Error *error)
 {
-    Lookup lookup = {module, symbol,
-                     map_get(&module->by_symbol, (Slice){(const char *)&symbol, sizeof(void *)})};
+    bool is_new;
+    Instance *instance =
+        map_obtain(&module->arena, &module->by_symbol, KEY_OF(symbol), sizeof *instance, &is_new);
 
-    if (!lookup.instance)
-        arena_try(&module->arena, error, add_instance, &lookup);
-    return lookup.instance;
+    if (!instance)
+        fail_out_of_memory(error);
+    if (is_new) {
+        *instance = (Instance){symbol};
+        *(module->first ? &module->last->next : &module->first) = instance;
+        module->last = instance;
+    }
+    return instance;
 }
 
 static Allocation *variable_of(Module *module, const PtxSymbol *symbol, Error *error)

@@ -113,7 +113,7 @@ static void record_fault(Warp *w, const Insn *in, Accesses *accesses, const Plac
     }
     accesses->left &= ~lanes;
     warp_fault(w, in, lanes, fault);
-    if (kind >= FAULT_WILD_ADDRESS)
+    if (fails_launch(kind))
         warp_exit(w, in, lanes);
 }
 

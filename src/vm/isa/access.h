@@ -38,6 +38,6 @@ static inline void start_tracing(Warp *w, unsigned observer)
 
 static inline bool can_reach(const Launch *launch, const Allocation *allocation)
 {
-    return launch->reachable >> allocation->device & 1 || allocation->kind >= MEMORY_MANAGED ||
+    return launch->reachable >> allocation->device & 1 || host_can_use(allocation) ||
            allocation->shared_with >> launch->info.device & 1;
 }

@@ -56,17 +56,7 @@ static inline Allocation *memory_find(uint64_t address)
     return span && span->allocation.serial ? &span->allocation : NULL;
 }
 
-static inline bool allocation_holds(const Allocation *allocation, uint64_t address, uint64_t size)
-{
-    return size <= allocation->usable && address - allocation->address <= allocation->usable - size;
-}
-
 static inline uint8_t *allocation_bytes(const Allocation *allocation, uint64_t address)
 {
     return allocation->data + (address - allocation->address);
-}
-
-static inline bool host_can_use(const Allocation *allocation)
-{
-    return allocation->kind >= MEMORY_MANAGED;
 }

@@ -51,7 +51,7 @@ void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault)
     else if (!arena_try(&launch->arena, &error, add_fault, &(Addition){launch, &fault}))
         launch_fail(launch, FAULT_NO_MEMORY);
     pthread_mutex_unlock(&launch->lock);
-    if (fault.kind >= FAULT_WILD_ADDRESS)
+    if (fails_launch(fault.kind))
         launch_fail(launch, fault.kind);
 }
 

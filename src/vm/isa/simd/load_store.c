@@ -11,14 +11,21 @@ typedef struct {
     _Alignas(64) uint8_t bytes[WARP_SIZE * MAX_LANE_BYTES];
 } Buffer;
 
+/* Whether the bytes just beyond the object can be read, so that one wide load may overshoot. */
+ALWAYS_INLINE bool has_slack(const Access *access)
+{
+    MemoryKind kind = access->allocation ? access->allocation->kind : MEMORY_DEVICE;
+
+    return kind == MEMORY_DEVICE || kind == MEMORY_VARIABLE || kind == MEMORY_CONSTANT;
+}
+
 #ifdef __AVX512F__
 /* Lanes that read within 128 bytes of the first, as a broadcast does, take two loads. */
 ALWAYS_INLINE bool gather_nearby(const Access *access, Mask active, uint32_t *out)
 {
     uint32_t start = access->offsets[first_lane(active)];
-    bool has_slack = !access->allocation || access->allocation->kind < MEMORY_HEAP;
 
-    if (!has_slack || !all_within(access->offsets, start, 124, 4, active))
+    if (!has_slack(access) || !all_within(access->offsets, start, 124, 4, active))
         return false;
     __m512i low = _mm512_loadu_si512(access->data + start);
     __m512i high = _mm512_loadu_si512(access->data + start + 64);
@@ -38,7 +45,6 @@ ALWAYS_INLINE bool gather_nearby(const Access *access, Mask active, uint32_t *ou
 ALWAYS_INLINE bool gather_nearby(const Access *access, Mask active, uint32_t *out)
 {
     const uint8_t *data = access->data;
-    bool has_slack = !access->allocation || access->allocation->kind < MEMORY_HEAP;
 
     if (active != ALL_LANES)
         return false;
@@ -48,7 +54,7 @@ ALWAYS_INLINE bool gather_nearby(const Access *access, Mask active, uint32_t *ou
         __m256i at = _mm256_sub_epi32(_mm256_loadu_si256((const void *)offsets),
                                       _mm256_set1_epi32((int)offsets[0])),
                 values;
-        if (has_slack && _mm256_testz_si256(at, _mm256_set1_epi32(~28)))
+        if (has_slack(access) && _mm256_testz_si256(at, _mm256_set1_epi32(~28)))
             values = _mm256_permutevar8x32_epi32(
                 _mm256_loadu_si256((const void *)(data + offsets[0])), _mm256_srli_epi32(at, 2));
         else

@@ -1,5 +1,4 @@
-/* Launches, copies and fills as work for a stream or a graph. Each is checked when it is made, and
- * keeps the description that it was made from. */
+/* A launch as work for a stream or a graph. It is checked when it is made. */
 #pragma once
 
 #include "driver/streams/stream.h"
@@ -25,28 +24,4 @@ CUresult kernel_work_create(Context *context, const KernelCall *call, void **arg
 size_t kernel_work_argument_count(const KernelWork *kernel);
 /* Gives the address, inside the work, of each argument. */
 void kernel_work_arguments(KernelWork *kernel, void **addresses);
-
-/* Rows of bytes, in slices. */
-typedef struct {
-    uint64_t address, pitch, slice_pitch;
-} Rows;
-
-typedef struct {
-    Work work;
-    CUDA_MEMCPY3D described;
-    Rows to, from;
-} CopyWork;
-
-/* A copy of one row needs no pitches. */
-CUresult copy_work_init(CopyWork *copy, const CUDA_MEMCPY3D *described);
-
-typedef struct {
-    Work work;
-    CUDA_MEMSET_NODE_PARAMS described;
-} FillWork;
-
-CUresult fill_work_init(FillWork *fill, const CUDA_MEMSET_NODE_PARAMS *described);
-
 bool work_is_kernel(const Work *work);
-bool work_is_copy(const Work *work);
-bool work_is_fill(const Work *work);

@@ -1,11 +1,10 @@
-#include "driver/watch.h"
+#include "driver/observers.h"
 
-#include "base/settings.h"
-#include "check/shadow.h"
+#include "check/checkers.h"
 #include "driver/memory/mempool.h"
-#include "events/host.h"
+#include "events/subscribers.h"
+#include "profile/observers.h"
 #include "vm/memory/allocator.h"
-#include "vm/vm.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -13,6 +12,7 @@
 
 static pid_t owner;
 static _Atomic int stopping_signal;
+static _Atomic unsigned running_launches;
 static _Atomic bool kernel_failed;
 
 /* The signal then does what it would have done without us. SA_RESETHAND is not enough: a library
@@ -22,7 +22,7 @@ static void on_stop(int number)
     signal(number, SIG_DFL);
     stopping_signal = number;
     launches_interrupt();
-    if (!shadow_in_use())
+    if (!running_launches)
         raise(number);
 }
 
@@ -36,7 +36,7 @@ static void catch_unless_handled(int number)
 
 static void *begin_launch(const LaunchInfo *launch)
 {
-    shadow_launch_began();
+    running_launches++;
     return (void *)launch;
 }
 
@@ -46,41 +46,47 @@ static void end_launch(void *state)
     const LaunchInfo *launch = state;
 
     for (size_t i = 0; i < launch->fault_count; i++)
-        if (launch->faults[i].kind >= FAULT_WILD_ADDRESS)
+        if (fails_launch(launch->faults[i].kind))
             kernel_failed = true;
-    if (shadow_launch_ended() && stopping_signal)
+    if (--running_launches == 0 && stopping_signal)
         kill(getpid(), stopping_signal);
 }
 
 static const Observer lifetime_observer = {"lifetime", .begin_launch = begin_launch,
                                            .end_launch = end_launch};
 
-Observers watch_start(Mode mode)
+static void announce_free(Allocation *allocation)
 {
-    Observers observers = observers_for(mode);
+    ANNOUNCE(will_free, allocation);
+}
 
-    observers.items[observers.count++] = &lifetime_observer;
+void observers_start(Mode mode)
+{
+    checkers_subscribe(mode);
+    if (mode == MODE_CHECK)
+        subscribe(&launch_list_observer, NULL);
+    if (mode == MODE_PROFILE)
+        subscribe(&counter_observer, &counter_host_observer);
+    subscribe(&lifetime_observer, NULL);
     owner = getpid();
-    if (enabled_checks)
-        memory_on_free(host_releases);
-    if (enabled_checks & CHECK_STREAM_RACES)
+    memory_on_free(announce_free);
+    if (IS_WANTED(guards_host_pages))
         memory_mirror_host_zone();
     if (getenv(SETTING_SPOOL)) {
         catch_unless_handled(SIGINT);
         catch_unless_handled(SIGTERM);
     }
-    return observers;
 }
 
-static void note_leak(void *unused, Allocation *allocation)
+static void announce_if_owed(void *unused, Allocation *allocation)
 {
     if (!mempool_keeps(allocation))
-        host_leaked(allocation);
+        ANNOUNCE(left_allocated, allocation);
 }
 
 /* This runs after the program's own destructors. Once a kernel has failed, nothing can be freed. */
-__attribute__((destructor)) static void find_leaks(void)
+__attribute__((destructor)) static void announce_what_is_left(void)
 {
-    if (enabled_checks & CHECK_LEAKS && owner == getpid() && !kernel_failed)
-        memory_each(note_leak, NULL);
+    if (IS_WANTED(left_allocated) && owner == getpid() && !kernel_failed)
+        memory_each(announce_if_owed, NULL);
 }

@@ -1,0 +1,69 @@
+/* Frees that the driver refuses. */
+#include "check/checkers.h"
+#include "check/host/buffer.h"
+
+static const char *how_to_free(const char *call, const Allocation *allocation)
+{
+    bool in_runtime = starts_with(call, "cuda");
+
+    if (allocation->name)
+        return "do not free it: a variable lasts as long as its module";
+    switch (allocation->kind) {
+    case MEMORY_HEAP:
+        return "free it with free() in a kernel";
+    case MEMORY_PINNED:
+        return in_runtime ? "free it with cudaFreeHost" : "free it with cuMemFreeHost";
+    case MEMORY_REGISTERED:
+        return in_runtime ? "pass it to cudaHostUnregister, then free it as it was allocated"
+                          : "pass it to cuMemHostUnregister, then free it as it was allocated";
+    default:
+        return in_runtime ? "free it with cudaFree" : "free it with cuMemFree";
+    }
+}
+
+static void report_at_call(Phrase message, const char *hint)
+{
+    report_finding(&(Finding){.kind = KIND_BAD_FREE,
+                              .message = message,
+                              .hint = phrase("%s", hint),
+                              .locations = {{"call", .stack = host_stack_here()}}});
+}
+
+static void free_refused(const char *call, MemoryKind kind, uint64_t address,
+                         const Allocation *allocation)
+{
+    if (kind == MEMORY_REGISTERED && !allocation)
+        report_at_call(phrase("%s is given memory that is not registered", call),
+                       "unregister each range once, by the pointer that was registered");
+    else
+        report_bad_free(call, address, as_buffer(allocation, &(Buffer){0}),
+                        allocation && !is_freed_as(allocation, kind) ? how_to_free(call, allocation)
+                                                                     : NULL);
+}
+
+static void array_free_refused(const char *call)
+{
+    report_at_call(phrase("%s is given an array that has been freed, or was never allocated", call),
+                   "free each array once, and set its handle to null");
+}
+
+static void pool_free_refused(const Allocation *allocation, const HostStack *freed_at)
+{
+    report_finding(&(Finding){
+        .kind = KIND_BAD_FREE,
+        .message =
+            freed_at
+                ? phrase(
+                      "frees the buffer allocated at {allocation}, which {free} has freed already")
+                : phrase("frees the buffer of the graph node made at {allocation}, which no launch "
+                         "has allocated yet"),
+        .hint = phrase("free it once after each allocation"),
+        .locations = {{"call", .stack = host_stack_here()},
+                      {"allocation", .stack = allocation->made_at},
+                      {"free", .stack = freed_at}}});
+}
+
+const Checker free_checker = {.host =
+                                  &(const HostObserver){.free_refused = free_refused,
+                                                        .array_free_refused = array_free_refused,
+                                                        .pool_free_refused = pool_free_refused}};

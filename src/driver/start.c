@@ -1,0 +1,69 @@
+/* Start-up, which joins the driver's parts together. */
+#include "driver/code/library.h"
+#include "driver/limits.h"
+#include "driver/memory/allocation.h"
+#include "driver/memory/array.h"
+#include "driver/memory/mempool.h"
+#include "driver/observers.h"
+#include "driver/streams/stream.h"
+#include "findings/failure.h"
+
+#include <stdlib.h>
+
+enum { MOST_REGISTERS = 255 };
+
+static bool open_context(Context *context)
+{
+    context_reset_limits(context);
+    return (context->legacy_stream = stream_create(context, CU_STREAM_DEFAULT));
+}
+
+static void close_context(Context *context)
+{
+    streams_close(context);
+    printed_flush();
+    libraries_leave(context);
+    textures_destroy(context);
+    arrays_destroy(context);
+    mempools_close(context);
+    allocations_destroy(context);
+}
+
+static const char *setting(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+static void start(void)
+{
+    const char *mode = setting(SETTING_MODE, "run"),
+               *device = setting(SETTING_DEVICE, DEFAULT_DEVICE);
+    long count = strtol(setting(SETTING_GPUS, "1"), NULL, 10);
+    Error error;
+
+    machine.card = card_find(device, &error);
+    machine.device_count = (int)MIN(MAX(count, 1), MAX_GPUS);
+    machine.mode = strcmp(mode, "check") == 0     ? MODE_CHECK
+                   : strcmp(mode, "profile") == 0 ? MODE_PROFILE
+                                                  : MODE_RUN;
+    machine.open_context = open_context;
+    machine.close_context = close_context;
+    observers_start(machine.mode);
+    if (!machine.card)
+        report_failure("%s", error.message);
+    else
+        machine.block_for_any_kernel =
+            largest_block(machine.card, &(KernelNeeds){.registers = MOST_REGISTERS});
+    machine.gpu.card = machine.card;
+    machine_open();
+}
+
+CUresult cuInit(unsigned flags)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    REQUIRE(!flags);
+    pthread_once(&once, start);
+    return machine.card ? check_ready() : CUDA_ERROR_NO_DEVICE;
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a library's routine reads or writes: the bytes from an operand's first element to its last.
+ */
+typedef struct {
+    const char *name;
+    const char *layout; /* such as "64 x 32 with a leading dimension of 128" */
+    uint64_t address, size;
+    unsigned element_size;
+    bool is_written;
+} OperandRange;
