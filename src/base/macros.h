@@ -10,3 +10,11 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* For an enum whose order carries meaning: each of these three to six follows the one before it. */
+#define ASSERT_CONSECUTIVE(a, b, c, ...)                                                           \
+    _Static_assert(ARE_CONSECUTIVE_(a, b, c, ##__VA_ARGS__, -1, -1, -1, -1),                       \
+                   "the order of " #a ", " #b ", " #c " and the rest carries meaning")
+#define ARE_CONSECUTIVE_(a, b, c, d, e, f, ...)                                                    \
+    (FOLLOWS_(a, b) && FOLLOWS_(b, c) && FOLLOWS_(c, d) && FOLLOWS_(d, e) && FOLLOWS_(e, f))
+#define FOLLOWS_(a, b) ((int)(b) == -1 || (int)(b) == (int)(a) + 1)

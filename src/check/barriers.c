@@ -35,18 +35,13 @@ typedef struct {
     Sightings sightings;
 } Seat;
 
-static bool is_aligned(const PtxInsn *in)
-{
-    return starts_with(in->spelling.start, "bar.") || insn_has(in, MOD_ALIGNED);
-}
-
 /* __syncthreads() or block.sync(), and not a named or counted barrier. */
 static bool is_for_whole_block(const Sync *sync)
 {
     const PtxInsn *in = sync->site->origin;
 
-    return sync->id == 0 && in->src_count == (in->op == OP_bar_red ? 2 : 1) &&
-           (is_aligned(in) || is_in_cooperative_groups(in));
+    return sync->id == 0 && !barrier_is_counted(in) &&
+           (in->qualifiers.is_aligned || is_in_cooperative_groups(in));
 }
 
 /* The compiler may have copied one barrier, as when it unrolls a loop. */
@@ -209,7 +204,7 @@ static void arrive(Seat *seat, const Sync *sync)
     /* A barrier that is not aligned, as block.sync() is, may be met from different places. */
     if (!seat->first.site)
         seat->first = visit;
-    else if (is_aligned(sync->site->origin) &&
+    else if (sync->site->origin->qualifiers.is_aligned &&
              !are_one_in_source(seat->first.site->origin, sync->site->origin))
         add_sighting(seat, WAIT_APART, visit.site < seat->first.site ? &visit : &seat->first,
                      visit.site < seat->first.site ? &seat->first : &visit);

@@ -17,12 +17,11 @@ static void explain_outside(const Fault *fault, Finding *finding)
 
 bool explain_texture_fault(const Fault *fault, Finding *finding)
 {
-    PtxOp op = fault->site->origin->op;
-    bool is_texture = op == OP_tex || op == OP_tld4 || op == OP_txq;
+    PtxProxy proxy = fault->site->origin->qualifiers.proxy;
+    bool is_texture = proxy == PROXY_TEXTURE;
     const char *noun = is_texture ? "texture" : "surface";
 
-    if (fault->kind != FAULT_WILD_ADDRESS ||
-        (!is_texture && op != OP_suld && op != OP_sust && op != OP_suq))
+    if (fault->kind != FAULT_WILD_ADDRESS || (!is_texture && proxy != PROXY_SURFACE))
         return false;
     if (fault->object.size) {
         explain_outside(fault, finding);

@@ -88,7 +88,7 @@ typedef struct {
     uint32_t static_shared_bytes;
     const SharedObject *shared; /* the first is the dynamic shared memory, with no size */
     uint32_t shared_count;
-    bool communicates;                /* it has atomics, fences, or volatile or ordered accesses */
+    bool communicates;                /* it has a strong instruction */
     void *_Atomic notes[NOTES_COUNT]; /* what observers work out once; each is given to free() */
 } Kernel;
 
@@ -132,7 +132,7 @@ typedef enum {
 
 typedef struct {
     SyncKind kind;
-    const Site *site;
+    const Site *site; /* null when a barrier opens */
     uint32_t warp;
     Mask lanes;
     uint32_t id;

@@ -8,7 +8,7 @@ enum { INTEGERS = INT32 | INT64, PLAIN = INTEGERS | FLOATS, FULL_WORDS = WORDS |
 
 typedef struct {
     PtxOp op;
-    uint64_t types;
+    TypeSet types;
     Action action;
     PtxModifier needs, may_have[2];
 } Form;
@@ -26,9 +26,6 @@ static const Form forms[] = {
     {OP_and, INTEGERS | PRED, DO_AND},
     {OP_or, INTEGERS | PRED, DO_OR},
     {OP_xor, INTEGERS | PRED, DO_XOR},
-    {OP_cvta, U64, DO_COPY, MOD_GLOBAL, {MOD_TO}},
-    {OP_cvta, U64, DO_COPY, MOD_CONST, {MOD_TO}},
-    {OP_cvta, U64, DO_COPY, MOD_LOCAL, {MOD_TO}},
     {OP_not, INTEGERS | PRED, DO_INTEGER},
     {OP_abs, S32 | S64, DO_INTEGER},
     {OP_min, WORDS, DO_INTEGER},
@@ -68,11 +65,6 @@ static bool has_only(const PtxInsn *in, const PtxModifier *allowed, size_t count
 #define HAS_ONLY(in, ...)                                                                          \
     has_only(in, (PtxModifier[]){__VA_ARGS__}, COUNT_OF(((PtxModifier[]){__VA_ARGS__})))
 
-static bool is_among(PtxType type, uint64_t types)
-{
-    return types >> type & 1;
-}
-
 static bool has_scalar_operands(const PtxInsn *in)
 {
     for (unsigned i = 1; i < in->src_count; i++)
@@ -83,7 +75,7 @@ static bool has_scalar_operands(const PtxInsn *in)
 
 static bool fits(const Form *form, const PtxInsn *in)
 {
-    return form->op == in->op && is_among(in->types[0], form->types) &&
+    return form->op == in->op && type_is_among(in->types[0], form->types) &&
            (!form->needs || insn_has(in, form->needs)) &&
            HAS_ONLY(in, form->needs, form->may_have[0], form->may_have[1]) &&
            (in->types[0] == TYPE_F32 || !insn_has(in, MOD_FTZ)) && has_scalar_operands(in);
@@ -94,7 +86,7 @@ static Action move_action(const PtxInsn *in)
     bool joins_words = in->src_count == 2 && in->dst_count == 1 && in->types[0] == TYPE_B64;
     bool parts_words = in->src_count == 1 && in->dst_count == 2 && in->types[0] == TYPE_B64;
 
-    if (!HAS_ONLY(in, MOD_NONE) || !is_among(in->types[0], PLAIN | PRED))
+    if (!HAS_ONLY(in, MOD_NONE) || !type_is_among(in->types[0], PLAIN | PRED))
         return DO_HANDLER;
     if (joins_words || parts_words)
         return DO_INTEGER;
@@ -109,30 +101,41 @@ static Action move_action(const PtxInsn *in)
 static Action convert_action(const PtxInsn *in)
 {
     PtxType to = in->types[0], from = in->types[1];
-    bool plain = HAS_ONLY(in, MOD_NONE), from_word = is_among(from, WORDS);
+    bool plain = HAS_ONLY(in, MOD_NONE), from_word = type_is_among(from, WORDS);
     bool rounds = !plain && HAS_ONLY(in, MOD_RNI, MOD_RZI, MOD_RMI, MOD_RPI);
 
     if (!has_scalar_operands(in) || in->src_count != 1)
         return DO_HANDLER;
-    if (plain && is_among(to, FULL_WORDS) && is_among(from, FULL_WORDS))
+    if (plain && type_is_among(to, FULL_WORDS) && type_is_among(from, FULL_WORDS))
         return DO_RESIZE;
     bool between_integers = plain && type_is_integer(to) && type_is_integer(from) &&
                             to != TYPE_B128 && from != TYPE_B128;
-    bool to_float = is_among(to, FLOATS) && HAS_ONLY(in, MOD_RN) &&
-                    (from_word || is_among(from, U8 | U16 | S8 | S16 | (FLOATS & ~(1U << to))));
-    bool to_whole = rounds && is_among(from, FLOATS) && (to == from || is_among(to, U32 | S32));
+    bool to_float =
+        type_is_among(to, FLOATS) && HAS_ONLY(in, MOD_RN) &&
+        (from_word || type_is_among(from, U8 | U16 | S8 | S16 | (FLOATS & ~((TypeSet)1 << to))));
+    bool to_whole =
+        rounds && type_is_among(from, FLOATS) && (to == from || type_is_among(to, U32 | S32));
     return between_integers || to_float || to_whole ? DO_CONVERT : DO_HANDLER;
+}
+
+static Action address_action(const PtxInsn *in)
+{
+    PtxSpace space = insn_space(in);
+    bool keeps_value = space == SPACE_GLOBAL || space == SPACE_CONST || space == SPACE_LOCAL;
+
+    return keeps_value && HAS_ONLY(in, MOD_SPACE, MOD_TO) && has_scalar_operands(in) ? DO_COPY
+                                                                                     : DO_HANDLER;
 }
 
 static Action compare_action(const PtxInsn *in)
 {
     bool plain = HAS_ONLY(in, MOD_EQ, MOD_NE, MOD_LT, MOD_LE, MOD_GT, MOD_GE) ||
-                 (is_among(in->types[0], FLOATS) &&
+                 (type_is_among(in->types[0], FLOATS) &&
                   HAS_ONLY(in, MOD_EQ, MOD_NE, MOD_LT, MOD_LE, MOD_GT, MOD_GE, MOD_EQU, MOD_NEU,
                            MOD_LTU, MOD_LEU, MOD_GTU, MOD_GEU, MOD_NUM, MOD_UNORDERED,
                            in->types[0] == TYPE_F32 ? MOD_FTZ : MOD_NONE));
 
-    return plain && !HAS_ONLY(in, MOD_FTZ) && is_among(in->types[0], FULL_WORDS | FLOATS) &&
+    return plain && !HAS_ONLY(in, MOD_FTZ) && type_is_among(in->types[0], FULL_WORDS | FLOATS) &&
                    has_scalar_operands(in)
                ? DO_COMPARE
                : DO_HANDLER;
@@ -145,13 +148,13 @@ static Action access_action(const Plan *plan, const Operation *op)
     unsigned count = stores ? insn_sources_at(in, 1) : in->dst_count, bytes = op->insn->bytes;
     uint64_t offset = op->insn->displacement - PARAM_WINDOW;
 
-    if (!is_among(in->types[0], PLAIN | B8 | U8 | S8) || count > 4 || bytes > 16 || !bytes ||
-        count * type_bytes(in->types[0]) != bytes)
+    if (!type_is_among(in->types[0], PLAIN | B8 | U8 | S8) || count > 4 || bytes > 16 || !bytes ||
+        count * type_bytes(in->types[0]) != bytes || insn_is_strong(in) ||
+        insn_space(in) == SPACE_LOCAL || !HAS_ONLY(in, MOD_SPACE, MOD_ORDERING, MOD_V2, MOD_V4))
         return DO_HANDLER;
-    if (HAS_ONLY(in, MOD_GLOBAL, MOD_SHARED, MOD_CONST, MOD_WEAK, MOD_V2, MOD_V4))
+    if (insn_space(in) != SPACE_PARAM)
         return stores ? DO_STORE : DO_LOAD;
-    bool is_parameter = !stores && HAS_ONLY(in, MOD_PARAM, MOD_V2, MOD_V4) &&
-                        in->src[0].kind == OPERAND_SYMBOL && offset % bytes == 0 &&
+    bool is_parameter = !stores && in->src[0].kind == OPERAND_SYMBOL && offset % bytes == 0 &&
                         offset < UINT32_MAX &&
                         offset + bytes <= plan->program->kernel.function->parameter_bytes;
     return is_parameter ? DO_PARAMETER : DO_HANDLER;
@@ -192,10 +195,8 @@ static bool callees_are_simple(const Program *program)
 {
     for (const Insn *insn = program->code; insn < program->entry; insn++) {
         const PtxInsn *in = insn->site->origin;
-        bool waits = ptx_ops[in->op].effects & (EFFECT_WARP | EFFECT_ORDERS) && in->op != OP_call;
-        bool polls = in->op == OP_atom || insn_has(in, MOD_VOLATILE) || insn_has(in, MOD_RELAXED) ||
-                     insn_has(in, MOD_ACQUIRE);
-        if (waits || polls || in->op == OP_exit)
+        bool waits = insn_effects(in) & (EFFECT_WARP | EFFECT_ORDERS) && in->op != OP_call;
+        if (waits || insn_is_strong(in) || in->op == OP_exit)
             return false;
     }
     return true;
@@ -206,7 +207,7 @@ static Action general_action(const PtxInsn *in)
     for (const Form *form = forms; form < forms + COUNT_OF(forms); form++)
         if (fits(form, in))
             return form->action;
-    return ptx_ops[in->op].effects & ~EFFECT_UPDATES ? DO_LEAVE : DO_HANDLER;
+    return insn_effects(in) & ~EFFECT_UPDATES ? DO_LEAVE : DO_HANDLER;
 }
 
 static Action action_for(const Plan *plan, const Operation *op, bool can_call)
@@ -218,6 +219,8 @@ static Action action_for(const Plan *plan, const Operation *op, bool can_call)
         return move_action(in);
     case OP_cvt:
         return convert_action(in);
+    case OP_cvta:
+        return address_action(in);
     case OP_setp:
         return compare_action(in);
     case OP_ld:
@@ -225,8 +228,8 @@ static Action action_for(const Plan *plan, const Operation *op, bool can_call)
         return access_action(plan, op);
     case OP_atom:
     case OP_red:
-        return is_among(in->types[0], U32 | S32) && insn_has(in, MOD_SHARED) &&
-                       insn_has(in, MOD_ADD) && HAS_ONLY(in, MOD_SHARED, MOD_ADD)
+        return type_is_among(in->types[0], U32 | S32) && insn_space(in) == SPACE_SHARED &&
+                       insn_has(in, MOD_ADD) && HAS_ONLY(in, MOD_SPACE, MOD_ADD)
                    ? DO_SHARED_ADD
                    : DO_HANDLER;
     case OP_bra:
@@ -238,7 +241,7 @@ static Action action_for(const Plan *plan, const Operation *op, bool can_call)
         return DO_EXIT;
     case OP_bar:
         return in->src_count == 1 && is_always(plan, in->src, 0) && !in->guard.kind &&
-                       insn_has(in, MOD_SYNC) && HAS_ONLY(in, MOD_SYNC, MOD_CTA, MOD_ALIGNED)
+                       insn_has(in, MOD_SYNC) && HAS_ONLY(in, MOD_SYNC, MOD_ORDERING, MOD_ALIGNED)
                    ? DO_BARRIER
                    : DO_LEAVE;
     case OP_bar_red:
@@ -264,7 +267,13 @@ static Action action_for(const Plan *plan, const Operation *op, bool can_call)
     case OP_match:
     case OP_redux:
     case OP_elect:
-    case OP_wmma_load ... OP_movmatrix:
+    case OP_wmma_load:
+    case OP_wmma_store:
+    case OP_wmma_mma:
+    case OP_mma:
+    case OP_ldmatrix:
+    case OP_stmatrix:
+    case OP_movmatrix:
         return DO_GATHERED;
     default:
         return general_action(in);

@@ -65,7 +65,7 @@ void guess_buffers(Plan *plan)
 
     for (Operation *op = plan->operations; op < end; op++) {
         const PtxInsn *in = op->ptx;
-        if ((op->action == DO_LOAD || op->action == DO_STORE) && insn_has(in, MOD_GLOBAL))
+        if ((op->action == DO_LOAD || op->action == DO_STORE) && insn_space(in) == SPACE_GLOBAL)
             op->buffer = buffer_of(plan, in->src);
         if (op->buffer)
             op->buffer->widest_access = MAX(op->buffer->widest_access, op->insn->bytes);

@@ -26,10 +26,7 @@ static void finish_shuffle(Emitter *e, Value values, Value in_range, const Shape
 static void shuffle_by_constants(Emitter *e, const Inference *inference)
 {
     const PtxInsn *in = e->op->ptx;
-    PtxModifier way = insn_has(in, MOD_UP)     ? MOD_UP
-                      : insn_has(in, MOD_DOWN) ? MOD_DOWN
-                      : insn_has(in, MOD_BFLY) ? MOD_BFLY
-                                               : MOD_IDX;
+    PtxModifier way = shuffle_way(in);
     int64_t sources[WARP_SIZE], in_range[WARP_SIZE];
 
     FOR_LANES (l) {

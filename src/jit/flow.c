@@ -85,7 +85,7 @@ static void mark(RegisterSet set, const PtxOperand *operand, bool live)
 static void live_after(const Plan *plan, const Stretch *stretch, RegisterSet set)
 {
     const Operation *last = last_of(plan, stretch);
-    bool stops = ptx_ops[last->ptx->op].effects & (EFFECT_JUMPS | EFFECT_ENDS);
+    bool stops = insn_effects(last->ptx) & (EFFECT_JUMPS | EFFECT_ENDS);
 
     memset(set, 0, set_words(plan) * sizeof *set);
     if (last->action == DO_BRANCH)

@@ -229,6 +229,5 @@ void infer(const Plan *plan, const Operation *op, Inference *inference)
         inference->result =
             in->op != OP_shfl || broadcasts(op, inference->reads) ? uniform : varying;
     else
-        inference->result =
-            all_uniform && ptx_ops[in->op].effects == EFFECT_PURE ? uniform : varying;
+        inference->result = all_uniform && insn_effects(in) == EFFECT_PURE ? uniform : varying;
 }

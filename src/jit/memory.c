@@ -319,7 +319,7 @@ void emit_access(Emitter *e, const Inference *inference)
                   .bytes = e->op->insn->bytes,
                   .bits = ptx_type_bits[in->types[0]],
                   .count = e->op->insn->bytes / type_bytes(in->types[0]),
-                  .shared = insn_has(in, MOD_SHARED),
+                  .shared = insn_space(in) == SPACE_SHARED,
                   .loads = e->op->action == DO_LOAD};
 
     if (!is_checked_by_bases(&t.shape, t.bytes))

@@ -141,7 +141,7 @@ static bool lanes_are_independent(const Plan *plan)
     for (const Operation *op = plan->operations; op < plan->operations + plan->operation_count;
          op++) {
         bool is_access = op->action == DO_LOAD || op->action == DO_STORE;
-        if (is_access ? !insn_has(op->ptx, MOD_GLOBAL) && !insn_has(op->ptx, MOD_CONST)
+        if (is_access ? insn_space(op->ptx) != SPACE_GLOBAL && insn_space(op->ptx) != SPACE_CONST
                       : op->action > DO_STORE && op->action != DO_BRANCH && op->action != DO_EXIT)
             return false;
     }

@@ -44,6 +44,13 @@ typedef enum {
     DO_LEAVE, /* the rest of the block to the interpreter */
 } Action;
 
+/* The analyses test ranges of these. */
+_Static_assert(DO_COPY == 0 && DO_XOR == DO_COPY + 10,
+               "those whose offsets follow from their sources' come first");
+ASSERT_CONSECUTIVE(DO_XOR, DO_SPECIAL, DO_PARAMETER, DO_INTEGER, DO_COMPARE, DO_SELECT);
+ASSERT_CONSECUTIVE(DO_SELECT, DO_DIVIDE, DO_FLOAT, DO_CONVERT, DO_LOAD, DO_STORE);
+ASSERT_CONSECUTIVE(DO_GATHERED, DO_BRANCH, DO_SWITCH, DO_EXIT, DO_BARRIER, DO_LEAVE);
+
 typedef struct {
     const Insn *insn;
     const PtxInsn *ptx;

@@ -196,7 +196,8 @@ __attribute__((noinline)) static void learn_shape(Seat *seat, Probe *restrict pr
     if (access->kind == ACCESS_ATOMIC)
         shape->collisions =
             count_lanes(pattern.active) - distinct_units(&pattern, pattern.active, 1, addresses);
-    bool is_copy = channel == CHANNEL_SHARED && access->site->origin->op == OP_cp_async;
+    bool is_copy =
+        channel == CHANNEL_SHARED && insn_category(access->site->origin) == CATEGORY_ASYNC_COPY;
     probe->kinds[channel] = is_copy ? ACCESS_ASYNC_COPY : (int)access->kind;
     if ((int)channel < SAMPLED_CHANNELS &&
         sample_beats(shape->cost, seat->block, &probe->worst[channel]))

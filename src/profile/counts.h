@@ -15,6 +15,7 @@ typedef enum {
 
 /* The card counts what cp.async puts in shared memory apart from stores. */
 enum { ACCESS_ASYNC_COPY = ACCESS_ATOMIC + 1, ACCESS_KINDS };
+ASSERT_CONSECUTIVE(ACCESS_LOAD, ACCESS_STORE, ACCESS_ATOMIC, ACCESS_ASYNC_COPY);
 
 typedef enum {
     MIX_HALF,
@@ -31,6 +32,8 @@ typedef enum {
 } Mix;
 
 enum { PRECISIONS = MIX_DOUBLE + 1 };
+_Static_assert(MIX_HALF < (Mix)PRECISIONS && MIX_FLOAT < (Mix)PRECISIONS && PRECISIONS == 3,
+               "the precisions come first");
 
 /* The cost is in wavefronts, sectors, or for constants the different addresses in a request. */
 typedef struct {

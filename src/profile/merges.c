@@ -194,22 +194,21 @@ static void end_run(Analysis *analysis)
 /* A rounded division or root branches to a slow path, which ends ptxas's block. */
 static bool orders_shared_memory(const PtxInsn *in)
 {
-    PtxEffects effects = ptx_ops[in->op].effects;
+    PtxEffects effects = insn_effects(in);
     bool has_slow_path =
         (in->op == OP_div || in->op == OP_sqrt || in->op == OP_rcp) && insn_has(in, MOD_RN);
 
     return has_slow_path || effects & (EFFECT_ORDERS | EFFECT_JUMPS) ||
            (effects & EFFECT_UPDATES &&
-            (insn_space(in) == SPACE_SHARED || insn_space(in) == SPACE_GENERIC));
+            (insn_space(in) == SPACE_SHARED || insn_space(in) == SPACE_GENERIC ||
+             in->qualifiers.source_space == SPACE_SHARED));
 }
 
 static void visit(Analysis *analysis, const Site *site)
 {
     const PtxInsn *in = site->origin;
-    bool moves = (in->op == OP_ld || in->op == OP_st) && insn_has(in, MOD_SHARED);
-    bool is_plain = moves && !in->guard.kind && !insn_has(in, MOD_VOLATILE) &&
-                    !insn_has(in, MOD_RELAXED) && !insn_has(in, MOD_ACQUIRE) &&
-                    !insn_has(in, MOD_RELEASE);
+    bool moves = (in->op == OP_ld || in->op == OP_st) && insn_space(in) == SPACE_SHARED;
+    bool is_plain = moves && !in->guard.kind && !insn_is_strong(in);
 
     if (is_plain ? in->op != analysis->run_op : orders_shared_memory(in))
         end_run(analysis);

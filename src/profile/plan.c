@@ -1,20 +1,19 @@
 /* How each of a kernel's instructions is counted. */
-#include "base/text.h"
 #include "profile/tally.h"
+#include "ptx/type_sets.h"
 
 #include <stdlib.h>
 
 static Mix arithmetic_mix(PtxType type)
 {
-    return type == TYPE_F32                          ? MIX_FLOAT
-           : type == TYPE_F64                        ? MIX_DOUBLE
-           : type >= TYPE_F16 && type <= TYPE_BF16X2 ? MIX_HALF
-                                                     : MIX_INTEGER;
+    return type == TYPE_F32                     ? MIX_FLOAT
+           : type == TYPE_F64                   ? MIX_DOUBLE
+           : type_is_among(type, HALVES | TF32) ? MIX_HALF
+                                                : MIX_INTEGER;
 }
 
-static Mix mix_of(const PtxInsn *in)
+static Mix computation_mix(const PtxInsn *in)
 {
-    const PtxOpInfo *info = &ptx_ops[in->op];
 
     switch (in->op) {
     case OP_mov:
@@ -33,16 +32,63 @@ static Mix mix_of(const PtxInsn *in)
     case OP_ex2:
     case OP_tanh:
         return MIX_SPECIAL;
-    case OP_call:
-        return MIX_BRANCH;
     default:
-        return ends_with(info->spelling, "mma")               ? MIX_TENSOR
-               : insn_has(in, MOD_PARAM)                      ? MIX_MOVE
-               : strchr(info->operands, 'm')                  ? MIX_MEMORY
-               : info->effects & (EFFECT_JUMPS | EFFECT_ENDS) ? MIX_BRANCH
-               : info->effects != EFFECT_PURE                 ? MIX_SYNC
-                                                              : arithmetic_mix(in->types[0]);
+        return arithmetic_mix(in->types[0]);
     }
+}
+
+static Mix mix_of(const PtxInsn *in)
+{
+    switch (insn_category(in)) {
+    case CATEGORY_COMPUTE:
+    case CATEGORY_PROXY_FENCE:
+    case CATEGORY_GRID_DEPENDENCY:
+        return computation_mix(in);
+    case CATEGORY_MATRIX_MULTIPLY:
+        return MIX_TENSOR;
+    case CATEGORY_JUMP:
+    case CATEGORY_CALL:
+    case CATEGORY_END:
+        return MIX_BRANCH;
+    case CATEGORY_LOAD:
+    case CATEGORY_STORE:
+        return insn_space(in) == SPACE_PARAM ? MIX_MOVE : MIX_MEMORY;
+    case CATEGORY_ATOMIC:
+    case CATEGORY_CACHE_HINT:
+    case CATEGORY_MATRIX_LOAD:
+    case CATEGORY_MATRIX_STORE:
+    case CATEGORY_TEXTURE_FETCH:
+    case CATEGORY_TEXTURE_GATHER:
+    case CATEGORY_TEXTURE_QUERY:
+    case CATEGORY_SURFACE_LOAD:
+    case CATEGORY_SURFACE_STORE:
+    case CATEGORY_SURFACE_QUERY:
+    case CATEGORY_ASYNC_COPY:
+    case CATEGORY_BULK_COPY:
+    case CATEGORY_ASYNC_STORE:
+    case CATEGORY_MBARRIER_SETUP:
+    case CATEGORY_MBARRIER_COUNT:
+    case CATEGORY_MBARRIER_ARRIVE:
+    case CATEGORY_MBARRIER_WAIT:
+        return MIX_MEMORY;
+    case CATEGORY_MATRIX_TRANSPOSE:
+    case CATEGORY_SHUFFLE:
+    case CATEGORY_VOTE:
+    case CATEGORY_LANE_QUERY:
+    case CATEGORY_SLEEP:
+    case CATEGORY_PRINT:
+    case CATEGORY_SERVICE:
+    case CATEGORY_FENCE:
+    case CATEGORY_MEMBAR:
+    case CATEGORY_COPY_GROUP:
+    case CATEGORY_BARRIER:
+    case CATEGORY_WARP_BARRIER:
+    case CATEGORY_CLUSTER_ARRIVE:
+    case CATEGORY_CLUSTER_WAIT:
+    case CATEGORY_UNKNOWN:
+        break;
+    }
+    return MIX_SYNC;
 }
 
 static uint8_t flops_of(const PtxInsn *in, Mix mix)

@@ -16,6 +16,7 @@ typedef struct {
 } Sample;
 
 enum { SAMPLED_CHANNELS = CHANNEL_GLOBAL + 1 };
+_Static_assert(CHANNEL_SHARED == 0 && CHANNEL_GLOBAL == 1, "the sampled channels come first");
 
 static inline bool sample_beats(Cost cost, uint64_t block, const Sample *other)
 {

@@ -149,7 +149,8 @@ static void parse_variable(Lexer *lexer, Linkage linkage)
     Specifiers specifiers = parse_specifiers(lexer);
     PtxSymbol *symbol;
 
-    if (specifiers.is_register || specifiers.space >= SPACE_LOCAL)
+    if (specifiers.is_register || specifiers.space == SPACE_LOCAL ||
+        specifiers.space == SPACE_PARAM)
         lexer_fail(lexer, "registers, locals and parameters belong inside a function");
     do {
         symbol = parse_declarator(lexer, &specifiers);

@@ -86,7 +86,7 @@ PtxInsn *emit_frame_load(Pass *pass, const PtxInsn *like, PtxOperand to, PtxSymb
 {
     PtxInsn *in = emit_unary(pass, like, OP_ld, to, frame_address(from));
 
-    modifiers_add(&in->modifiers, MOD_LOCAL);
+    insn_set_space(in, SPACE_LOCAL);
     return in;
 }
 
@@ -94,7 +94,7 @@ PtxInsn *emit_frame_store(Pass *pass, const PtxInsn *like, PtxSymbol *to, PtxOpe
 {
     PtxInsn in = derived_insn(pass, like, OP_st, from.type, 0, 2);
 
-    modifiers_add(&in.modifiers, MOD_LOCAL);
+    insn_set_space(&in, SPACE_LOCAL);
     in.src[0] = frame_address(to);
     in.src[1] = from;
     in.src[1].position = 1;

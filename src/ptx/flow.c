@@ -36,7 +36,7 @@ static Nodes build_graph(Pass *pass)
     Node *node = add_node(pass, &nodes, function->code.items);
 
     FOR_EACH (in, function->code) {
-        PtxEffects effects = ptx_ops[in->op].effects;
+        PtxEffects effects = insn_effects(in);
         bool always = in->guard.kind == OPERAND_NONE;
         if (in->op == OP_label) {
             node = node->next = labelled[in->guard.index] = add_node(pass, &nodes, in + 1);
@@ -223,7 +223,7 @@ void index_blocks(Pass *pass)
         for (unsigned i = 0; i < in->src_count; i++)
             if (in->src[i].kind == OPERAND_LABEL)
                 PUSH(pass->arena, block->successors, in->src[i].index);
-        bool stops = ptx_ops[in->op].effects & (EFFECT_JUMPS | EFFECT_ENDS) && !in->guard.kind;
+        bool stops = insn_effects(in) & (EFFECT_JUMPS | EFFECT_ENDS) && !in->guard.kind;
         if (!stops && block->end < function->code.count && in[1].op == OP_label)
             PUSH(pass->arena, block->successors, (uint32_t)function->blocks.count);
     }

@@ -40,7 +40,7 @@ typedef struct {
 
 static bool is_unrounded(const PtxInsn *in)
 {
-    return REALS >> in->types[0] & 1 && in->dst_count == 1 && in->src_count == 2 &&
+    return type_is_among(in->types[0], REALS) && in->dst_count == 1 && in->src_count == 2 &&
            in->dst[0].kind == OPERAND_REGISTER && !insn_has(in, MOD_RN) && !insn_has(in, MOD_RZ) &&
            !insn_has(in, MOD_RM) && !insn_has(in, MOD_RP);
 }

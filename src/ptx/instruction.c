@@ -320,8 +320,9 @@ static void parse_rest(void *argument)
     if (!lex_is(&body->lexer, ";"))
         lexer_fail(&body->lexer, "there are too many operands");
     /* Its last operand is a cache policy, which changes no result. */
-    if (body->src.count > 1 && memmem(in->spelling.start, in->spelling.length, "cache_hint", 10))
+    if (body->src.count > 1 && insn_has(in, MOD_CACHE_HINT))
         body->src.count--;
+    modifiers_remove(&in->modifiers, MOD_CACHE_HINT);
     if (in->op == OP_mov && body->dst.count != body->src.count) {
         divide_type(body->dst.items, body->dst.count, in->types[0]);
         divide_type(body->src.items, body->src.count, in->types[0]);

@@ -9,28 +9,31 @@ const uint8_t ptx_type_bits[TYPE_COUNT] = {
 };
 
 const PtxOpInfo ptx_ops[OP_COUNT] = {
-#define OP(name, spelling, types, operands, effects, family)                                       \
-    [OP_##name] = {spelling, types, operands, EFFECT_##effects},
+#define OP(name, spelling, types, operands, category, family)                                      \
+    [OP_##name] = {spelling, types, operands, CATEGORY_##category},
 #include "ptx/ops.def"
 #undef OP
 };
 
-PtxSpace insn_space(const PtxInsn *in)
-{
-    return insn_has(in, MOD_SHARED)   ? SPACE_SHARED
-           : insn_has(in, MOD_GLOBAL) ? SPACE_GLOBAL
-           : insn_has(in, MOD_LOCAL)  ? SPACE_LOCAL
-           : insn_has(in, MOD_CONST)  ? SPACE_CONST
-           : insn_has(in, MOD_PARAM)  ? SPACE_PARAM
-                                      : SPACE_GENERIC;
-}
+const PtxCategoryInfo ptx_categories[] = {
+#define CATEGORY(name, effects, order, scope, proxy, traits)                                       \
+    {EFFECT_##effects, ORDER_##order, SCOPE_##scope, PROXY_##proxy, TRAIT_##traits},
+#include "ptx/categories.def"
+#undef CATEGORY
+};
 
+/* A copy's operands are its destination, its source, and then perhaps an mbarrier. */
 PtxSpace insn_address_space(const PtxInsn *in, unsigned position)
 {
-    if (in->op == OP_cp_async || in->op == OP_cp_bulk)
-        return insn_has(in, MOD_GLOBAL) && position == !insn_has(in, MOD_BULK_GROUP) ? SPACE_GLOBAL
-                                                                                     : SPACE_SHARED;
-    return insn_space(in);
+    if (position == 0 || !insn_has(in, MOD_SECOND_SPACE))
+        return in->qualifiers.space;
+    return position == 1 ? in->qualifiers.source_space : SPACE_SHARED;
+}
+
+void insn_set_space(PtxInsn *in, PtxSpace space)
+{
+    in->qualifiers.space = space;
+    (space == SPACE_GENERIC ? modifiers_remove : modifiers_add)(&in->modifiers, MOD_SPACE);
 }
 
 unsigned insn_sources_at(const PtxInsn *in, unsigned position)

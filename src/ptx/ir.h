@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/source_line.h"
+#include "ptx/meaning.h"
 
 #include <stdint.h>
 
@@ -17,12 +18,24 @@ typedef enum {
 
 typedef enum {
     MOD_NONE,
+    /* The instruction names one of these, which is then among its fields. */
+    MOD_SPACE,
+    MOD_SECOND_SPACE,
+    MOD_ORDERING, /* an order or a scope */
+    MOD_PROXY,
+    MOD_SHAPE,
 #define MODIFIER(name, spelling) MOD_##name,
-#define ALIAS(name, spelling)
+#define SPACE(name, spelling)
+#define ORDER(name, spelling)
+#define SCOPE(name, spelling)
+#define PROXY(name, spelling)
 #define HINT(spelling)
 #include "ptx/modifiers.def"
 #undef MODIFIER
-#undef ALIAS
+#undef SPACE
+#undef ORDER
+#undef SCOPE
+#undef PROXY
 #undef HINT
     MOD_COUNT
 } PtxModifier;
@@ -41,29 +54,17 @@ typedef enum {
     SPECIAL_COUNT
 } PtxSpecial;
 
-typedef enum {
-    EFFECT_PURE = 0,
-    EFFECT_READS = 1, /* memory */
-    EFFECT_WRITES = 2,
-    EFFECT_UPDATES = EFFECT_READS | EFFECT_WRITES,
-    EFFECT_WARP = 4,   /* depends on which lanes run it together */
-    EFFECT_ORDERS = 8, /* may wait for other threads, or change what they see */
-    EFFECT_JUMPS = 16,
-    EFFECT_ENDS = 32, /* the thread leaves the function */
-} PtxEffects;
-
-typedef enum {
-    SPACE_GENERIC,
-    SPACE_GLOBAL,
-    SPACE_CONST,
-    SPACE_SHARED,
-    SPACE_LOCAL, /* also the parameters of calls */
-    SPACE_PARAM, /* a kernel's parameters */
-    SPACE_CODE,
-} PtxSpace;
+/* A special register's axis is its distance from the first of its three. */
+ASSERT_CONSECUTIVE(SPECIAL_TID_X, SPECIAL_TID_Y, SPECIAL_TID_Z, SPECIAL_NTID_X, SPECIAL_NTID_Y,
+                   SPECIAL_NTID_Z);
+ASSERT_CONSECUTIVE(SPECIAL_NTID_Z, SPECIAL_CTAID_X, SPECIAL_CTAID_Y, SPECIAL_CTAID_Z);
+ASSERT_CONSECUTIVE(SPECIAL_CTAID_Z, SPECIAL_NCTAID_X, SPECIAL_NCTAID_Y, SPECIAL_NCTAID_Z,
+                   SPECIAL_LANEID);
+_Static_assert(SPECIAL_TID_X == 0, "the geometry comes first");
 
 /* The kind of register that holds a type. The bits above a narrow value are unspecified. */
 typedef enum { CLASS_PRED, CLASS_32, CLASS_64, CLASS_COUNT } PtxClass;
+ASSERT_CONSECUTIVE(CLASS_PRED, CLASS_32, CLASS_64); /* from small to large */
 
 typedef struct PtxFunction PtxFunction;
 
@@ -137,6 +138,7 @@ typedef struct {
     PtxOp op;
     PtxType types[PTX_MAX_TYPES];
     PtxModifiers modifiers;
+    PtxQualifiers qualifiers;
     PtxOperand guard;
     PtxOperand *dst, *src;
     uint32_t dst_count, src_count;
@@ -197,11 +199,15 @@ typedef struct {
 /* The name of `reserved_shared`. Its bytes start as zero. */
 #define RESERVED_SHARED_NAME "%reserved_smem"
 
+/* A bit for each type; see type_sets.h. */
+typedef uint64_t TypeSet;
+_Static_assert(TYPE_COUNT <= 64, "a TypeSet has a bit for each type");
+
 typedef struct {
     const char *spelling;
-    uint64_t types;
+    TypeSet types;
     const char *operands;
-    PtxEffects effects;
+    PtxCategory category;
 } PtxOpInfo;
 
 extern const PtxOpInfo ptx_ops[OP_COUNT];
@@ -216,6 +222,16 @@ static inline PtxClass type_class(PtxType type)
 {
     return type == TYPE_PRED ? CLASS_PRED : ptx_type_bits[type] > 32 ? CLASS_64 : CLASS_32;
 }
+
+static inline bool type_is_among(PtxType type, TypeSet types)
+{
+    return types >> type & 1;
+}
+
+/* The two below test ranges, and the type after an integer type is twice as wide. */
+ASSERT_CONSECUTIVE(TYPE_B8, TYPE_B16, TYPE_B32, TYPE_B64, TYPE_B128, TYPE_U8);
+ASSERT_CONSECUTIVE(TYPE_U8, TYPE_U16, TYPE_U32, TYPE_U64, TYPE_S8);
+ASSERT_CONSECUTIVE(TYPE_S8, TYPE_S16, TYPE_S32, TYPE_S64);
 
 static inline bool type_is_signed(PtxType type)
 {
@@ -248,11 +264,49 @@ static inline bool insn_has(const PtxInsn *in, PtxModifier modifier)
     return modifiers_have(&in->modifiers, modifier);
 }
 
-PtxSpace insn_space(const PtxInsn *in);
+static inline PtxCategory insn_category(const PtxInsn *in)
+{
+    return ptx_ops[in->op].category;
+}
+
+static inline PtxEffects insn_effects(const PtxInsn *in)
+{
+    return ptx_categories[insn_category(in)].effects;
+}
+
+static inline bool insn_is_async(const PtxInsn *in)
+{
+    return ptx_categories[insn_category(in)].traits & TRAIT_ASYNC;
+}
+
+static inline bool insn_is_tensor(const PtxInsn *in)
+{
+    return ptx_categories[insn_category(in)].traits & TRAIT_TENSOR;
+}
+
+/* As the memory model has it: a fence, an atomic, or an access that is volatile or has an order. */
+static inline bool insn_is_strong(const PtxInsn *in)
+{
+    return in->qualifiers.order != ORDER_WEAK;
+}
+
+/* For a copy, that of its destination. */
+static inline PtxSpace insn_space(const PtxInsn *in)
+{
+    return in->qualifiers.space;
+}
+
 /* The space of the address at this position. A copy has several. */
 PtxSpace insn_address_space(const PtxInsn *in, unsigned position);
+void insn_set_space(PtxInsn *in, PtxSpace space);
 /* How many of the sources came from the written operand at this position. */
 unsigned insn_sources_at(const PtxInsn *in, unsigned position);
+
+/* Whether a block's barrier is given a number of threads, and so need not be for all of them. */
+static inline bool barrier_is_counted(const PtxInsn *in)
+{
+    return in->src_count > (in->op == OP_bar_red ? 2U : 1U);
+}
 
 static inline PtxOperand *insn_callee(const PtxInsn *call)
 {

@@ -91,12 +91,10 @@ static void move_parameter_to_frame(const Pass *pass, PtxInsn *in)
 {
     const PtxSymbol *named = in->src_count ? in->src[0].symbol : NULL;
 
-    if (!insn_has(in, MOD_PARAM) || (in->op != OP_ld && in->op != OP_st) ||
+    if (insn_space(in) != SPACE_PARAM || (in->op != OP_ld && in->op != OP_st) ||
         (named ? named->space == SPACE_PARAM : pass->function->is_kernel))
         return;
-    modifiers_remove(&in->modifiers, MOD_PARAM);
-    if (named)
-        modifiers_add(&in->modifiers, MOD_LOCAL);
+    insn_set_space(in, named ? SPACE_LOCAL : SPACE_GENERIC);
     in->implicit = true;
 }
 

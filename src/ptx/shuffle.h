@@ -3,6 +3,14 @@
 #include "base/geometry.h"
 #include "ptx/ir.h"
 
+static inline PtxModifier shuffle_way(const PtxInsn *in)
+{
+    return insn_has(in, MOD_UP)     ? MOD_UP
+           : insn_has(in, MOD_DOWN) ? MOD_DOWN
+           : insn_has(in, MOD_BFLY) ? MOD_BFLY
+                                    : MOD_IDX;
+}
+
 /* The lane that `shfl` reads, given its second and third sources; or -1 if that is out of range,
  * and the lane keeps its own value. */
 ALWAYS_INLINE int32_t shuffle_source(PtxModifier way, unsigned lane, uint32_t b, uint32_t c)

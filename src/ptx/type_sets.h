@@ -3,9 +3,10 @@
 
 #include "ptx/ir.h"
 
+/* An enum may be wider than an int in GNU C, as in C23. */
 enum {
-    UNTYPED = 1 << TYPE_NONE,
-#define TYPE(name, spelling, bits) name = 1 << TYPE_##name,
+    UNTYPED = (TypeSet)1 << TYPE_NONE,
+#define TYPE(name, spelling, bits) name = (TypeSet)1 << TYPE_##name,
 #include "ptx/types.def"
 #undef TYPE
     BITS = B16 | B32 | B64,
@@ -24,5 +25,5 @@ enum {
     /* Integers by the register that holds them. */
     INT32 = B16 | U16 | S16 | B32 | U32 | S32,
     INT64 = B64 | U64 | S64,
-    ANY = ~UNTYPED,
+    ANY = ~(TypeSet)UNTYPED,
 };

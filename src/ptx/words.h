@@ -5,5 +5,6 @@
 
 PtxType ptx_type_named(Slice word);
 bool ptx_special_named(Slice word, PtxSpecial *special);
-/* Fills the opcode, types and modifiers. False if any part of the mnemonic is unknown. */
+/* Fills the opcode, types, qualifiers and modifiers. False if any part of the mnemonic is unknown.
+ */
 bool ptx_read_mnemonic(Slice mnemonic, PtxInsn *in);

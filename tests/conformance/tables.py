@@ -20,7 +20,7 @@ def spellings(file, macro, section=None):
 
 
 TYPES = spellings("types.def", "TYPE")
-MODIFIERS = spellings("modifiers.def", "MODIFIER")
+MODIFIERS = spellings("modifiers.def", "(?:MODIFIER|SPACE|ORDER|SCOPE|PROXY)")
 TEXTURE_MODIFIERS = spellings("modifiers.def", "MODIFIER", "Textures and surfaces")
 SPECIALS = spellings("specials.def", "SPECIAL")
 ROWS = {

@@ -26,6 +26,52 @@ static void fill_a_map(void *arena)
     assert_null(map_get(&map, slice_of("key")));
 }
 
+static void a_map_agrees_with_an_array_through_insertions_and_removals(void **state)
+{
+    enum { KEYS = 300 };
+    Arena arena = {0};
+    Map map = {0};
+    int values[KEYS] = {0}; /* zero for a key that is absent */
+    unsigned seed = 1;
+
+    for (int step = 1; step < 20 * MANY; step++) {
+        int key = rand_r(&seed) % KEYS;
+        bool is_new;
+        if (rand_r(&seed) % 2) {
+            assert_int_equal(map_remove(&map, KEY_OF(key)), values[key] != 0);
+            values[key] = 0;
+        } else {
+            int *value = map_obtain(&arena, &map, KEY_OF(key), sizeof *value, &is_new);
+            assert_int_equal(is_new, values[key] == 0);
+            assert_int_equal(*value, values[key]);
+            *value = values[key] = step;
+        }
+    }
+    size_t cursor = 0;
+    long difference = 0;
+    for (const int *value; (value = map_next(&map, &cursor));)
+        difference += *value;
+    for (int key = 0; key < KEYS; key++)
+        difference -= values[key];
+    assert_int_equal(difference, 0);
+    arena_release(&arena);
+}
+
+static void a_map_uses_again_what_was_removed(void **state)
+{
+    Arena arena = {0};
+    Map map = {0};
+    int key = 0;
+    const void *first = map_obtain(&arena, &map, KEY_OF(key), 100, NULL);
+
+    while (key < MANY) {
+        assert_true(map_remove(&map, KEY_OF(key)));
+        key++;
+        assert_ptr_equal(map_obtain(&arena, &map, KEY_OF(key), 100, NULL), first);
+    }
+    arena_release(&arena);
+}
+
 static void ask_too_much(void *arena)
 {
     arena_allocate(arena, SIZE_MAX / 2, 4);
@@ -95,6 +141,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_arena_grows_and_refuses_the_impossible),
+        cmocka_unit_test(a_map_agrees_with_an_array_through_insertions_and_removals),
+        cmocka_unit_test(a_map_uses_again_what_was_removed),
         cmocka_unit_test(numbers_and_names_read_well),
         cmocka_unit_test(a_shell_reads_back_any_word),
         cmocka_unit_test(a_damaged_cache_entry_is_a_miss),

@@ -127,7 +127,7 @@ static void arrive(BlockOrder *order, const Sync *sync)
 {
     const PtxInsn *in = sync->site->origin;
 
-    if (in->src_count < (in->op == OP_bar_red ? 3 : 2))
+    if (!barrier_is_counted(in))
         return;
     order->counted_barriers |= lane_bit(sync->id);
     offer(order, sync->warp, &order->barriers[sync->id]);

@@ -1,6 +1,5 @@
 #include "check/order/roles.h"
 
-#include "base/text.h"
 #include "check/notes.h"
 
 #include <stdlib.h>
@@ -10,7 +9,7 @@ enum { DECIDES_BRANCH = 1, DECIDES_LOOP = 2 };
 
 static bool touches_memory(const PtxInsn *in)
 {
-    return ptx_ops[in->op].effects & EFFECT_UPDATES || (in->src_count && in->src[0].is_address);
+    return insn_effects(in) & EFFECT_UPDATES || (in->src_count && in->src[0].is_address);
 }
 
 static uint32_t target_of(const PtxFunction *function, const PtxInsn *branch)
@@ -55,7 +54,7 @@ static void trace_decisions(const PtxFunction *function, uint8_t *decides)
     const PtxInsn *code = function->code.items;
 
     for (uint32_t at = 0; at < function->code.count; at++) {
-        if (code[at].guard.kind && ptx_ops[code[at].op].effects & (EFFECT_JUMPS | EFFECT_ENDS))
+        if (code[at].guard.kind && insn_effects(&code[at]) & (EFFECT_JUMPS | EFFECT_ENDS))
             mark(decides, &code[at].guard,
                  DECIDES_BRANCH | controls_loop(function, at) * DECIDES_LOOP);
         for (unsigned i = 1; code[at].op == OP_st && code[at].implicit && i < code[at].src_count;
@@ -73,7 +72,7 @@ static void trace_decisions(const PtxFunction *function, uint8_t *decides)
 
 static bool is_volatile_load(const PtxInsn *in)
 {
-    return in->op == OP_ld && insn_has(in, MOD_VOLATILE);
+    return insn_category(in) == CATEGORY_LOAD && in->qualifiers.order == ORDER_VOLATILE;
 }
 
 /* The compiler may peel a wait's first load off its loop; that one has the same line or address. */
@@ -113,22 +112,69 @@ static void judge_volatile_load(Role *role, const Site *site, Decisions *known)
         role->strong_in_global && has_waiting_twin(site->function, site->origin, known->decides);
 }
 
+static Role ordering_role(const PtxInsn *in, bool releases)
+{
+    PtxScope scope = in->qualifiers.scope;
+
+    return (Role){.strong_in_global = insn_is_strong(in),
+                  .strong_in_shared = insn_is_strong(in),
+                  .releases = releases,
+                  .block_scope = scope == SCOPE_CTA || scope == SCOPE_CLUSTER,
+                  .adds = insn_has(in, MOD_ADD) || insn_has(in, MOD_INC) || insn_has(in, MOD_DEC)};
+}
+
 static Role role_of(const PtxInsn *in)
 {
-    bool is_fence = in->op == OP_membar || in->op == OP_fence;
-    const char *name = ptx_ops[in->op].spelling;
-    bool releases = is_fence || insn_has(in, MOD_RELEASE) || insn_has(in, MOD_ACQ_REL);
-    bool strong = releases || in->op == OP_atom || in->op == OP_red || insn_has(in, MOD_VOLATILE) ||
-                  insn_has(in, MOD_RELAXED) || insn_has(in, MOD_ACQUIRE);
-
-    if (strstr(name, "mbarrier"))
+    switch (insn_category(in)) {
+    case CATEGORY_FENCE:
+    case CATEGORY_MEMBAR:
+        return ordering_role(in, true);
+    case CATEGORY_LOAD:
+    case CATEGORY_STORE:
+    case CATEGORY_ATOMIC:
+    case CATEGORY_ASYNC_STORE:
+        return ordering_role(in, order_releases(in->qualifiers.order));
+    case CATEGORY_ASYNC_COPY:
+    case CATEGORY_BULK_COPY:
+        return (Role){.is_async = insn_is_async(in)};
+    case CATEGORY_MBARRIER_SETUP:
+    case CATEGORY_MBARRIER_COUNT:
+    case CATEGORY_MBARRIER_ARRIVE:
+    case CATEGORY_MBARRIER_WAIT:
         return (Role){.is_ignored = true};
-    return (Role){.strong_in_global = strong,
-                  .strong_in_shared = strong,
-                  .releases = releases,
-                  .block_scope = insn_has(in, MOD_CTA) || insn_has(in, MOD_CLUSTER),
-                  .adds = insn_has(in, MOD_ADD) || insn_has(in, MOD_INC) || insn_has(in, MOD_DEC),
-                  .is_async = starts_with(name, "cp.async")};
+    /* Their accesses are weak, or their own events say how they order. */
+    case CATEGORY_COMPUTE:
+    case CATEGORY_MATRIX_MULTIPLY:
+    case CATEGORY_MATRIX_TRANSPOSE:
+    case CATEGORY_SHUFFLE:
+    case CATEGORY_VOTE:
+    case CATEGORY_LANE_QUERY:
+    case CATEGORY_JUMP:
+    case CATEGORY_CALL:
+    case CATEGORY_END:
+    case CATEGORY_SLEEP:
+    case CATEGORY_CACHE_HINT:
+    case CATEGORY_MATRIX_LOAD:
+    case CATEGORY_MATRIX_STORE:
+    case CATEGORY_TEXTURE_FETCH:
+    case CATEGORY_TEXTURE_GATHER:
+    case CATEGORY_TEXTURE_QUERY:
+    case CATEGORY_SURFACE_QUERY:
+    case CATEGORY_SURFACE_LOAD:
+    case CATEGORY_SURFACE_STORE:
+    case CATEGORY_PRINT:
+    case CATEGORY_SERVICE:
+    case CATEGORY_PROXY_FENCE:
+    case CATEGORY_GRID_DEPENDENCY:
+    case CATEGORY_COPY_GROUP:
+    case CATEGORY_BARRIER:
+    case CATEGORY_WARP_BARRIER:
+    case CATEGORY_CLUSTER_ARRIVE:
+    case CATEGORY_CLUSTER_WAIT:
+    case CATEGORY_UNKNOWN:
+        break;
+    }
+    return (Role){0};
 }
 
 static void note_store(Roles *roles, const PtxInsn *in)
@@ -136,7 +182,7 @@ static void note_store(Roles *roles, const PtxInsn *in)
     PtxSpace space = insn_space(in);
     unsigned bytes = type_bytes(in->types[0]) * (in->op == OP_st ? insn_sources_at(in, 1) : 1);
 
-    if (ptx_ops[in->op].effects & EFFECT_WRITES && bytes && !in->implicit &&
+    if (insn_effects(in) & EFFECT_WRITES && bytes && !in->implicit &&
         (space == SPACE_SHARED || space == SPACE_GENERIC))
         roles->shared_shift = MIN(roles->shared_shift, (unsigned)__builtin_ctz(bytes));
 }
@@ -149,14 +195,14 @@ static void find_roles(const Kernel *kernel, Roles *roles)
     for (const Site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
         Role *role = &roles->of[site->index];
         *role = role_of(site->origin);
-        roles->fences |= role->releases;
         roles->fences_grid |= role->releases && !role->block_scope;
         if (!touches_memory(site->origin))
             continue;
         if (is_volatile_load(site->origin))
             judge_volatile_load(role, site, &decisions);
         roles->signals |= role->strong_in_global &&
-                          (site->origin->op == OP_ld || site->origin->op == OP_st) &&
+                          (insn_category(site->origin) == CATEGORY_LOAD ||
+                           insn_category(site->origin) == CATEGORY_STORE) &&
                           insn_space(site->origin) != SPACE_SHARED;
         note_store(roles, site->origin);
         roles->memory_sites[role->number = roles->memory_count++] = site;

@@ -5,8 +5,8 @@
 
 typedef struct {
     uint32_t number; /* among the kernel's memory instructions */
-    /* Strong accesses never race with each other: atomics, those with a memory order, and volatile
-     * ones that signal or wait. A volatile load of plain data is not one. */
+    /* Strong accesses never race with each other. These are insn_is_strong(), except for a volatile
+     * load that neither signals nor waits. */
     bool strong_in_global : 1, strong_in_shared : 1;
     bool releases : 1;
     bool block_scope : 1;
@@ -16,8 +16,7 @@ typedef struct {
 } Role;
 
 typedef struct {
-    bool fences;           /* it can order threads through memory */
-    bool fences_grid;      /* those of different blocks, too */
+    bool fences_grid;      /* it can order threads of different blocks through memory */
     bool signals;          /* it has those, or volatile accesses: it may be talking to other work */
     unsigned shared_shift; /* its smallest store to shared memory has 2^this bytes, at most 4 */
     uint32_t memory_count;
@@ -28,7 +27,7 @@ typedef struct {
 /* Worked out on first use, and kept with the kernel. Null if memory runs out. */
 const Roles *kernel_roles(const Kernel *kernel);
 
-static inline bool is_strong(Role role, PtxSpace space)
+static inline bool is_strong_in(Role role, PtxSpace space)
 {
     return space == SPACE_SHARED ? role.strong_in_shared : role.strong_in_global;
 }

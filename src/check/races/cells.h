@@ -15,6 +15,7 @@ enum { IN_FLIGHT = MAX_BLOCK_THREADS, BLOCK_ID_SHIFT = 11, BLOCK_IDS = 1 << 21 }
 
 /* An update is a strong write. The other reader is one that the latest reader displaced. */
 typedef enum { PLANE_WRITE, PLANE_UPDATE, PLANE_READ, PLANE_OTHER_READ, PLANE_COUNT } Plane;
+ASSERT_CONSECUTIVE(PLANE_READ, PLANE_OTHER_READ, PLANE_COUNT); /* the reads come last */
 
 /* One launch's use of the cells of an allocation, or of a seat's shared memory. */
 typedef struct Cells {

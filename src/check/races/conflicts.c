@@ -153,7 +153,7 @@ static void add_race(const Touch *touch, unsigned lane, const Earlier *earlier, 
                *other = turned ? access->site : earlier->site;
     Sighting *known = sightings_find(touch->races, site, other);
     bool same_block = earlier->stamp.block == touch->order->block;
-    bool updates = writes && is_strong(touch->role, access->space);
+    bool updates = writes && is_strong_in(touch->role, access->space);
 
     if (!same_block && !(earlier->plane == PLANE_UPDATE && !writes) && !(updates && earlier_reads))
         touch->launch->blocks_race = true;
@@ -231,7 +231,7 @@ static void compare_with_update(const Touch *touch, unsigned lane, size_t part, 
                                 Glance glance)
 {
     const Role *roles = touch->launch->roles->of;
-    bool strong = is_strong(touch->role, touch->access->space);
+    bool strong = is_strong_in(touch->role, touch->access->space);
 
     if (strong && !is_foreign(cell, glance))
         return;
@@ -322,7 +322,7 @@ static void compare_and_record(const Touch *touch, unsigned checked, Plane plane
 void touch_cells(const Touch *touch)
 {
     const unsigned writes = 1 << PLANE_WRITE | 1 << PLANE_UPDATE;
-    bool strong = is_strong(touch->role, touch->access->space);
+    bool strong = is_strong_in(touch->role, touch->access->space);
 
     if (touch->access->kind == ACCESS_LOAD)
         compare_and_record(touch, writes, strong ? PLANE_COUNT : PLANE_READ);

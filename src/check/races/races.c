@@ -302,7 +302,7 @@ static bool on_access(void *state, const Access *access)
     Seat *seat = state;
     BlockOrder *order = seat->order;
     Role role = order->roles->of[access->site->index];
-    bool shared = access->space == SPACE_SHARED, strong = is_strong(role, access->space);
+    bool shared = access->space == SPACE_SHARED, strong = is_strong_in(role, access->space);
     /* What a warp does as one, such as storing a matrix, is ordered for all its lanes. */
     uint32_t tick = order->tick - (order->warps[access->warp].collective == access->site);
 

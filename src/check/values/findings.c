@@ -25,7 +25,7 @@ void report_undefined_use(void *launch, const Sighting *sighting)
         [USE_RESULT] = "a result computed from it reaches global memory",
         [USE_OUTPUT] = "the value is printed",
     };
-    bool shuffled = sighting->site->origin->op == OP_shfl;
+    bool shuffled = insn_category(sighting->site->origin) == CATEGORY_SHUFFLE;
     Finding finding = kernel_finding(shuffled ? KIND_WARP_SYNC : KIND_UNINITIALIZED, launch,
                                      sighting->block, sighting->thread);
 

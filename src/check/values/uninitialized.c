@@ -6,12 +6,16 @@
 #include "check/shadow.h"
 #include "check/values/definedness.h"
 #include "check/values/findings.h"
+#include "check/values/flow.h"
 #include "ptx/shuffle.h"
-#include "vm/texture/texture.h"
 
 #include <stdlib.h>
 
-enum { MOST_SOURCES = (UINT8_MAX + 1 - FIRST_SOURCE) / 2, MOST_LANE_BYTES = 16 };
+enum {
+    MOST_SOURCES = (UINT8_MAX + 1 - FIRST_SOURCE) / 2,
+    MOST_LANE_BYTES = 16,
+    TEXEL_CHANNELS = 4
+};
 
 typedef struct {
     const LaunchInfo *info;
@@ -92,7 +96,8 @@ static bool on_step(void *state, const Trace *trace)
     Taints *taints = &seat->warps[trace->warp].taints;
     const Site *site = trace->site;
     const PtxInsn *in = site->origin;
-    PtxEffects effects = ptx_ops[in->op].effects;
+    PtxEffects effects = insn_effects(in);
+    Flow flow = flow_of(in);
     Mask tainted = 0;
 
     if (effects && tainted_lanes(taints, site->guard) & trace->running)
@@ -104,9 +109,9 @@ static bool on_step(void *state, const Trace *trace)
                          in->src[i].is_address ? USE_ADDRESS : USE_BRANCH);
         tainted |= lanes;
     }
-    if (tainted && (!effects || in->op == OP_vote || in->op == OP_match || in->op == OP_redux))
+    if (tainted && flow == FLOW_LANEWISE)
         taint_propagate(taints, trace, tainted);
-    else if (in->op != OP_shfl && in->op != OP_atom)
+    else if (flow != FLOW_SHUFFLED && flow != FLOW_UPDATED)
         for (unsigned i = 0; i < in->dst_count; i++)
             taint_remove(taints, site->dst[i], trace->active);
     return taints->count;
@@ -118,12 +123,10 @@ static void shuffle(Seat *seat, const Sync *sync)
     Taints *taints = &seat->warps[sync->warp].taints;
     const uint32_t *b = (uint32_t *)(sync->banks[site->src[1] & 1] + site->src[1]);
     const uint32_t *c = (uint32_t *)(sync->banks[site->src[2] & 1] + site->src[2]);
-    PtxModifier way = MOD_UP;
+    PtxModifier way = shuffle_way(site->origin);
     Taint results[WARP_SIZE];
     Source *fresh;
 
-    while (way < MOD_IDX && !insn_has(site->origin, way))
-        way++;
     FOR_ACTIVE (l, sync->lanes) {
         int32_t from = shuffle_source(way, l, b[l], c[l]);
         results[l] = taint_of(taints, site->src[0], from < 0 ? l : (unsigned)from);
@@ -153,7 +156,7 @@ static void on_sync(void *state, const Sync *sync)
         seat->shared_all_defined = is_all_defined(seat->shared, seat->launch->info->shared_bytes);
         seat->shared_changed = false;
     }
-    if (sync->kind != SYNC_COLLECTIVE || sync->site->origin->op != OP_shfl ||
+    if (sync->kind != SYNC_COLLECTIVE || flow_of(sync->site->origin) != FLOW_SHUFFLED ||
         (sync->lanes == ALL_LANES && !taints->count))
         return;
     if (sync->banks)
@@ -237,7 +240,8 @@ static void load_texels(Seat *seat, const Access *access, const uint8_t *states)
         if (memchr(texel, DEFINED, access->bytes))
             continue;
         Taint taint = read_taint(seat, access, l, texel, 1);
-        for (unsigned i = 0; taint.bytes && i < TEXTURE_CHANNELS; i++)
+        for (unsigned i = 0;
+             taint.bytes && i < MIN(access->site->origin->dst_count, TEXEL_CHANNELS); i++)
             taint_set(&seat->warps[access->warp].taints, access->site->dst[i], l,
                       (Taint){0xf, taint.state});
     }
@@ -246,9 +250,10 @@ static void load_texels(Seat *seat, const Access *access, const uint8_t *states)
 static void load(Seat *seat, const Access *access, const uint8_t *states)
 {
     const PtxInsn *in = access->site->origin;
-    bool to_registers = in->op == OP_ld || in->op == OP_ldu || in->op == OP_suld;
+    bool to_registers = flow_of(in) == FLOW_LOADED;
 
-    FOR_ACTIVE (l, to_registers || in->op == OP_printf ? undefined_lanes(access, states) : 0) {
+    FOR_ACTIVE (l,
+                to_registers || flow_of(in) == FLOW_PRINTED ? undefined_lanes(access, states) : 0) {
         unsigned count = to_registers ? in->dst_count : 1, size = access->bytes / count;
         for (unsigned i = 0; i < count; i++) {
             Taint taint =
@@ -280,8 +285,9 @@ static void store(Seat *seat, const Access *access, uint8_t *states)
 {
     const Taints *taints = &seat->warps[access->warp].taints;
     const Site *site = access->site;
-    unsigned count =
-        taints->count && site->origin->op == OP_st ? insn_sources_at(site->origin, 1) : 0;
+    unsigned count = taints->count && flow_of(site->origin) == FLOW_STORED
+                         ? insn_sources_at(site->origin, 1)
+                         : 0;
 
     if (states && !(access->space == SPACE_SHARED && seat->shared_all_defined))
         define(access, states);
@@ -322,7 +328,7 @@ static void update(Seat *seat, const Access *access, uint8_t *states)
     bool replaces = insn_has(site->origin, MOD_EXCH);
     unsigned size = MIN(access->bytes, 8);
 
-    if (site->origin->op != OP_atom && site->origin->op != OP_red) {
+    if (flow_of(site->origin) != FLOW_UPDATED) {
         store(seat, access, states);
         return;
     }
@@ -367,8 +373,8 @@ static bool on_access(void *state, const Access *access)
 {
     Seat *seat = state;
     uint8_t *states = states_of(seat, access);
-    PtxOp op = access->site->origin->op;
-    bool copies = op == OP_cp_async || op == OP_cp_bulk;
+    Flow flow = flow_of(access->site->origin);
+    bool copies = flow == FLOW_COPIED;
 
     if (copies && access->kind == ACCESS_LOAD)
         begin_copy(seat, access, states);
@@ -378,7 +384,7 @@ static bool on_access(void *state, const Access *access)
         store(seat, access, states);
     else if (access->kind == ACCESS_ATOMIC)
         update(seat, access, states);
-    else if (states && op == OP_tex)
+    else if (states && flow == FLOW_FETCHED)
         load_texels(seat, access, states);
     else if (states)
         load(seat, access, states);

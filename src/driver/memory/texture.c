@@ -15,6 +15,12 @@ typedef struct {
 /* Keeps a closing context from looking at an object that another thread is freeing. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+_Static_assert(EDGE_WRAP == (Edge)CU_TR_ADDRESS_MODE_WRAP &&
+                   EDGE_CLAMP == (Edge)CU_TR_ADDRESS_MODE_CLAMP &&
+                   EDGE_MIRROR == (Edge)CU_TR_ADDRESS_MODE_MIRROR &&
+                   EDGE_BORDER == (Edge)CU_TR_ADDRESS_MODE_BORDER,
+               "an address mode is cast to an Edge");
+
 static CUresult set_format(Texture *texture, CUarray_format format, unsigned channels)
 {
     texture->kind = format >= CU_AD_FORMAT_HALF          ? CHANNEL_FLOAT

@@ -223,7 +223,8 @@ static Ref source_ref(Decoder *decoder, const Routine *routine, const PtxInsn *i
     uint64_t value = source->value + (source->symbol ? symbol_address(decoder, source->symbol) : 0);
     bool names_shared = source->symbol && source->symbol->space == SPACE_SHARED;
 
-    if (source->is_address && names_shared && !insn_has(in, MOD_SHARED))
+    if (source->is_address && names_shared &&
+        insn_address_space(in, source->position) != SPACE_SHARED)
         value += SHARED_WINDOW;
     *displacement = source->is_address ? value : 0;
     if (source->kind == OPERAND_REGISTER)
@@ -260,6 +261,7 @@ static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *sel
     insn->flip = ptx->guard.kind && ptx->guard.negated ? ALL_LANES : 0;
     insn->site = site;
     *site = (Site){insn - decoder->program->code, ptx, d->routine->function, insn->guard, dst, src};
+    decoder->program->kernel.communicates |= insn_is_strong(ptx);
     d->displacements = displacements;
     insn->run = select(d);
     if (!insn->run || memcmp(&d->left, &(PtxModifiers){0}, sizeof d->left) != 0)

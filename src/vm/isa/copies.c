@@ -122,8 +122,9 @@ static Handler *select_transfer(Decoding *d)
     const PtxInsn *in = d->ptx;
     bool has_barrier = take(d, MOD_COMPLETES_BYTES);
 
-    take(d, MOD_SHARED);
-    take(d, MOD_GLOBAL);
+    take_space(d);
+    if (in->op != OP_st_async && !take(d, MOD_SECOND_SPACE))
+        return NULL;
     d->insn->extra = d->displacements;
     if (in->op == OP_cp_async) {
         uint32_t bytes = d->insn->bytes = (uint32_t)in->src[2].value;

@@ -2,24 +2,18 @@
  */
 #include "vm/isa/fragments.h"
 
-Shape take_shape(Decoding *d)
+MatrixShape take_shape(Decoding *d)
 {
-    static const struct {
-        PtxModifier name;
-        Shape shape;
-    } shapes[] = {
-        {MOD_M8N8, {8, 8, 8}},       {MOD_M8N8K4, {8, 8, 4}},       {MOD_M8N8K16, {8, 8, 16}},
-        {MOD_M8N8K32, {8, 8, 32}},   {MOD_M8N8K128, {8, 8, 128}},   {MOD_M16N8K4, {16, 8, 4}},
-        {MOD_M16N8K8, {16, 8, 8}},   {MOD_M16N8K16, {16, 8, 16}},   {MOD_M16N8K32, {16, 8, 32}},
-        {MOD_M16N8K64, {16, 8, 64}}, {MOD_M16N8K128, {16, 8, 128}}, {MOD_M16N8K256, {16, 8, 256}},
-        {MOD_M16N16K8, {16, 16, 8}}, {MOD_M16N16K16, {16, 16, 16}}, {MOD_M32N8K16, {32, 8, 16}},
-        {MOD_M8N32K16, {8, 32, 16}},
-    };
+    static const MatrixShape known[] = {{8, 8},      {8, 8, 4},    {8, 8, 16},   {8, 8, 32},
+                                        {8, 8, 128}, {16, 8, 4},   {16, 8, 8},   {16, 8, 16},
+                                        {16, 8, 32}, {16, 8, 64},  {16, 8, 128}, {16, 8, 256},
+                                        {16, 16, 8}, {16, 16, 16}, {32, 8, 16},  {8, 32, 16}};
+    MatrixShape named = d->ptx->qualifiers.shape;
 
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        if (take(d, shapes[i].name))
-            return shapes[i].shape;
-    return (Shape){0};
+    for (const MatrixShape *shape = known; shape < known + COUNT_OF(known); shape++)
+        if (shape->m == named.m && shape->n == named.n && shape->k == named.k && take(d, MOD_SHAPE))
+            return named;
+    return (MatrixShape){0};
 }
 
 static bool holds_elements(const PtxOperand *operands, const Fragment *fragment)
@@ -33,14 +27,14 @@ static bool holds_elements(const PtxOperand *operands, const Fragment *fragment)
            fragment->registers * MAX(fragment->bits, 32) >= fragment->elements * fragment->bits;
 }
 
-bool describe_fragment(const PtxInsn *in, int position, Shape shape, MatrixRole role, PtxType type,
-                       Fragment *fragment)
+bool describe_fragment(const PtxInsn *in, int position, MatrixShape shape, MatrixRole role,
+                       PtxType type, Fragment *fragment)
 {
     unsigned bits = ptx_type_bits[type];
     /* The card multiplies a wide, low matrix by way of its transpose. */
     bool swapped = shape.n == MAX_MATRIX_SIDE;
 
-    if (!shape.m || !((ELEMENTS | E4M3 | E5M2) >> type & 1))
+    if (!shape.k || !type_is_among(type, ELEMENTS | E4M3 | E5M2))
         return false;
     *fragment =
         (Fragment){.type = type,
@@ -146,7 +140,7 @@ static Step wmma_store(Warp *w, const Insn *in, Mask party)
     return warp_continue(w, in);
 }
 
-static Handler *select_transfer(Decoding *d, Shape shape)
+static Handler *select_transfer(Decoding *d, MatrixShape shape)
 {
     Transfer *transfer = NEW(&d->program->arena, Transfer);
     Fragment *fragment = &transfer->fragment;
@@ -219,7 +213,7 @@ static Step movmatrix(Warp *w, const Insn *in, Mask party)
 Handler *select_matrix_move(Decoding *d)
 {
     const PtxInsn *in = d->ptx;
-    Shape shape = take_shape(d);
+    MatrixShape shape = take_shape(d);
 
     d->insn->mode = take_space(d);
     if (in->op == OP_wmma_load || in->op == OP_wmma_store)

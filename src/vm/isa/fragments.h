@@ -5,10 +5,6 @@
 
 enum { MAX_MATRIX_SIDE = 32, MAX_MATRIX_DEPTH = 256 };
 
-typedef struct {
-    unsigned m, n, k;
-} Shape;
-
 typedef enum { MATRIX_A, MATRIX_B, MATRIX_C } MatrixRole;
 
 /* A has m rows and B has n, both of k columns; C has m rows of n. Each is cut into tiles of eight
@@ -29,11 +25,11 @@ typedef struct {
     unsigned row, column;
 } Cell;
 
-/* Its m is zero if the instruction names none. */
-Shape take_shape(Decoding *d);
+/* Its m is zero unless the instruction names one that there are layouts for. */
+MatrixShape take_shape(Decoding *d);
 /* For the instruction's result if `position` is negative. False if the operand does not fit. */
-bool describe_fragment(const PtxInsn *in, int position, Shape shape, MatrixRole role, PtxType type,
-                       Fragment *fragment);
+bool describe_fragment(const PtxInsn *in, int position, MatrixShape shape, MatrixRole role,
+                       PtxType type, Fragment *fragment);
 
 /* Where lane 0 has an element. */
 Cell fragment_origin(const Fragment *fragment, unsigned element);

@@ -195,9 +195,10 @@ static Step pending_count(Warp *w, const Insn *in, Mask active)
 Handler *select_mbarrier(Decoding *d)
 {
     take_ordering(d);
-    d->program->kernel.communicates = true;
-    d->insn->mode = take(d, MOD_SHARED) ? SPACE_SHARED : SPACE_GENERIC;
+    d->insn->mode = take_space(d);
     d->insn->bytes = sizeof(State);
+    if (d->insn->mode != SPACE_SHARED && d->insn->mode != SPACE_GENERIC)
+        return NULL;
     switch (d->ptx->op) {
     case OP_mbarrier_init:
     case OP_mbarrier_inval:

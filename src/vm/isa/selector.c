@@ -22,7 +22,7 @@ static bool can_take(const Decoding *d, PtxModifier modifier)
 Handler *apply_rules(Decoding *d, const Rule *rules, size_t count)
 {
     for (const Rule *rule = rules; rule < rules + count; rule++) {
-        if (rule->op != d->ptx->op || !(rule->types >> d->type & 1) ||
+        if (rule->op != d->ptx->op || !type_is_among(d->type, rule->types) ||
             !can_take(d, rule->needs[0]) || !can_take(d, rule->needs[1]))
             continue;
         take(d, rule->needs[0]);
@@ -32,28 +32,16 @@ Handler *apply_rules(Decoding *d, const Rule *rules, size_t count)
     return NULL;
 }
 
-bool take_ordering(Decoding *d)
+void take_ordering(Decoding *d)
 {
-    static const PtxModifier strong[] = {MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE,
-                                         MOD_ACQ_REL,  MOD_SC,      MOD_MMIO,    MOD_CTA,
-                                         MOD_CLUSTER,  MOD_GPU,     MOD_GL,      MOD_SYS};
-    bool any = false;
-
-    take(d, MOD_WEAK);
-    for (size_t i = 0; i < COUNT_OF(strong); i++)
-        any |= take(d, strong[i]);
-    d->program->kernel.communicates |= any;
-    return any;
+    take(d, MOD_ORDERING);
+    take(d, MOD_MMIO);
 }
 
 PtxSpace take_space(Decoding *d)
 {
-    return take(d, MOD_SHARED)   ? SPACE_SHARED
-           : take(d, MOD_GLOBAL) ? SPACE_GLOBAL
-           : take(d, MOD_LOCAL)  ? SPACE_LOCAL
-           : take(d, MOD_CONST)  ? SPACE_CONST
-           : take(d, MOD_PARAM)  ? SPACE_PARAM
-                                 : SPACE_GENERIC;
+    take(d, MOD_SPACE);
+    return insn_space(d->ptx);
 }
 
 const Routine *routine_of(const Program *program, const PtxFunction *function)

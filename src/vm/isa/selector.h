@@ -27,7 +27,7 @@ static inline bool take(Decoding *d, PtxModifier modifier)
 
 typedef struct {
     PtxOp op;
-    uint32_t types;
+    TypeSet types;
     Handler *run;
     PtxModifier needs[2];
 } Rule;
@@ -37,8 +37,8 @@ typedef struct {
 Handler *apply_rules(Decoding *d, const Rule *rules, size_t count);
 bool has_vector_operand(const PtxInsn *in);
 
-/* Takes the memory order and scope. Returns whether other threads may be meant to see it. */
-bool take_ordering(Decoding *d);
+/* Takes the memory order and scope. */
+void take_ordering(Decoding *d);
 PtxSpace take_space(Decoding *d);
 
 const Routine *routine_of(const Program *program, const PtxFunction *function);

@@ -37,8 +37,7 @@ static uint32_t word(const Warp *w, const Insn *in, unsigned source, unsigned la
 
 static Step for_each_texture(Warp *w, const Insn *in, Mask active, Use *use)
 {
-    PtxOp op = in->site->origin->op;
-    bool wants_surface = op == OP_suld || op == OP_sust || op == OP_suq;
+    bool wants_surface = in->site->origin->qualifiers.proxy == PROXY_SURFACE;
 
     while (active &= w->alive) {
         uint64_t handle = source_lane(w, in, 0, first_lane(active));
@@ -284,8 +283,8 @@ static Handler *select_surface(Decoding *d, Form *form)
     const PtxInsn *ptx = d->ptx;
     unsigned parts = take(d, MOD_V4) ? 4 : take(d, MOD_V2) ? 2 : 1;
 
-    if (!take_geometry(d, form) || form->is_cube || !take(d, MOD_B) || d->type < TYPE_B8 ||
-        d->type > TYPE_B64)
+    if (!take_geometry(d, form) || form->is_cube || !take(d, MOD_B) ||
+        !type_is_among(d->type, B8 | BITS))
         return NULL;
     form->outside = TAKE_ONE_OF(d, MOD_TRAP, MOD_CLAMP, MOD_ZERO) % 3;
     d->insn->bytes = parts * type_bytes(d->type);

@@ -169,10 +169,10 @@ static const Operation operations[] = {
 
 const Operation *take_operation(Decoding *d)
 {
-    if (HALVES >> d->type & 1)
+    if (type_is_among(d->type, HALVES))
         take(d, MOD_NOFTZ);
     for (const Operation *each = operations; each < operations + COUNT_OF(operations); each++)
-        if (each->types >> d->type & 1 && take(d, each->name))
+        if (type_is_among(d->type, each->types) && take(d, each->name))
             return each;
     return NULL;
 }

@@ -7,7 +7,7 @@ typedef uint64_t Update(uint64_t old, uint64_t b, uint64_t c);
 
 typedef struct {
     PtxModifier name;
-    uint32_t types;
+    TypeSet types;
     Update *update;
     Update *in_global; /* if it differs */
 } Operation;

@@ -65,7 +65,7 @@ static Window object_at(const Warp *w, const Insn *in, unsigned lane)
 {
     const void *bases = reg(w, in->src[0]);
 
-    if (insn_has(in->site->origin, MOD_SHARED))
+    if (insn_space(in->site->origin) == SPACE_SHARED)
         return shared_object(w, (uint32_t)(((const uint32_t *)bases)[lane] + in->displacement));
     uint64_t address = ((const uint64_t *)bases)[lane] + in->displacement;
     return space_of(address) == SPACE_SHARED   ? shared_object(w, address)
@@ -126,7 +126,7 @@ static bool run_handler(NativeFrame *frame, Warp *w, const Insn *in, uint32_t sp
         frame->windows[in - frame->program->entry] = window_for(w, in, first_lane(active), span);
     if (origin->op == OP_call)
         warp_run_call(w, in);
-    else if (in->run(w, in, active) == STEP_MOVED || ptx_ops[origin->op].effects & EFFECT_ORDERS)
+    else if (in->run(w, in, active) == STEP_MOVED || insn_effects(origin) & EFFECT_ORDERS)
         frame->polls += !span;
     return true;
 }

@@ -46,6 +46,7 @@ typedef enum {
     LEFT_OUTSIDE_BUFFER,
     LEFT_COUNT,
 } Departure;
+ASSERT_CONSECUTIVE(LEFT_TO_YIELD, LEFT_AT_WRAP, LEFT_OUTSIDE_BUFFER, LEFT_COUNT);
 
 /* A kernel, compiled for one size of block. */
 typedef struct Native {

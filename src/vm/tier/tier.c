@@ -12,6 +12,7 @@
 typedef enum { ENGINE_AUTO, ENGINE_INTERPRETER, ENGINE_JIT } Engine;
 
 typedef enum { STAGE_NEW, STAGE_NOT_CACHED, STAGE_ORDERED, STAGE_COMPILED, STAGE_REFUSED } Stage;
+ASSERT_CONSECUTIVE(STAGE_NEW, STAGE_NOT_CACHED, STAGE_ORDERED, STAGE_COMPILED, STAGE_REFUSED);
 
 enum {
     /* Rough costs, which set how long a kernel is interpreted first. */

@@ -81,7 +81,6 @@ static Step fence(Warp *w, const Insn *in, Mask active)
 SELECTOR(atomic)
 {
     take_ordering(d);
-    d->program->kernel.communicates = true;
     if (d->ptx->op == OP_membar || d->ptx->op == OP_fence)
         return fence;
     d->insn->mode = take_space(d);

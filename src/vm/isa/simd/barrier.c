@@ -32,18 +32,15 @@ SELECTOR(barrier)
     Insn *insn = d->insn;
     unsigned sources = d->ptx->src_count;
 
-    take(d, MOD_CTA);
+    take_ordering(d);
     take(d, MOD_ALIGNED);
-    if (d->ptx->op == OP_cluster_arrive || d->ptx->op == OP_cluster_wait) {
-        take_ordering(d);
+    if (d->ptx->op == OP_cluster_arrive || d->ptx->op == OP_cluster_wait)
         return d->ptx->op == OP_cluster_wait ? cluster_wait : cluster_arrive;
-    }
+    insn->bytes = barrier_is_counted(d->ptx);
     if (d->ptx->op == OP_bar) {
-        insn->bytes = sources > 1;
         insn->mode = take(d, MOD_ARRIVE) * BARRIER_ONLY_ARRIVES;
         return insn->mode || take(d, MOD_SYNC) ? bar : NULL;
     }
-    insn->bytes = sources > 2;
     insn->src[2] = insn->site->src[sources - 1];
     if (d->type == TYPE_PRED)
         insn->mode = take(d, MOD_AND) ? BARRIER_AND : take(d, MOD_OR) * BARRIER_OR;

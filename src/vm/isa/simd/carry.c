@@ -59,7 +59,8 @@ SELECTOR(carry)
 
     d->insn->mode =
         part | (d->ptx->op == OP_subc) * SUBTRACTS | type_is_signed(d->type) * IS_SIGNED;
-    if (!(WORDS >> d->type & 1) || d->ptx->dst_count != 2 || d->ptx->src_count != (part ? 4 : 3))
+    if (!type_is_among(d->type, WORDS) || d->ptx->dst_count != 2 ||
+        d->ptx->src_count != (part ? 4 : 3))
         return NULL;
     return type_class(d->type) == CLASS_64 ? carry_64 : carry_32;
 }

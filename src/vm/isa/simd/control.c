@@ -181,7 +181,7 @@ SELECTOR(control)
     default:
         /* Hints, and fences between paths to memory that are one path here. */
         take_space(d);
-        take(d, MOD_GLOBAL);
+        take(d, MOD_PROXY);
         take_ordering(d);
         return no_effect;
     }

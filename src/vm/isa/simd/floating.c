@@ -103,7 +103,7 @@ static const Rule rules[] = {
 
 SELECTOR(floating)
 {
-    if (HALVES >> d->type & 1)
+    if (type_is_among(d->type, HALVES))
         return VARIANT(select_half)(d);
     if (insn_has(d->ptx, MOD_APPROX) || insn_has(d->ptx, MOD_FULL))
         return VARIANT(select_approximate)(d);

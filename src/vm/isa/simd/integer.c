@@ -222,7 +222,7 @@ SELECTOR(integer)
 
 SELECTOR(arithmetic)
 {
-    if (PAIRS >> d->type & 1)
+    if (type_is_among(d->type, PAIRS))
         return select_video(d);
     return type_is_integer(d->type) ? VARIANT(select_integer)(d) : VARIANT(select_floating)(d);
 }

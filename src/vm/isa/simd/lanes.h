@@ -15,7 +15,7 @@
 #define VARIANT(name) JOIN(name, VECTORS)
 #define SELECTOR(family) Handler *VARIANT(select_##family)(Decoding * d)
 
-#define OP(name, spelling, types, operands, effects, family) SELECTOR(family);
+#define OP(name, spelling, types, operands, category, family) SELECTOR(family);
 #include "ptx/ops.def"
 #undef OP
 

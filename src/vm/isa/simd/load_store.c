@@ -393,16 +393,17 @@ static Handler *plain_form(const Decoding *d, PtxSpace space, unsigned count, bo
 
 SELECTOR(load_store)
 {
-    bool stores = d->ptx->op == OP_st, strong = take_ordering(d);
+    bool stores = d->ptx->op == OP_st;
     unsigned count = stores ? insn_sources_at(d->ptx, 1) : d->ptx->dst_count;
     unsigned width = take(d, MOD_V2) ? 2 : take(d, MOD_V4) ? 4 : take(d, MOD_V8) ? 8 : 1;
     uint32_t size = MIN(type_bytes(d->type), 8);
     PtxSpace space = take_space(d);
 
+    take_ordering(d);
     d->insn->bytes = width * type_bytes(d->type);
     d->insn->mode = space | type_is_signed(d->type) * SIGN_EXTENDS | size << ELEMENT_SHIFT;
     if (!size || count * size != d->insn->bytes || d->insn->bytes > MAX_LANE_BYTES)
         return NULL;
     d->insn->inner = plain_form(d, space, count, stores);
-    return !strong ? d->insn->inner : stores ? st_strong : ld_strong;
+    return !insn_is_strong(d->ptx) ? d->insn->inner : stores ? st_strong : ld_strong;
 }

@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     Fragment a, b, c, d;
-    Shape shape;
+    MatrixShape shape;
     unsigned block; /* products summed before each rounding */
     int rounding;   /* of f64 */
 } Product;
@@ -279,7 +279,7 @@ static Handler *select_product(Decoding *d)
 {
     Product *product = NEW(&d->program->arena, Product);
     const PtxInsn *in = d->ptx;
-    Shape shape = product->shape = take_shape(d);
+    MatrixShape shape = product->shape = take_shape(d);
     /* For f16, `wmma.mma` names only the types of D and C. */
     bool implied = !in->types[2];
     PtxType a = implied ? TYPE_F16 : in->types[1], b = implied ? TYPE_F16 : in->types[2];

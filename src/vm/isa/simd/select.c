@@ -9,7 +9,8 @@ SELECTOR(unsupported)
 SELECTOR(instruction)
 {
     static Selector *const families[OP_COUNT] = {
-#define OP(name, spelling, types, operands, effects, family) [OP_##name] = VARIANT(select_##family),
+#define OP(name, spelling, types, operands, category, family)                                      \
+    [OP_##name] = VARIANT(select_##family),
 #include "ptx/ops.def"
 #undef OP
     };

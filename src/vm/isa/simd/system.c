@@ -25,7 +25,7 @@ SELECTOR(system)
     case OP_assert:
         return service_assert;
     case OP_alloca:
-        take(d, MOD_LOCAL);
+        take_space(d);
         return d->type == TYPE_U64 ? service_alloca : NULL;
     case OP_malloc:
         return service_malloc;

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "ptx/ir.h"
+
+/* How definedness passes through an instruction. */
+typedef enum {
+    FLOW_LANEWISE, /* from sources to results */
+    FLOW_SHUFFLED,
+    FLOW_LOADED,
+    FLOW_FETCHED, /* from texels */
+    FLOW_STORED,
+    FLOW_UPDATED,
+    FLOW_COPIED, /* from memory to memory */
+    FLOW_PRINTED,
+    FLOW_STOPS, /* its results, and whatever it writes, count as defined */
+} Flow;
+
+static inline Flow flow_of(const PtxInsn *in)
+{
+    switch (insn_category(in)) {
+    case CATEGORY_COMPUTE:
+    case CATEGORY_VOTE:
+        return FLOW_LANEWISE;
+    case CATEGORY_SHUFFLE:
+        return FLOW_SHUFFLED;
+    case CATEGORY_LOAD:
+    case CATEGORY_SURFACE_LOAD:
+        return FLOW_LOADED;
+    case CATEGORY_TEXTURE_FETCH:
+        return FLOW_FETCHED;
+    case CATEGORY_STORE:
+        return FLOW_STORED;
+    case CATEGORY_ATOMIC:
+        return FLOW_UPDATED;
+    case CATEGORY_ASYNC_COPY:
+    case CATEGORY_BULK_COPY:
+        return FLOW_COPIED;
+    case CATEGORY_PRINT:
+        return FLOW_PRINTED;
+    case CATEGORY_MATRIX_MULTIPLY:
+    case CATEGORY_MATRIX_TRANSPOSE:
+    case CATEGORY_LANE_QUERY:
+    case CATEGORY_JUMP:
+    case CATEGORY_CALL:
+    case CATEGORY_END:
+    case CATEGORY_SLEEP:
+    case CATEGORY_CACHE_HINT:
+    case CATEGORY_MATRIX_LOAD:
+    case CATEGORY_MATRIX_STORE:
+    case CATEGORY_TEXTURE_GATHER:
+    case CATEGORY_TEXTURE_QUERY:
+    case CATEGORY_SURFACE_QUERY:
+    case CATEGORY_SURFACE_STORE:
+    case CATEGORY_ASYNC_STORE:
+    case CATEGORY_SERVICE:
+    case CATEGORY_FENCE:
+    case CATEGORY_MEMBAR:
+    case CATEGORY_PROXY_FENCE:
+    case CATEGORY_GRID_DEPENDENCY:
+    case CATEGORY_COPY_GROUP:
+    case CATEGORY_BARRIER:
+    case CATEGORY_WARP_BARRIER:
+    case CATEGORY_CLUSTER_ARRIVE:
+    case CATEGORY_CLUSTER_WAIT:
+    case CATEGORY_MBARRIER_SETUP:
+    case CATEGORY_MBARRIER_COUNT:
+    case CATEGORY_MBARRIER_ARRIVE:
+    case CATEGORY_MBARRIER_WAIT:
+    case CATEGORY_UNKNOWN:
+        break;
+    }
+    return FLOW_STOPS;
+}
