@@ -5,6 +5,7 @@ option(HEDDLE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Conventions.cmake)
 include(cmake/Toolkit.cmake)
+include(cmake/StandIn.cmake)
 
 file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(list_file IN LISTS folders)

@@ -39,7 +39,7 @@ install(FILES ${PROJECT_BINARY_DIR}/heddle.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY python/heddle DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/heddle.1 DESTINATION share/man/man1)
 install(FILES packaging/heddle.bash DESTINATION share/bash-completion/completions RENAME heddle)
-install(FILES README.md LICENSE DESTINATION share/doc/heddle)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/heddle)
 install(DIRECTORY docs examples DESTINATION share/doc/heddle PATTERN __pycache__ EXCLUDE)
 
 # A project that takes Heddle through FetchContent sees the same names as with find_package.

@@ -1,5 +1,5 @@
-# unit/NAME.c is a cmocka program, programs/AREA/NAME.cu a case for case.py, and cli/test_NAME.py
-# a pytest file that drives the command.
+# unit/NAME.c is a cmocka program, programs/AREA/NAME.cu a case for programs/case.py, and any
+# FOLDER/test_NAME.py a pytest file that drives the command.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_custom_target(unit-tests)
@@ -14,7 +14,7 @@ foreach(source IN LISTS units)
 endforeach()
 
 set(environment HEDDLE=$<TARGET_FILE:heddle> HEDDLE_CACHE=${PROJECT_BINARY_DIR}/cache
-                HEDDLE_HAS_JIT=$<TARGET_EXISTS:heddle-jit>)
+                HEDDLE_HAS_JIT=$<TARGET_EXISTS:heddle-jit> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
 set(toolkit_on_path PATH=path_list_prepend:${HEDDLE_TOOLKIT_BIN}
                     PATH=path_list_append:${PROJECT_SOURCE_DIR}/.toolkit/nvidia/cu13/bin)
 function(add_command_test name)
@@ -23,16 +23,17 @@ function(add_command_test name)
                          ENVIRONMENT_MODIFICATION "${toolkit_on_path}")
 endfunction()
 
+# The sanitizer's runtime must be the first library of a program that uses instrumented ones.
+if(HEDDLE_SANITIZE)
+    set(case_options -Xlinker=--no-as-needed,-lasan,--as-needed)
+endif()
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} programs/*/*.cu)
 foreach(case IN LISTS cases)
-    add_command_test(${case} case.py ${case})
-    file(STRINGS ${case} slow REGEX "^// SLOW")
-    if(slow)
-        set_tests_properties(${case} PROPERTIES LABELS slow)
-    endif()
+    add_command_test(${case} programs/case.py ${case} ${case_options})
 endforeach()
 
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+list(FILTER scripts EXCLUDE REGEX ^integrations/)
 foreach(script IN LISTS scripts)
     add_command_test(${script} -m pytest -q -p no:cacheprovider ${script})
     if(script MATCHES test_slow_)

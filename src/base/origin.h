@@ -10,26 +10,24 @@
  * they share, which can hide a race but never invents one. */
 enum { TIMELINE_COUNT = 64 };
 
-/* A vector clock. */
 typedef struct {
     uint32_t timeline;
     uint32_t ticks[TIMELINE_COUNT];
-} Moment;
+} VectorClock;
 
 typedef struct {
     const char *call;    /* the API function */
     const HostStack *at; /* null while the caller is still on the stack, unless checkers are on */
-    Moment moment;
+    VectorClock clock;
 } Origin;
 
-static inline void moment_join(Moment *moment, const Moment *earlier)
+static inline void vector_clock_join(VectorClock *clock, const VectorClock *earlier)
 {
     for (int i = 0; i < TIMELINE_COUNT; i++)
-        moment->ticks[i] =
-            moment->ticks[i] > earlier->ticks[i] ? moment->ticks[i] : earlier->ticks[i];
+        clock->ticks[i] = clock->ticks[i] > earlier->ticks[i] ? clock->ticks[i] : earlier->ticks[i];
 }
 
-static inline bool moment_follows(const Moment *moment, uint32_t timeline, uint32_t tick)
+static inline bool vector_clock_follows(const VectorClock *clock, uint32_t timeline, uint32_t tick)
 {
-    return moment->ticks[timeline] >= tick;
+    return clock->ticks[timeline] >= tick;
 }

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/options.h"
 #include "base/text.h"
 #include "bench/job.h"
 
@@ -9,10 +10,28 @@
 #define DEFAULT_JOB "card"
 
 typedef struct {
-    const char *job;
-    const char *json; /* a file, "-" for stdout, or null */
-    bool help;
+    Arena arena;
+    char **words;
+    const char *job, *argument;
 } Request;
+
+/* The word after --json may belong to the job instead, and an input must never be overwritten. */
+static bool names_json_file(const char *word)
+{
+    return strcmp(word, "-") == 0 || ends_with(word, ".json") || starts_with(word, "/dev/");
+}
+
+enum { JSON, MAX_SIZE, OUTPUT, HELP, SHORT_HELP };
+
+static Option options[] = {
+    [JSON] = {"--json", "FILE.json", "write the results as JSON, to stdout if no file is named",
+              .is_value = names_json_file},
+    [MAX_SIZE] = {"--max-size", "N", "end a race at this size"},
+    [OUTPUT] = {"--output", "FILE", "where a job that has a product writes it"},
+    [HELP] = {"--help"},
+    [SHORT_HELP] = {"-h"},
+    {0},
+};
 
 static BenchJob *jobs;
 
@@ -32,17 +51,9 @@ static void print_help(void)
     for (const BenchJob *job = jobs; job; job = job->next)
         printf("  %-20s %s\n", phrase("%s %s", job->name, job->argument ? job->argument : "").text,
                job->summary);
-    puts("\nOptions:\n"
-         "  --json [FILE.json]   write the results as JSON, to stdout if no file is named\n"
-         "  --max-size N         end a race at this size\n"
-         "  --output FILE        where a job that has a product writes it");
-}
-
-static const char *value_of(char **option)
-{
-    if (!option[1])
-        bench_fail("%s needs a value", option[0]);
-    return option[1];
+    puts("\nOptions:");
+    for (const Option *option = options; option->help; option++)
+        option_print(option);
 }
 
 static size_t parse_size(const char *text)
@@ -65,35 +76,17 @@ static const BenchJob *find_job(const char *name)
     return job;
 }
 
-/* The word after --json may belong to the job instead, and an input must never be overwritten. */
-static bool names_json_file(const char *word)
+static void parse(void *argument)
 {
-    return word &&
-           (strcmp(word, "-") == 0 || ends_with(word, ".json") || starts_with(word, "/dev/"));
-}
+    Request *request = argument;
+    CommandLine line = {"bench"};
 
-static void parse(char **word, Request *request, Bench *bench)
-{
-    for (; *word; word++) {
-        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
-            request->help = true;
-        else if (strcmp(*word, "--json") == 0)
-            request->json = names_json_file(word[1]) ? *++word : "-";
-        else if (starts_with(*word, "--json="))
-            request->json = strchr(*word, '=') + 1;
-        else if (strcmp(*word, "--max-size") == 0)
-            bench->max_size = parse_size(value_of(word++));
-        else if (strcmp(*word, "--output") == 0)
-            bench->output = value_of(word++);
-        else if (starts_with(*word, "--"))
-            bench_fail("there is no option `%s`; `heddle bench --help` lists them", *word);
-        else if (!request->job)
-            request->job = *word;
-        else if (!bench->argument)
-            bench->argument = *word;
-        else
-            bench_fail("`%s` is one argument too many", *word);
-    }
+    command_line_add(&request->arena, &line, options);
+    command_line_parse(&request->arena, &line, request->words);
+    if (line.operands.count > 2)
+        arena_fail(&request->arena, "`%s` is one argument too many", line.operands.items[2]);
+    request->job = line.operands.count > 0 ? line.operands.items[0] : NULL;
+    request->argument = line.operands.count > 1 ? line.operands.items[1] : NULL;
 }
 
 static const BenchJob *choose_job(const Request *request, const Bench *bench)
@@ -104,7 +97,7 @@ static const BenchJob *choose_job(const Request *request, const Bench *bench)
         bench_fail("there is no job `%s`; `heddle bench --help` lists them", request->job);
     if (bench->argument && !job->argument)
         bench_fail("`heddle bench %s` takes no argument, but got `%s`%s", job->name,
-                   bench->argument, request->json ? "; --json=FILE takes any name" : "");
+                   bench->argument, options[JSON].value ? "; --json=FILE takes any name" : "");
     if (bench->output && !job->writes_output)
         bench_fail("`heddle bench %s` has nothing to write to --output", job->name);
     return job;
@@ -122,17 +115,24 @@ static void write_json(const json_t *report, const char *path)
 
 int main(int count, char **arguments)
 {
-    Request request = {0};
-    Bench bench = {.max_size = SIZE_MAX};
+    Request request = {.words = arguments + 1};
+    Error error;
 
-    parse(arguments + 1, &request, &bench);
-    if (request.help) {
+    if (!arena_try(&request.arena, &error, parse, &request))
+        bench_fail("%s", error.message);
+    arena_release(&request.arena);
+    const char *json = options[JSON].value;
+    Bench bench = {.argument = request.argument,
+                   .output = options[OUTPUT].value,
+                   .max_size =
+                       options[MAX_SIZE].value ? parse_size(options[MAX_SIZE].value) : SIZE_MAX};
+    if (options[HELP].value || options[SHORT_HELP].value) {
         print_help();
         return 0;
     }
     const BenchJob *job = choose_job(&request, &bench);
     must(heddle_device(&bench.device));
-    bench.out = request.json && strcmp(request.json, "-") == 0 ? stderr : stdout;
+    bench.out = json && strcmp(json, "-") == 0 ? stderr : stdout;
     bench.report = json_pack("{si ss ss sb}", "schema", 1, "job", job->name, "device",
                              bench.device.name, "virtual", bench.device.is_virtual);
     if (bench.device.is_virtual)
@@ -142,8 +142,8 @@ int main(int count, char **arguments)
     else
         bench_print(&bench, "GPU: %s\n", bench.device.name);
     job->run(&bench);
-    if (request.json)
-        write_json(bench.report, request.json);
+    if (json)
+        write_json(bench.report, json);
     json_decref(bench.report);
     return 0;
 }

@@ -21,7 +21,7 @@ typedef enum { GENERAL, SYMMETRIC, SKEW, HERMITIAN } Symmetry;
 typedef struct {
     int32_t row, column;
     double value;
-} Entry;
+} Element;
 
 typedef struct {
     const char *path;
@@ -33,7 +33,7 @@ typedef struct {
     Field field;
     Symmetry symmetry;
     int64_t rows, columns, declared;
-    Entry *entries;
+    Element *entries;
     size_t count, capacity;
 } Reader;
 
@@ -172,7 +172,7 @@ static void read_sizes(Reader *reader)
     end_line(reader);
 }
 
-static void add(Reader *reader, Entry entry)
+static void add(Reader *reader, Element entry)
 {
     if (reader->count == INT32_MAX)
         COMPLAIN(reader, "the matrix has 2^31 entries or more");
@@ -183,20 +183,20 @@ static void add(Reader *reader, Entry entry)
     reader->entries[reader->count++] = entry;
 }
 
-static void add_with_mirror(Reader *reader, Entry entry)
+static void add_with_mirror(Reader *reader, Element entry)
 {
     if (reader->symmetry == SKEW && entry.row == entry.column && entry.value != 0)
         COMPLAIN(reader, "a skew-symmetric matrix has only zeros on its diagonal");
     add(reader, entry);
     if (reader->symmetry != GENERAL && entry.row != entry.column)
-        add(reader, (Entry){entry.column, entry.row,
-                            reader->symmetry == SKEW ? -entry.value : entry.value});
+        add(reader, (Element){entry.column, entry.row,
+                              reader->symmetry == SKEW ? -entry.value : entry.value});
 }
 
 /* [ROW COLUMN] [VALUE] */
 static void read_entries(Reader *reader)
 {
-    Entry entry = {(int32_t)first_row_of(reader, 0)};
+    Element entry = {(int32_t)first_row_of(reader, 0)};
 
     for (int64_t done = 0; done < reader->declared; done++) {
         if (!next_line(reader, false))
@@ -219,7 +219,7 @@ static void read_entries(Reader *reader)
 
 static int compare_places(const void *first, const void *second)
 {
-    const Entry *a = first, *b = second;
+    const Element *a = first, *b = second;
     return a->row != b->row ? a->row - b->row : a->column - b->column;
 }
 
@@ -231,15 +231,15 @@ static SparseMatrix to_csr(Reader *reader)
                            allocate(NULL, reader->rows + 1, sizeof(int32_t)),
                            allocate(NULL, reader->count, sizeof(int32_t)),
                            allocate(NULL, reader->count, sizeof(double))};
-    const Entry *entries = reader->entries;
+    const Element *entries = reader->entries;
     size_t at = 0;
 
     if (reader->count > 0)
-        qsort(reader->entries, reader->count, sizeof(Entry), compare_places);
+        qsort(reader->entries, reader->count, sizeof(Element), compare_places);
     for (int32_t row = 0; row < matrix.rows; row++) {
         matrix.starts[row] = matrix.entries;
         while (at < reader->count && entries[at].row == row) {
-            Entry sum = entries[at++];
+            Element sum = entries[at++];
             while (at < reader->count && compare_places(&sum, &entries[at]) == 0)
                 sum.value += entries[at++].value;
             matrix.column_of[matrix.entries] = sum.column;

@@ -1,7 +1,7 @@
 /* Threads that wait at different __syncthreads(), or that skip one and carry on past it. */
 #include "check/checkers.h"
-#include "check/describe.h"
-#include "check/sightings.h"
+#include "check/common/describe.h"
+#include "check/common/occurrences.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const LaunchInfo *info;
-    Sightings sightings;
+    Occurrences occurrences;
 } BarrierLaunch;
 
 typedef struct {
@@ -32,8 +32,8 @@ typedef struct {
     struct {
         const Site *barrier, *store;
     } harmless[REMEMBERED_ANSWERS];
-    Sightings sightings;
-} Seat;
+    Occurrences occurrences;
+} BarrierSlot;
 
 /* __syncthreads() or block.sync(), and not a named or counted barrier. */
 static bool is_for_whole_block(const Sync *sync)
@@ -129,9 +129,9 @@ static bool was_written_in_a_loop(const Site *store)
 }
 
 /* A store in a loop is not past the barrier's next turn. */
-static bool is_past(const Seat *seat, const Site *barrier, const Site *store)
+static bool is_past(const BarrierSlot *slot, const Site *barrier, const Site *store)
 {
-    const Site *previous = seat->previous;
+    const Site *previous = slot->previous;
     bool came_round = previous && previous->function == barrier->function &&
                       (previous >= barrier || are_one_in_source(previous->origin, barrier->origin));
 
@@ -159,27 +159,28 @@ static const PtxInsn *bypass_of(const Site *barrier, const Site *store)
     return NULL;
 }
 
-static void add_sighting(Seat *seat, unsigned cause, const Visit *waiter, const Visit *other)
+static void add_occurrence(BarrierSlot *slot, unsigned cause, const Visit *waiter,
+                           const Visit *other)
 {
-    sightings_add(&seat->sightings,
-                  &(Sighting){waiter->site, cause == WAIT_APART ? other->site : NULL, cause,
-                              other->site, count_lanes(other->lanes), seat->block, seat->block,
-                              waiter->warp * WARP_SIZE + first_lane(waiter->lanes),
-                              other->warp * WARP_SIZE + first_lane(other->lanes)});
+    occurrences_add(&slot->occurrences,
+                    &(Occurrence){waiter->site, cause == WAIT_APART ? other->site : NULL, cause,
+                                  other->site, count_lanes(other->lanes), slot->block, slot->block,
+                                  waiter->warp * WARP_SIZE + first_lane(waiter->lanes),
+                                  other->warp * WARP_SIZE + first_lane(other->lanes)});
 }
 
-static void check_leavers(Seat *seat)
+static void check_leavers(BarrierSlot *slot)
 {
-    const Site *barrier = seat->first.site;
+    const Site *barrier = slot->first.site;
 
-    for (const Visit *leaver = seat->leavers; leaver < seat->leavers + seat->leaver_count;
+    for (const Visit *leaver = slot->leavers; leaver < slot->leavers + slot->leaver_count;
          leaver++) {
         __auto_type answer =
-            &seat->harmless[(barrier->index + leaver->site->index) % REMEMBERED_ANSWERS];
+            &slot->harmless[(barrier->index + leaver->site->index) % REMEMBERED_ANSWERS];
         if (answer->barrier == barrier && answer->store == leaver->site)
             continue;
-        if (is_past(seat, barrier, leaver->site)) {
-            add_sighting(seat, SKIP_AND_GO_ON, &seat->first, leaver);
+        if (is_past(slot, barrier, leaver->site)) {
+            add_occurrence(slot, SKIP_AND_GO_ON, &slot->first, leaver);
             return;
         }
         answer->barrier = barrier;
@@ -187,64 +188,64 @@ static void check_leavers(Seat *seat)
     }
 }
 
-static void start_interval(Seat *seat, const Site *previous)
+static void start_interval(BarrierSlot *slot, const Site *previous)
 {
-    seat->previous = previous;
-    seat->first.site = NULL;
-    seat->leaver_count = 0;
-    memset(seat->store_count, 0, sizeof seat->store_count);
+    slot->previous = previous;
+    slot->first.site = NULL;
+    slot->leaver_count = 0;
+    memset(slot->store_count, 0, sizeof slot->store_count);
 }
 
-static void arrive(Seat *seat, const Sync *sync)
+static void arrive(BarrierSlot *slot, const Sync *sync)
 {
     Visit visit = {sync->site, sync->lanes, sync->warp};
 
-    if (sync->site == seat->first.site || !is_for_whole_block(sync))
+    if (sync->site == slot->first.site || !is_for_whole_block(sync))
         return;
     /* A barrier that is not aligned, as block.sync() is, may be met from different places. */
-    if (!seat->first.site)
-        seat->first = visit;
+    if (!slot->first.site)
+        slot->first = visit;
     else if (sync->site->origin->qualifiers.is_aligned &&
-             !are_one_in_source(seat->first.site->origin, sync->site->origin))
-        add_sighting(seat, WAIT_APART, visit.site < seat->first.site ? &visit : &seat->first,
-                     visit.site < seat->first.site ? &seat->first : &visit);
+             !are_one_in_source(slot->first.site->origin, sync->site->origin))
+        add_occurrence(slot, WAIT_APART, visit.site < slot->first.site ? &visit : &slot->first,
+                       visit.site < slot->first.site ? &slot->first : &visit);
 }
 
-static void leave(Seat *seat, const Sync *sync)
+static void leave(BarrierSlot *slot, const Sync *sync)
 {
-    for (unsigned i = 0; i < MIN(seat->store_count[sync->warp], REMEMBERED_STORES); i++) {
-        Visit store = seat->stores[sync->warp][i];
+    for (unsigned i = 0; i < MIN(slot->store_count[sync->warp], REMEMBERED_STORES); i++) {
+        Visit store = slot->stores[sync->warp][i];
         bool known = !(store.lanes &= sync->lanes);
-        for (unsigned other = 0; other < seat->leaver_count; other++)
-            known |= seat->leavers[other].site == store.site;
-        if (!known && seat->leaver_count < MOST_LEAVERS)
-            seat->leavers[seat->leaver_count++] = store;
+        for (unsigned other = 0; other < slot->leaver_count; other++)
+            known |= slot->leavers[other].site == store.site;
+        if (!known && slot->leaver_count < MOST_LEAVERS)
+            slot->leavers[slot->leaver_count++] = store;
     }
 }
 
 static void on_sync(void *state, const Sync *sync)
 {
-    Seat *seat = state;
+    BarrierSlot *slot = state;
 
     if (sync->kind == SYNC_ARRIVE) {
-        arrive(seat, sync);
+        arrive(slot, sync);
     } else if (sync->kind == SYNC_EXIT) {
-        leave(seat, sync);
+        leave(slot, sync);
     } else if (sync->kind == SYNC_RELEASE && sync->id == 0) {
-        if (seat->first.site)
-            check_leavers(seat);
-        start_interval(seat, seat->first.site);
+        if (slot->first.site)
+            check_leavers(slot);
+        start_interval(slot, slot->first.site);
     }
 }
 
 static bool on_access(void *state, const Access *access)
 {
-    Seat *seat = state;
-    uint8_t *count = &seat->store_count[access->warp];
+    BarrierSlot *slot = state;
+    uint8_t *count = &slot->store_count[access->warp];
 
     if (access->kind == ACCESS_LOAD)
         return false;
-    seat->stores[access->warp][*count % REMEMBERED_STORES] =
+    slot->stores[access->warp][*count % REMEMBERED_STORES] =
         (Visit){access->site, access->active, access->warp};
     *count = *count == 2 * REMEMBERED_STORES - 1 ? REMEMBERED_STORES : *count + 1;
     return false;
@@ -252,19 +253,19 @@ static bool on_access(void *state, const Access *access)
 
 static void begin_block(void *state, uint64_t block)
 {
-    ((Seat *)state)->block = block;
+    ((BarrierSlot *)state)->block = block;
     start_interval(state, NULL);
 }
 
-static void report(void *state, const Sighting *sighting)
+static void report(void *state, const Occurrence *occurrence)
 {
     const LaunchInfo *info = ((BarrierLaunch *)state)->info;
     Finding finding =
-        kernel_finding(KIND_BARRIER_DIVERGENCE, info, sighting->block, sighting->thread);
-    Phrase other = describe_position(position_in(info->block, sighting->other_thread));
-    bool apart = sighting->cause == WAIT_APART;
+        kernel_finding(KIND_BARRIER_DIVERGENCE, info, occurrence->block, occurrence->thread);
+    Phrase other = describe_position(position_in(info->block, occurrence->other_thread));
+    bool apart = occurrence->cause == WAIT_APART;
 
-    finding.count = sighting->count;
+    finding.count = occurrence->count;
     finding.message =
         apart ? phrase("waits at this barrier while thread %s waits at a different one, at {other "
                        "barrier}",
@@ -273,12 +274,12 @@ static void report(void *state, const Sighting *sighting)
                        other.text);
     finding.hint = phrase("move __syncthreads() out of the branch or loop whose condition differs "
                           "between threads, and guard only the work around it");
-    finding.locations[0] = site_location("barrier", sighting->site);
+    finding.locations[0] = site_location("barrier", occurrence->site);
     finding.locations[1] =
-        site_location(apart ? "other barrier" : "store past it", sighting->detail);
+        site_location(apart ? "other barrier" : "store past it", occurrence->detail);
     /* The compiler merges a store before an early return with a like one after the barrier, and
      * then only the source can tell the two apart. */
-    const PtxInsn *bypass = apart ? NULL : bypass_of(sighting->site, sighting->detail);
+    const PtxInsn *bypass = apart ? NULL : bypass_of(occurrence->site, occurrence->detail);
     finding.locations[2] = (Location){"branch", bypass ? bypass->location : NULL};
     finding.unless_returns = bypass;
     report_finding(&finding);
@@ -293,24 +294,24 @@ static void *begin_launch(const LaunchInfo *info)
     return launch;
 }
 
-static void *open_seat(void *launch)
+static void *open_slot(void *launch)
 {
-    Seat *seat = calloc(1, sizeof *seat);
+    BarrierSlot *slot = calloc(1, sizeof *slot);
 
-    if (seat)
-        seat->launch = launch;
-    return seat;
+    if (slot)
+        slot->launch = launch;
+    return slot;
 }
 
-static void close_seat(void *launch, void *seat)
+static void close_slot(void *launch, void *slot)
 {
-    sightings_merge(&((BarrierLaunch *)launch)->sightings, &((Seat *)seat)->sightings);
-    free(seat);
+    occurrences_merge(&((BarrierLaunch *)launch)->occurrences, &((BarrierSlot *)slot)->occurrences);
+    free(slot);
 }
 
 static void end_launch(void *launch)
 {
-    sightings_report(&((BarrierLaunch *)launch)->sightings, report, launch);
+    occurrences_report(&((BarrierLaunch *)launch)->occurrences, report, launch);
     free(launch);
 }
 
@@ -318,11 +319,11 @@ static const Observer kernel_events = {
     .name = "barriers",
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
     .begin_launch = begin_launch,
-    .open_seat = open_seat,
+    .open_slot = open_slot,
     .begin_block = begin_block,
     .access = on_access,
     .sync = on_sync,
-    .close_seat = close_seat,
+    .close_slot = close_slot,
     .end_launch = end_launch,
 };
 

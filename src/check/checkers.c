@@ -1,6 +1,6 @@
 #include "check/checkers.h"
 
-#include "check/shadow.h"
+#include "check/common/shadow.h"
 #include "events/subscribers.h"
 #include "findings/failure.h"
 

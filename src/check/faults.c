@@ -1,6 +1,6 @@
 /* Explains what the virtual GPU refused to do. It is on in every mode. */
 #include "check/checkers.h"
-#include "check/describe.h"
+#include "check/common/describe.h"
 #include "check/host/operands.h"
 #include "check/texture_faults.h"
 #include "check/traps.h"

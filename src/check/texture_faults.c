@@ -1,6 +1,6 @@
 #include "check/texture_faults.h"
 
-#include "check/describe.h"
+#include "check/common/describe.h"
 
 /* The fault's address is the axis, and its object's size is the surface's along that. */
 static void explain_outside(const Fault *fault, Finding *finding)

@@ -78,10 +78,13 @@ void checking_conclude(json_t *report)
         json_object_set_new(report, "failures", json_pack("[s]", failure.text));
 }
 
-RUN_OPTION(skip, "--skip", "KIND,...", "turn these checkers off, as in --skip leak,global-race",
-           SETTING_SKIP, check_skip)
-RUN_OPTION(suppressions, "--suppressions", "FILE", "leave out the findings that it lists",
-           .check = read_suppressions)
-RUN_OPTION(sarif, "--sarif", "FILE", "write the findings as SARIF", .write = report_write_sarif)
-RUN_OPTION(timeout, "--timeout", "SECONDS", "stop the program then, and show where its kernels are",
-           .check = read_timeout)
+RUN_OPTION(skip,
+           {"--skip", "KIND,...", "turn these checkers off, as in --skip leak,global-race",
+            .check = check_skip},
+           SETTING_SKIP)
+RUN_OPTION(suppressions, {"--suppressions", "FILE", "leave out the findings that it lists",
+                          .check = read_suppressions})
+RUN_OPTION(sarif, {"--sarif", "FILE", "write the findings as SARIF"}, .write = report_write_sarif)
+RUN_OPTION(timeout,
+           {"--timeout", "SECONDS", "stop the program then, and show where its kernels are",
+            .check = read_timeout})

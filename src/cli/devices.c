@@ -12,7 +12,7 @@
 
 enum { LIST, CHANGES, SAVE };
 
-static QueryOption options[] = {
+static Option options[] = {
     [LIST] = {"--list", NULL, "name every card in the catalogue"},
     [CHANGES] = {"--changes", NULL, "say what changed with each compute capability"},
     [SAVE] = {"--save", "FILE", "save the first card, for --device FILE"},
@@ -204,7 +204,7 @@ static void print_options(void)
 
 static int run(int count, char **arguments)
 {
-    return query_run((Query){options, is_card, false, answer, print}, count, arguments);
+    return query_run((Query){options, is_card, false, answer, print}, arguments);
 }
 
 COMMAND(devices, 54, "[options] [NAME...]",

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static QueryOption options[] = {{0}};
+static Option options[] = {{0}};
 
 void diagnose(Doctor *doctor, const char *check, Health health, Phrase detail, const char *fix)
 {
@@ -65,7 +65,7 @@ static void print_options(void)
 
 static int run(int count, char **arguments)
 {
-    return query_run((Query){options, .answer = answer, .print = print}, count, arguments);
+    return query_run((Query){options, .answer = answer, .print = print}, arguments);
 }
 
 COMMAND(doctor, 56, "[options]", "Say whether CUDA is installed properly, and how to fix it",

@@ -1,6 +1,8 @@
 /* The options that choose how kernels are run. */
+#include "base/settings.h"
 #include "cli/options.h"
-#include "vm/tier/tier.h"
+
+#include <string.h>
 
 static bool check_engine(const char *value, Error *error)
 {
@@ -9,8 +11,11 @@ static bool check_engine(const char *value, Error *error)
            fail(error, "--engine takes interpreter, jit or auto, not `%s`", value);
 }
 
-RUN_OPTION(engine, "--engine", "NAME",
-           "for `run`: interpreter, jit, or auto to compile hot kernels (the default)",
-           SETTING_ENGINE, check_engine)
-RUN_OPTION(engine_log, "--verbose", NULL, "say which kernels are compiled, and why others are not",
+RUN_OPTION(engine,
+           {"--engine", "NAME",
+            "for `run`: interpreter, jit, or auto to compile hot kernels (the default)",
+            .check = check_engine},
+           SETTING_ENGINE)
+RUN_OPTION(engine_log,
+           {"--verbose", NULL, "say which kernels are compiled, and why others are not"},
            SETTING_ENGINE_LOG)

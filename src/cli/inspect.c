@@ -14,7 +14,7 @@
 
 enum { DEVICE, BLOCK, SHARED, KERNEL, REGISTERS };
 
-static QueryOption options[] = {
+static Option options[] = {
     [DEVICE] = {"--device", "NAME",
                 "a card, sm_XY, a saved file or gpu (default: each one compiled for)"},
     [BLOCK] = {"--block", "SIZE", "judge a launch of this many threads, as 256 or 16x16"},
@@ -202,7 +202,7 @@ static void print_options(void)
 
 static int run(int count, char **arguments)
 {
-    return query_run((Query){options, is_input, true, answer, print}, count, arguments);
+    return query_run((Query){options, is_input, true, answer, print}, arguments);
 }
 
 COMMAND(inspect, 50, "[options] FILE...", "Show each kernel's registers, memory and launch limits",

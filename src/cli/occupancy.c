@@ -9,7 +9,7 @@
 
 enum { DEVICE, REGISTERS, BLOCK, SHARED, MOST_REGISTERS = 1 << 16 };
 
-static QueryOption options[] = {
+static Option options[] = {
     [DEVICE] = {"--device", "NAME", "a card, sm_XY, a saved file or gpu (default h100)",
                 DEFAULT_DEVICE},
     [REGISTERS] = {"--registers", "N", "for each thread"},
@@ -55,7 +55,7 @@ static void print_options(void)
 
 static int run(int count, char **arguments)
 {
-    return query_run((Query){options, .answer = answer, .print = print}, count, arguments);
+    return query_run((Query){options, .answer = answer, .print = print}, arguments);
 }
 
 COMMAND(occupancy, 52, "--registers N [options]",

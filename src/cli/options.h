@@ -1,7 +1,7 @@
 /* The command line that run, check and profile share. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/options.h"
 
 #include <jansson.h>
 
@@ -9,14 +9,11 @@
 
 /* Each feature declares its own options with RUN_OPTION. */
 typedef struct RunOption {
-    const char *name;
-    const char *value_name; /* null for a flag, whose value is then "1" */
-    const char *help;
+    Option option;
     const char *setting; /* the environment variable that takes the value to the program, if any */
-    bool (*check)(const char *value, Error *error);
+
     /* Makes it the name of a file to write the report to. */
     bool (*write)(const json_t *report, const char *path, Error *error);
-    const char *value; /* its default, until it is parsed */
     struct RunOption *next;
 } RunOption;
 
@@ -40,4 +37,4 @@ typedef struct {
 } RunRequest;
 
 /* The caller releases the arena either way. */
-bool parse_run_request(RunRequest *request, int count, char **arguments, Error *error);
+bool parse_run_request(RunRequest *request, char **arguments, Error *error);

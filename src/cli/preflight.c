@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "exports/libraries.h"
 #include "toolkit/rebuild.h"
 #include "toolkit/tools.h"
 
@@ -75,12 +76,11 @@ static bool has_static_runtime(Elf *elf)
 static bool can_supply(Elf *elf, const char *library, Error *error)
 {
     const VendorLibrary *vendor = vendor_library_of(library);
-    bool has_stand_in = starts_with(library, "libcudart.so") ||
-                        starts_with(library, "libcublas.so") || starts_with(library, "libcufft.so");
 
-    if (vendor && has_symbol(elf, vendor->symbol_prefix, false))
+    if (library_needs_card(vendor) && has_symbol(elf, vendor->prefix, false))
         return fail_vendor_library(error, library);
-    if (has_stand_in && access(path_format("%s/%s", own_libraries().text, library).text, R_OK) != 0)
+    if (vendor && vendor->fate == LIBRARY_STAND_IN &&
+        access(path_format("%s/%s", own_libraries().text, library).text, R_OK) != 0)
         return fail(error,
                     "the program needs %s, and the virtual GPU has no stand-in for that version. "
                     "Rebuild it with CUDA 13",

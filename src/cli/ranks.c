@@ -48,8 +48,9 @@ void share_with_ranks(Arena *arena)
         if (!getenv(launchers[i].rank))
             continue;
         for (RunOption *option = run_options; option; option = option->next)
-            if (option->write && option->value)
-                option->value = name_for_rank(arena, option->value, number_in(launchers[i].rank));
+            if (option->write && option->option.value)
+                option->option.value =
+                    name_for_rank(arena, option->option.value, number_in(launchers[i].rank));
         share_cores(number_in(launchers[i].ranks_here));
         return;
     }

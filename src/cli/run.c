@@ -24,7 +24,8 @@ static int conclude(const RunRequest *request, const json_t *report, int status)
     if (wants_real_card() && strcmp(request->mode, "run") != 0)
         fprintf(stderr, "heddle: %s\n", real_card_note);
     for (const RunOption *option = run_options; option; option = option->next)
-        if (option->write && option->value && !option->write(report, option->value, &error))
+        if (option->write && option->option.value &&
+            !option->write(report, option->option.value, &error))
             return give_up("%s", error.message);
     if (json_object_get(report, "failures"))
         return EXIT_CANNOT_GO_ON;
@@ -74,9 +75,8 @@ static int run_program(int count, char **arguments)
 {
     RunRequest request;
     Error error;
-    int status = parse_run_request(&request, count, arguments, &error)
-                     ? run_and_report(&request)
-                     : give_up("%s", error.message);
+    int status = parse_run_request(&request, arguments, &error) ? run_and_report(&request)
+                                                                : give_up("%s", error.message);
 
     arena_release(&request.arena);
     return status;
@@ -91,14 +91,19 @@ static bool check_gpus(const char *value, Error *error)
            fail(error, "--gpus takes a number from 1 to %d, not `%s`", MAX_GPUS, value);
 }
 
-RUN_OPTION(device, "--device", "NAME",
-           "a card, sm_XY or saved file (default h100); `gpu` is the real card", SETTING_DEVICE,
-           .value = DEFAULT_DEVICE)
-RUN_OPTION(gpus, "--gpus", "N", "how many cards there are (default 1)", SETTING_GPUS, check_gpus)
-RUN_OPTION(json, "--json", "FILE", "write the report as JSON", .write = report_write_json)
-RUN_OPTION(html, "--html", "FILE", "write the report as one page", .write = report_write_html)
-RUN_OPTION(registers, "--registers", "N", "a thread's registers on an old card: N, or KERNEL=N,...",
-           SETTING_REGISTERS, register_counts_check)
+RUN_OPTION(device,
+           {"--device", "NAME",
+            "a card, sm_XY or saved file (default h100); `gpu` is the real card",
+            .value = DEFAULT_DEVICE},
+           SETTING_DEVICE)
+RUN_OPTION(gpus, {"--gpus", "N", "how many cards there are (default 1)", .check = check_gpus},
+           SETTING_GPUS)
+RUN_OPTION(json, {"--json", "FILE", "write the report as JSON"}, .write = report_write_json)
+RUN_OPTION(html, {"--html", "FILE", "write the report as one page"}, .write = report_write_html)
+RUN_OPTION(registers,
+           {"--registers", "N", "a thread's registers on an old card: N, or KERNEL=N,...",
+            .check = register_counts_check},
+           SETTING_REGISTERS)
 
 COMMAND(run, 10, RUN_ARGUMENTS, "Run a program at full speed; bounds are still checked",
         print_run_options, run_program)

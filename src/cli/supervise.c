@@ -108,8 +108,8 @@ static void pass_settings(const RunRequest *request, const char *spool)
         setenv(SETTING_TOOLKIT, toolkit.text, true);
     setenv(SETTING_MODE, request->mode, true);
     for (const RunOption *option = run_options; option; option = option->next)
-        if (option->setting && option->value)
-            setenv(option->setting, option->value, true);
+        if (option->setting && option->option.value)
+            setenv(option->setting, option->option.value, true);
     setenv(SETTING_SPOOL, spool, true);
 }
 

@@ -1,23 +1,13 @@
 /* What libcuda exports: the driver API, and a few calls for Heddle's other libraries. */
 #pragma once
 
-#include <stdbool.h>
+#include "exports/export.h"
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
 
-typedef const char *ErrorNamer(int error);
-
-/* Names the call that this thread is in, for findings, until it is called again with null. */
-void heddle_name_call(const char *name);
-/* These surround every exported function of the driver and the runtime. The first returns whether
- * the program itself made the call; the second returns `result`. */
-bool heddle_call_begin(const char *name, bool per_thread_stream);
-int heddle_call_end(bool outermost, int result, ErrorNamer *name_of);
 /* The program has asked the runtime for its last error. */
 void heddle_error_was_read(void);
-/* Says that Heddle lacks something, which fails the run, and returns "not supported". */
-CUresult heddle_unsupported(const char *what);
 /* A `bad-copy` that only the caller can see. The message follows the call's name. */
 void heddle_report_bad_copy(const char *message, const char *hint);
 /* As cuGetErrorString(), but an unknown error is not a failed call. */
@@ -27,7 +17,12 @@ CUkernel heddle_kernel_of(CUfunction function);
 
 #pragma GCC visibility pop
 
-#define EXPORT __attribute__((visibility("default")))
+/* Says that Heddle lacks something, which fails the run, and returns "not supported". */
+static inline CUresult heddle_unsupported(const char *what)
+{
+    heddle_say_unsupported(what);
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
 
 /* The name of the call that `kernel<<<...>>>(...)` makes. */
 #define CHEVRON_LAUNCH "the launch"

@@ -115,17 +115,3 @@ CUresult cuCtxSetCacheConfig(CUfunc_cache config)
     context->cache_config = config;
     return CUDA_SUCCESS;
 }
-
-/* The banks have a fixed width, so asking for another changes nothing. */
-CUresult cuCtxSetSharedMemConfig(CUsharedconfig config)
-{
-    REQUIRE((unsigned)config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
-    return context_current(&(Context *){0});
-}
-
-CUresult cuCtxGetSharedMemConfig(CUsharedconfig *config)
-{
-    REQUIRE(config);
-    *config = CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE;
-    return context_current(&(Context *){0});
-}

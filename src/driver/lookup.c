@@ -1,7 +1,8 @@
 /* Finding the driver's functions by name. */
 #include "base/file.h"
 #include "driver/code/code.h"
-#include "driver/core/entry.h"
+#include "driver/entry.h"
+#include "exports/libraries.h"
 #include "toolkit/rebuild.h"
 
 CUresult cuGetProcAddress(const char *name, void **function, int release, cuuint64_t flags,
@@ -14,7 +15,7 @@ CUresult cuGetProcAddress(const char *name, void **function, int release, cuuint
     bool per_thread = flags ? flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
                             : call_default_stream() == CU_STREAM_PER_THREAD;
     *function = NULL;
-    for (const Entry *entry = entries; entry->name && !*function; entry++) {
+    for (const EntryPoint *entry = entry_points; entry->name && !*function; entry++) {
         if (strcmp(entry->name, name) != 0)
             continue;
         outcome = CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
@@ -29,7 +30,7 @@ CUresult cuGetProcAddress(const char *name, void **function, int release, cuuint
 static Path calling_image(void)
 {
     const HostStack *stack = host_stack_here();
-    Path own = path_of_image(entries);
+    Path own = path_of_image(entry_points);
 
     for (int i = 0; stack && i < stack->depth; i++) {
         Path image = path_of_image(stack->frames[i]);
@@ -44,13 +45,12 @@ static Path calling_image(void)
 CUresult cuGetExportTable(const void **table, const CUuuid *id)
 {
     Path caller = calling_image();
-    const char *name = path_name(caller.text);
+    const VendorLibrary *library = vendor_library_of(caller.text);
     Error error;
 
     if (table)
         *table = NULL;
-    if (starts_with(name, "libnvrtc") || starts_with(name, "libnvJitLink") ||
-        starts_with(name, "libnvvm"))
+    if (library && (library->fate == LIBRARY_COMPILER || library->fate == LIBRARY_HIDDEN))
         return CUDA_ERROR_NOT_SUPPORTED;
     fail_static_runtime(&error, caller.text);
     return code_refuse(&error, CUDA_ERROR_NOT_SUPPORTED);

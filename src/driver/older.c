@@ -1,5 +1,5 @@
 /* Earlier versions of functions, which programs built for CUDA 12 call. cuda.h gives their names to
- * the newest versions, so they are defined under the names that entries.py looks for. */
+ * the newest versions, so they are defined under the names that exports/generate.py looks for. */
 #include "driver/core/machine.h"
 
 static CUmemLocation location_of(CUdevice device)

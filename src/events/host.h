@@ -87,7 +87,7 @@ typedef struct {
     /* From now on, work may run on more than one timeline. */
     void (*streams_exist)(void);
     /* The host, or a host function on a stream, is now ordered after this. */
-    void (*host_reached)(const Moment *moment);
+    void (*host_reached)(const VectorClock *clock);
 
     /* The lives of allocations */
 

@@ -220,31 +220,31 @@ typedef struct {
     size_t fault_count;
 } LaunchInfo;
 
-/* Any callback may be null. A seat holds one block at a time, and is used by one thread at a time,
- * so its state needs no lock. */
+/* Any callback may be null. A block slot holds one resident block at a time, and is used by one
+ * thread at a time, so its state needs no lock. */
 typedef struct {
     const char *name;
     unsigned spaces; /* a bit for each PtxSpace whose accesses it wants */
     bool traces_every_warp;
 
     /* These two return the state that the others get, or null if memory runs out. Without
-     * `begin_launch` the launch's state is its LaunchInfo; without `open_seat`, so is a seat's. */
+     * `begin_launch` the launch's state is its LaunchInfo; without `open_slot`, so is a slot's. */
     void *(*begin_launch)(const LaunchInfo *launch);
-    void *(*open_seat)(void *launch_state);
+    void *(*open_slot)(void *launch_state);
 
     /* Asked between blocks, until it agrees: may other threads start to run this launch's blocks?
      * While one thread runs them all, events come in the same order on every run. */
     bool (*may_spread)(void *launch_state);
 
-    void (*begin_block)(void *seat, uint64_t block);
+    void (*begin_block)(void *slot, uint64_t block);
     /* These two return whether the observer wants the warp traced from here on. */
-    bool (*access)(void *seat, const Access *access);
-    bool (*step)(void *seat, const Trace *trace);
-    void (*sync)(void *seat, const Sync *sync);
-    void (*end_block)(void *seat);
+    bool (*access)(void *slot, const Access *access);
+    bool (*step)(void *slot, const Trace *trace);
+    void (*sync)(void *slot, const Sync *sync);
+    void (*end_block)(void *slot);
 
     /* These two are called from one thread, after every block has ended. */
-    void (*close_seat)(void *launch_state, void *seat);
+    void (*close_slot)(void *launch_state, void *slot);
     void (*end_launch)(void *launch_state);
 } Observer;
 

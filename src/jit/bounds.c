@@ -126,7 +126,7 @@ static void find_buffer(Emitter *e, uint32_t index)
     Value start = read_register(e, index), room = new_variable(e, types[1]);
 
     leave_unless(e, is_aligned(e, start, e->plan->registers[index].widest_access),
-                 e->plan->operations, LEFT_OUTSIDE_BUFFER);
+                 e->plan->operations, BAILOUT_OUTSIDE_BUFFER);
     e->homes[index].data =
         LLVMBuildCall2(e->builder, LLVMFunctionType(e->pointer, types, COUNT_OF(types), false),
                        find, (Value[]){e->frame, start, room}, COUNT_OF(types), "");
@@ -157,5 +157,5 @@ void check_in_buffer(Transfer *t)
                             doubleword(e, t->bytes + e->op->also_checks - 1));
     Value inside = compare(e, LLVMIntULT, t->places, limit);
     leave_unless(e, apply(e, LLVMAnd, is_aligned(e, t->places, t->bytes), inside), e->op,
-                 LEFT_OUTSIDE_BUFFER);
+                 BAILOUT_OUTSIDE_BUFFER);
 }

@@ -14,4 +14,4 @@ typedef struct {
     LLVMOrcLLJITRef jit;
 } Compiled;
 
-Departure hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const Insn **at);
+Bailout hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const Insn **at);

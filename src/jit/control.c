@@ -88,7 +88,7 @@ static void jump_back(const Control *c, uint32_t target)
     place(e, refuel);
     store(e, e->fuel, word(e, NATIVE_FUEL));
     leave_unless(e, invert(e, must_leave(e)),
-                 &e->plan->operations[e->plan->stretches.items[target].first], LEFT_TO_YIELD);
+                 &e->plan->operations[e->plan->stretches.items[target].first], BAILOUT_TO_YIELD);
     go_to(e, c->heads[target]);
 }
 
@@ -129,7 +129,7 @@ static void emit_switch(const Control *c, uint32_t at)
     Value astray = mask_from_flags(e, compare_number(e, LLVMIntUGE, index, arms));
 
     leave_unless(e, invert(e, is_any(e, apply(e, LLVMAnd, taking, astray))), e->op,
-                 LEFT_AT_INSTRUCTION);
+                 BAILOUT_AT_INSTRUCTION);
     for (unsigned i = 0; i < arms; i++) {
         Value choosing = mask_from_flags(e, compare_number(e, LLVMIntEQ, index, i));
         add_waiting(e, arm_of(e->plan, e->op, i), apply(e, LLVMAnd, taking, choosing));
@@ -214,7 +214,7 @@ static void emit_barrier(Control *c, uint32_t at)
 
     if (some_may_wait(e))
         leave_unless(e, compare(e, LLVMIntEQ, get(e, e->running), get(e, e->alive)), e->op,
-                     LEFT_AT_INSTRUCTION);
+                     BAILOUT_AT_INSTRUCTION);
     if (e->op->ptx->dst_count) {
         add_votes(e, c->ayes, read_lanes(e, 1));
         add_votes(e, c->noes, invert(e, read_lanes(e, 1)));

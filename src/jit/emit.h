@@ -161,7 +161,7 @@ void emit_collective(Emitter *e, const Inference *inference);
 /* leave.c */
 
 /* Unless the condition holds, leaves the block to the interpreter, before this operation. */
-void leave_unless(Emitter *e, Value condition, const Operation *op, Departure why);
+void leave_unless(Emitter *e, Value condition, const Operation *op, Bailout why);
 /* Adds the function that saves what `run` recomputes, since the interpreter cannot. */
 void emit_completion(Emitter *e);
 

@@ -115,7 +115,7 @@ static void restore_warp(const Handing *h, uint32_t leaver)
         w->block->runnable = w->block->alive &= ~lane_bit(w->index);
 }
 
-Departure hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const Insn **at)
+Bailout hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const Insn **at)
 {
     const Compiled *compiled = (const Compiled *)native;
     Handing h = {compiled, frame, (RegisterSet)(frame->saved + compiled->layout.live)};

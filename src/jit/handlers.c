@@ -56,7 +56,7 @@ void call_handler(Emitter *e, unsigned width, uint32_t span)
     }
     Value done = call_step(e, span);
     if (e->op->action == DO_GATHERED)
-        leave_unless(e, compare_number(e, LLVMIntNE, done, 0), e->op, LEFT_AT_INSTRUCTION);
+        leave_unless(e, compare_number(e, LLVMIntNE, done, 0), e->op, BAILOUT_AT_INSTRUCTION);
     for (unsigned i = 0; i < in->dst_count; i++) {
         if (in->dst[i].kind != OPERAND_REGISTER)
             continue;

@@ -6,7 +6,7 @@ static void save_word(const Emitter *e, uint32_t offset, Value value)
     store(e, field(e, e->saved, offset), value);
 }
 
-static void save_state(Emitter *e, const Operation *op, Departure why)
+static void save_state(Emitter *e, const Operation *op, Bailout why)
 {
     const Plan *plan = e->plan;
     uint32_t at = (uint32_t)(op - plan->operations);
@@ -31,7 +31,7 @@ static void save_state(Emitter *e, const Operation *op, Departure why)
     save_word(e, e->layout.running, get(e, e->running));
 }
 
-void leave_unless(Emitter *e, Value condition, const Operation *op, Departure why)
+void leave_unless(Emitter *e, Value condition, const Operation *op, Bailout why)
 {
     Label leaving = new_label(e);
 

@@ -25,7 +25,7 @@ static void emit_lanewise(Emitter *e, const Inference *inference)
     Label slowly = may_need_handler ? new_label(e) : NULL;
 
     if (outcome.keeps_shape)
-        leave_unless(e, outcome.keeps_shape, e->op, LEFT_AT_WRAP);
+        leave_unless(e, outcome.keeps_shape, e->op, BAILOUT_AT_WRAP);
     if (slowly)
         expect(e, none_active(e, outcome.needs_handler), slowly);
     for (unsigned i = 0; i < e->op->ptx->dst_count; i++)
@@ -62,7 +62,7 @@ static void emit_for_active_lanes(Emitter *e)
     case DO_COLLECTIVE:
         if (e->op->ptx->op != OP_activemask && some_may_wait(e))
             leave_unless(e, compare(e, LLVMIntEQ, e->active, get(e, e->alive)), e->op,
-                         LEFT_AT_INSTRUCTION);
+                         BAILOUT_AT_INSTRUCTION);
         emit_collective(e, &inference);
         break;
     case DO_HANDLER:
@@ -70,7 +70,7 @@ static void emit_for_active_lanes(Emitter *e)
         call_handler(e, inference.result.width, 0);
         break;
     case DO_LEAVE:
-        leave_unless(e, LLVMConstNull(integers(e, 1, 1)), e->op, LEFT_AT_INSTRUCTION);
+        leave_unless(e, LLVMConstNull(integers(e, 1, 1)), e->op, BAILOUT_AT_INSTRUCTION);
         break;
     default:
         emit_lanewise(e, &inference);

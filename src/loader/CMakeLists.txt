@@ -1,3 +1,7 @@
+# The dynamic linker loads these apart from the program, where no sanitizer's runtime can be.
+add_compile_options(-fno-sanitize=all)
+add_link_options(-fno-sanitize=all)
+
 add_library(heddle-loader MODULE audit.c)
 
 add_library(heddle-build-loader MODULE build_audit.c)

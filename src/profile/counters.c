@@ -54,7 +54,7 @@ typedef struct {
     FootprintView view;
     Probe *probes;
     Steps steps[];
-} Seat;
+} CounterSlot;
 
 static void *begin_launch(const LaunchInfo *info)
 {
@@ -70,43 +70,44 @@ static void *begin_launch(const LaunchInfo *info)
     return launch;
 }
 
-static void *open_seat(void *state)
+static void *open_slot(void *state)
 {
     Counting *launch = state;
     uint32_t sites = launch->info->kernel->site_count;
-    Seat *seat =
-        calloc(1, sizeof *seat + sites * sizeof(Steps) + launch->plan->probe_count * sizeof(Probe));
+    CounterSlot *slot =
+        calloc(1, sizeof *slot + sites * sizeof(Steps) + launch->plan->probe_count * sizeof(Probe));
 
-    if (!seat)
+    if (!slot)
         return NULL;
-    seat->launch = launch;
-    seat->plan = launch->plan->sites;
-    seat->view.footprint = &launch->footprint;
-    seat->probes = (Probe *)(seat->steps + sites);
-    return seat;
+    slot->launch = launch;
+    slot->plan = launch->plan->sites;
+    slot->view.footprint = &launch->footprint;
+    slot->probes = (Probe *)(slot->steps + sites);
+    return slot;
 }
 
 static void begin_block(void *state, uint64_t block)
 {
-    Seat *seat = state;
-    uint64_t last = volume(seat->launch->info->grid) - 1;
-    bool chosen = seat->launch->replays && (block == 0 || block == last / 2 || block == last);
+    CounterSlot *slot = state;
+    uint64_t last = volume(slot->launch->info->grid) - 1;
+    bool chosen = slot->launch->replays && (block == 0 || block == last / 2 || block == last);
 
-    seat->block = block;
-    seat->replays_left = chosen ? REPLAYS_IN_A_BLOCK : 0;
+    slot->block = block;
+    slot->replays_left = chosen ? REPLAYS_IN_A_BLOCK : 0;
 }
 
-__attribute__((noinline)) static bool count_departure(Seat *seat, Steps *steps, const Trace *trace)
+__attribute__((noinline)) static bool count_departure(CounterSlot *slot, Steps *steps,
+                                                      const Trace *trace)
 {
-    if (seat->running != trace->running)
-        seat->idle_lanes = count_lanes(~trace->running);
-    seat->running = trace->running;
-    steps->idle_lanes += seat->idle_lanes;
+    if (slot->running != trace->running)
+        slot->idle_lanes = count_lanes(~trace->running);
+    slot->running = trace->running;
+    steps->idle_lanes += slot->idle_lanes;
     if (trace->active && trace->active != trace->running) {
         steps->guarded_lanes += count_lanes(trace->running & ~trace->active);
         steps->splits++;
     } else if (!trace->active) {
-        steps->guarded_lanes += WARP_SIZE - seat->idle_lanes;
+        steps->guarded_lanes += WARP_SIZE - slot->idle_lanes;
     }
     return true;
 }
@@ -114,13 +115,13 @@ __attribute__((noinline)) static bool count_departure(Seat *seat, Steps *steps, 
 /* The same lanes mostly run one instruction after another, and need not be counted again. */
 static bool count_step(void *state, const Trace *trace)
 {
-    Seat *seat = state;
-    Steps *steps = &seat->steps[trace->site->index];
+    CounterSlot *slot = state;
+    Steps *steps = &slot->steps[trace->site->index];
 
     steps->runs++;
-    if (UNLIKELY(trace->running != seat->running || trace->active != seat->running))
-        return count_departure(seat, steps, trace);
-    steps->idle_lanes += seat->idle_lanes;
+    if (UNLIKELY(trace->running != slot->running || trace->active != slot->running))
+        return count_departure(slot, steps, trace);
+    steps->idle_lanes += slot->idle_lanes;
     return true;
 }
 
@@ -133,16 +134,17 @@ static Channel channel_of(const Access *access)
 }
 
 /* The compilers for 1.x merged nothing. */
-static Merge merge_of(const Seat *seat, const Access *access)
+static Merge merge_of(const CounterSlot *slot, const Access *access)
 {
-    return seat->launch->info->card->major > 1 ? seat->plan[access->site->index].merge : (Merge){0};
+    return slot->launch->info->card->major > 1 ? slot->plan[access->site->index].merge : (Merge){0};
 }
 
 /* The access as the card would make it. */
-static void pattern_of(const Seat *seat, const Access *restrict access, Pattern *restrict pattern)
+static void pattern_of(const CounterSlot *slot, const Access *restrict access,
+                       Pattern *restrict pattern)
 {
-    Merge merge = merge_of(seat, access);
-    uint32_t stack = access->space == SPACE_LOCAL ? seat->launch->info->stack_bytes : 0;
+    Merge merge = merge_of(slot, access);
+    uint32_t stack = access->space == SPACE_LOCAL ? slot->launch->info->stack_bytes : 0;
     uint32_t shift =
         access->allocation ? access->allocation->address % GLOBAL_ALIGN : 0U - merge.shift;
 
@@ -176,14 +178,14 @@ static Cost cost_of(const Card *card, Channel channel, const Pattern *pattern, u
                : (Cost){distinct_units(pattern, pattern->active, 1, addresses), 1};
 }
 
-__attribute__((noinline)) static void learn_shape(Seat *seat, Probe *restrict probe,
+__attribute__((noinline)) static void learn_shape(CounterSlot *slot, Probe *restrict probe,
                                                   const Access *restrict access, Channel channel)
 {
     Shape *shape = &probe->last;
     uint32_t origin = access->offsets[first_lane(access->active)], addresses[WARP_SIZE];
     Pattern pattern;
 
-    pattern_of(seat, access, &pattern);
+    pattern_of(slot, access, &pattern);
     FOR_LANES (lane)
         shape->steps[lane] = access->offsets[lane] - origin;
     if ((Mask)shape->key != access->active)
@@ -192,7 +194,7 @@ __attribute__((noinline)) static void learn_shape(Seat *seat, Probe *restrict pr
     shape->contiguous = access->contiguous;
     if (channel == CHANNEL_GLOBAL)
         list_sectors(shape, &pattern);
-    shape->cost = cost_of(seat->launch->info->card, channel, &pattern, shape->sector_count);
+    shape->cost = cost_of(slot->launch->info->card, channel, &pattern, shape->sector_count);
     if (access->kind == ACCESS_ATOMIC)
         shape->collisions =
             count_lanes(pattern.active) - distinct_units(&pattern, pattern.active, 1, addresses);
@@ -200,8 +202,8 @@ __attribute__((noinline)) static void learn_shape(Seat *seat, Probe *restrict pr
         channel == CHANNEL_SHARED && insn_category(access->site->origin) == CATEGORY_ASYNC_COPY;
     probe->kinds[channel] = is_copy ? ACCESS_ASYNC_COPY : (int)access->kind;
     if ((int)channel < SAMPLED_CHANNELS &&
-        sample_beats(shape->cost, seat->block, &probe->worst[channel]))
-        probe->worst[channel] = (Sample){pattern, shape->cost, seat->block};
+        sample_beats(shape->cost, slot->block, &probe->worst[channel]))
+        probe->worst[channel] = (Sample){pattern, shape->cost, slot->block};
 }
 
 static bool has_steps(const Shape *shape, const Access *access, uint32_t origin)
@@ -216,43 +218,43 @@ static bool has_steps(const Shape *shape, const Access *access, uint32_t origin)
     return !differences;
 }
 
-__attribute__((noinline)) static void keep_for_replay(Seat *seat, const Access *access)
+__attribute__((noinline)) static void keep_for_replay(CounterSlot *slot, const Access *access)
 {
     Pattern pattern;
 
-    seat->replays_left--;
-    pattern_of(seat, access, &pattern);
-    tally_add_replay(seat->launch->plan->tally, &pattern, access->bytes);
+    slot->replays_left--;
+    pattern_of(slot, access, &pattern);
+    tally_add_replay(slot->launch->plan->tally, &pattern, access->bytes);
 }
 
 static bool count_access(void *state, const Access *access)
 {
-    Seat *seat = state;
-    uint32_t number = seat->plan[access->site->index].probe;
+    CounterSlot *slot = state;
+    uint32_t number = slot->plan[access->site->index].probe;
 
-    if (!number || merge_of(seat, access).absorbed)
+    if (!number || merge_of(slot, access).absorbed)
         return true;
-    Probe *probe = &seat->probes[number];
+    Probe *probe = &slot->probes[number];
     Shape *shape = &probe->last;
     Channel channel = channel_of(access);
     uint32_t origin = access->offsets[first_lane(access->active)], fresh = 0;
     uint64_t address =
         origin + (access->allocation ? access->allocation->address + access->base : 0);
-    uint64_t phase = address & (seat->launch->periods[channel] - 1);
+    uint64_t phase = address & (slot->launch->periods[channel] - 1);
     uint64_t key = access->active | (phase << 16 | access->bytes << 2 | channel) << WARP_SIZE;
 
     if (UNLIKELY(key != shape->key || !has_steps(shape, access, origin))) {
-        learn_shape(seat, probe, access, channel);
+        learn_shape(slot, probe, access, channel);
         shape->key = key;
     }
     probe->traffic[channel].requests += !access->continues;
     probe->traffic[channel].cost += shape->cost.actual;
     probe->traffic[channel].ideal += shape->cost.ideal;
     if (channel == CHANNEL_GLOBAL)
-        seat->sectors += fresh = footprint_add(&seat->view, access->kind, address / SECTOR_BYTES,
+        slot->sectors += fresh = footprint_add(&slot->view, access->kind, address / SECTOR_BYTES,
                                                shape->sectors, shape->sector_count);
-    else if (UNLIKELY(seat->replays_left) && channel == CHANNEL_SHARED)
-        keep_for_replay(seat, access);
+    else if (UNLIKELY(slot->replays_left) && channel == CHANNEL_SHARED)
+        keep_for_replay(slot, access);
     if (access->kind == ACCESS_ATOMIC) {
         probe->atomics.lanes += count_lanes(access->active);
         probe->atomics.collisions += shape->collisions;
@@ -300,18 +302,18 @@ static void add_site(Counting *launch, const SitePlan *site, const Steps *steps,
             line->worst[channel] = probe->worst[channel];
 }
 
-static void close_seat(void *launch_state, void *state)
+static void close_slot(void *launch_state, void *state)
 {
     Counting *launch = launch_state;
-    Seat *seat = state;
+    CounterSlot *slot = state;
 
     tallies_lock();
     for (uint32_t i = 0; i < launch->info->kernel->site_count; i++)
-        if (seat->steps[i].runs && seat->plan[i].counted)
-            add_site(launch, &seat->plan[i], &seat->steps[i], &seat->probes[seat->plan[i].probe]);
+        if (slot->steps[i].runs && slot->plan[i].counted)
+            add_site(launch, &slot->plan[i], &slot->steps[i], &slot->probes[slot->plan[i].probe]);
     tallies_unlock();
-    launch->sectors += seat->sectors;
-    free(seat);
+    launch->sectors += slot->sectors;
+    free(slot);
 }
 
 static void end_launch(void *state)
@@ -329,11 +331,11 @@ const Observer counter_observer = {
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL,
     .traces_every_warp = true,
     .begin_launch = begin_launch,
-    .open_seat = open_seat,
+    .open_slot = open_slot,
     .begin_block = begin_block,
     .access = count_access,
     .step = count_step,
-    .close_seat = close_seat,
+    .close_slot = close_slot,
     .end_launch = end_launch,
 };
 

@@ -8,7 +8,7 @@
 
 typedef struct FootprintChunk FootprintChunk;
 
-/* Shared by a launch's seats. */
+/* Shared by a launch's slots. */
 typedef struct {
     pthread_mutex_t lock;
     Arena arena;
@@ -18,7 +18,7 @@ typedef struct {
 /* A prime, since large buffers lie a power of two apart. */
 enum { RECENT_SETS = 61 };
 
-/* A seat's own way into it. Start from zero, and set the footprint. */
+/* A slot's own way into it. Start from zero, and set the footprint. */
 typedef struct {
     Footprint *footprint;
     FootprintChunk *recent[ACCESS_KINDS][RECENT_SETS][2];

@@ -1,11 +1,9 @@
-/* What the exported functions, which driver/entries.py generates, have around them. */
+/* What the runtime's generated exports need. */
 #pragma once
 
 #include "driver/api.h"
 
-#include <driver_types.h>
-
-#define END_CALL(outermost, result) call_end(outermost, result)
+#include <cuda_runtime_api.h>
 
 /* Keeps a failure as the thread's last error. */
 cudaError_t call_end(bool outermost, int result);

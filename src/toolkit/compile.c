@@ -3,6 +3,8 @@
 #include "base/cache.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "exports/libraries.h"
+#include "toolkit/nvcc_options.h"
 #include "toolkit/rewrite.h"
 #include "toolkit/tools.h"
 
@@ -22,50 +24,55 @@ static Strings base_command(Build *build)
 {
     Strings command = {0};
     unsigned sources = 0;
-    bool chooses_linking = false;
 
     PUSH(&build->arena, command, build->nvcc.text);
     FOR_EACH (argument, *build->arguments) {
         PUSH(&build->arena, command, *argument);
         sources += ends_with(*argument, ".cu");
-        chooses_linking |=
-            starts_with(*argument, "-rdc") || starts_with(*argument, "--relocatable");
     }
-    if (sources > 1 && !chooses_linking)
+    if (sources > 1 && !nvcc_has_option(build->arguments, "-rdc"))
         PUSH(&build->arena, command, "-rdc=true");
     return rewrite_nvcc(&build->arena, &command, build->arch);
 }
 
-/* The values of an option of one letter, given as -Lvalue or -L value. */
 static Strings values_of(Build *build, const char *option)
 {
     const Strings *words = build->arguments;
     Strings values = {0};
 
     for (size_t i = 0; i < words->count; i++) {
-        if (strcmp(words->items[i], option) == 0 && i + 1 < words->count)
-            PUSH(&build->arena, values, words->items[++i]);
-        else if (starts_with(words->items[i], option))
-            PUSH(&build->arena, values, words->items[i] + strlen(option));
+        const char *value = nvcc_take_value(words, &i, option);
+        if (value)
+            PUSH(&build->arena, values, value);
     }
     return values;
 }
 
+/* The option that would define the first symbol that is missing and is known. */
+static const char *missing_library(const char *printed)
+{
+    static const char mark[] = "undefined reference to ";
+
+    for (const char *at = printed; (at = strstr(at, mark)); at++) {
+        const char *symbol = at + strcspn(at, "`'");
+        symbol += *symbol != '\0';
+        const VendorLibrary *library = vendor_library_defining(symbol);
+        if (starts_with(symbol, "heddle_"))
+            return "-lheddle";
+        if (library && library->link)
+            return library->link;
+    }
+    return NULL;
+}
+
 static _Noreturn void explain_failure(Build *build, const char *printed)
 {
-    static const struct {
-        const char *symbol, *flag;
-    } libraries[] = {{"cublas", "-lcublas"},     {"cufft", "-lcufft"},   {"heddle_", "-lheddle"},
-                     {"nvrtc", "-lnvrtc"},       {"curand", "-lcurand"}, {"cusparse", "-lcusparse"},
-                     {"cusolver", "-lcusolver"}, {"cuInit", "-lcuda"},   {"cuCtx", "-lcuda"},
-                     {"cuDevice", "-lcuda"},     {"cuMem", "-lcuda"},    {"cuModule", "-lcuda"}};
+    const char *option = missing_library(printed);
 
     fputs(printed, stderr);
-    for (size_t i = 0; i < COUNT_OF(libraries); i++)
-        if (strstr(printed, phrase("undefined reference to `%s", libraries[i].symbol).text) ||
-            strstr(printed, phrase("undefined reference to symbol '%s", libraries[i].symbol).text))
-            arena_fail(&build->arena, "the program does not link: add %s before the file names",
-                       libraries[i].flag);
+    if (option)
+        arena_fail(&build->arena, "the program does not link: add %s before the file names",
+                   option);
     arena_fail(&build->arena, "the program does not compile");
 }
 

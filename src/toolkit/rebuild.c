@@ -2,41 +2,17 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "exports/libraries.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-const VendorLibrary *vendor_library_of(const char *path)
-{
-    static const VendorLibrary libraries[] = {
-        {"libcublasLt.", "cublasLt", "cuBLASLt"},
-        {"libcudnn", "cudnn", "cuDNN"},
-        {"libcufftw.", "fftw", "cuFFTW"},
-        {"libcufile.", "cuFile", "cuFile"},
-        {"libcurand.", "curand", "cuRAND"},
-        {"libcusolver", "cusolver", "cuSOLVER"},
-        {"libcusparse", "cusparse", "cuSPARSE"},
-        {"libcutensor", "cutensor", "cuTENSOR"},
-        {"libnccl.", "nccl", "NCCL"},
-        {"libnpp", "npp", "NPP"},
-        {"libnvinfer", "create", "TensorRT"},
-        {"libnvJitLink.", "__nvJitLink", "nvJitLink"},
-        {"libnvjpeg.", "nvjpeg", "nvJPEG"},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(libraries); i++)
-        if (starts_with(path_name(path), libraries[i].file_prefix))
-            return &libraries[i];
-    return NULL;
-}
 
 bool fail_vendor_library(Error *error, const char *path)
 {
     return fail(error,
                 "the program needs %s (%s), which runs only on a real card. The virtual GPU has "
-                "the CUDA runtime and driver, cuBLAS, cuFFT, and header libraries such as Thrust, "
-                "CUB and curand_kernel.h",
-                vendor_library_of(path)->title, path_name(path));
+                "%s, and header libraries such as Thrust, CUB and curand_kernel.h",
+                vendor_library_of(path)->title, path_name(path), stand_in_titles().text);
 }
 
 static bool holds(const char *folder, const char *name)
@@ -117,7 +93,7 @@ static bool fail_with_commands(Error *error, const char *image, const char *caus
 
 bool fail_static_runtime(Error *error, const char *image)
 {
-    if (vendor_library_of(image))
+    if (library_needs_card(vendor_library_of(image)))
         return fail_vendor_library(error, image);
     return fail_with_commands(error, image,
                               "has NVIDIA's static runtime, which works only with a real card");

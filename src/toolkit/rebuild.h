@@ -7,10 +7,5 @@
 bool fail_static_runtime(Error *error, const char *image);
 bool fail_without_ptx(Error *error, const char *image);
 
-typedef struct {
-    const char *file_prefix, *symbol_prefix, *title;
-} VendorLibrary;
-
-/* One of NVIDIA's libraries that only a real card can run, or null. */
-const VendorLibrary *vendor_library_of(const char *path);
+/* For one of NVIDIA's libraries that only a real card can run. */
 bool fail_vendor_library(Error *error, const char *path);

@@ -2,35 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "exports/libraries.h"
+#include "toolkit/nvcc_options.h"
 
 #include <stdlib.h>
-
-static bool is_either(const char *word, const char *one, const char *other)
-{
-    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
-}
-
-static bool has_either(const Strings *command, const char *one, const char *other)
-{
-    FOR_EACH (word, *command)
-        if (is_either(*word, one, other))
-            return true;
-    return false;
-}
-
-/* If word `*at` is this option, as NAME=VALUE or NAME VALUE, moves to its value and returns it. */
-static const char *take_option(const Strings *command, size_t *at, const char *name,
-                               const char *long_name)
-{
-    const char *word = command->items[*at];
-    Slice head = {word, strcspn(word, "=")};
-
-    if (!slice_is(head, name) && !slice_is(head, long_name))
-        return NULL;
-    if (word[head.length])
-        return word + head.length + 1;
-    return *at + 1 < command->count ? command->items[++*at] : "";
-}
 
 typedef struct {
     bool is_named;
@@ -54,10 +29,10 @@ static void add_architectures(Architectures *named, const char *value)
 
 static const char *take_architecture(const Strings *command, size_t *at)
 {
-    const char *value = take_option(command, at, "-arch", "--gpu-architecture");
+    const char *value = nvcc_take_value(command, at, "-arch");
 
-    value = value ? value : take_option(command, at, "-code", "--gpu-code");
-    return value ? value : take_option(command, at, "-gencode", "--generate-code");
+    value = value ? value : nvcc_take_value(command, at, "-code");
+    return value ? value : nvcc_take_value(command, at, "-gencode");
 }
 
 /* The word after one of these is another tool's. */
@@ -69,13 +44,13 @@ static bool forwards_next_word(const char *word)
 
 static bool is_replaced_flag(const char *word)
 {
-    return is_either(word, "-lineinfo", "--generate-line-info") ||
-           is_either(word, "-g", "--debug") || is_either(word, "-dlto", "--dlink-time-opt");
+    return nvcc_option_is(word, "-lineinfo") || nvcc_option_is(word, "-g") ||
+           nvcc_option_is(word, "-dlto");
 }
 
 Strings rewrite_nvcc(Arena *arena, const Strings *command, int default_arch)
 {
-    bool names_output = has_either(command, "-o", "--output-file");
+    bool names_output = nvcc_has_option(command, "-o");
     const char *runtime = "-cudart=shared";
     Architectures named = {0};
     Strings result = {0};
@@ -89,9 +64,9 @@ Strings rewrite_nvcc(Arena *arena, const Strings *command, int default_arch)
             PUSH(arena, result, command->items[++at]);
         } else if ((value = take_architecture(command, &at))) {
             add_architectures(&named, value);
-        } else if ((value = take_option(command, &at, "-cudart", "--cudart"))) {
+        } else if ((value = nvcc_take_value(command, &at, "-cudart"))) {
             runtime = strcmp(value, "none") == 0 ? "-cudart=none" : "-cudart=shared";
-        } else if (names_output && is_either(word, "-cubin", "--cubin")) {
+        } else if (names_output && nvcc_option_is(word, "-cubin")) {
             /* A cubin has no PTX, and whatever loads one loads a fat binary too. */
             PUSH(arena, result, "-fatbin");
         } else if (!is_replaced_flag(word)) {
@@ -108,7 +83,7 @@ Strings rewrite_nvcc(Arena *arena, const Strings *command, int default_arch)
     PUSH(arena, result, runtime);
     PUSH(arena, result, "-g");
     /* -G has line information already, and nvcc warns of both together. */
-    if (!has_either(command, "-G", "--device-debug"))
+    if (!nvcc_has_option(command, "-G"))
         PUSH(arena, result, "-lineinfo");
     return result;
 }
@@ -131,10 +106,10 @@ Strings rewrite_host_compiler(Arena *arena, const Strings *command)
 
 static const char *shared_form(Arena *arena, const char *word)
 {
-    static const char *const libraries[] = {"cudart", "cublas", "cufft"};
-
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        const char *name = libraries[i];
+    for (const VendorLibrary *library = vendor_libraries; library->name; library++) {
+        const char *name = library->name;
+        if (library->fate != LIBRARY_STAND_IN)
+            continue;
         if (starts_with(word, phrase("-l%s_static", name).text))
             return arena_format(arena, "-l%s", name);
         if (starts_with(path_name(word), phrase("lib%s_static", name).text) &&
@@ -144,17 +119,25 @@ static const char *shared_form(Arena *arena, const char *word)
     return word;
 }
 
+static bool has_word(const Strings *command, const char *wanted)
+{
+    FOR_EACH (word, *command)
+        if (strcmp(*word, wanted) == 0)
+            return true;
+    return false;
+}
+
 Strings rewrite_linker(Arena *arena, const Strings *command, const char *fallback)
 {
     const char *search = arena_format(arena, "-L%s", fallback);
     Strings result = {0};
 
     FOR_EACH (word, *command)
-        if (!is_either(*word, "-s", "--strip-all"))
+        if (strcmp(*word, "-s") != 0 && strcmp(*word, "--strip-all") != 0)
             PUSH(arena, result, shared_form(arena, *word));
-    if (!has_either(command, TRUST_LIBRARIES, TRUST_LIBRARIES))
+    if (!has_word(command, TRUST_LIBRARIES))
         PUSH(arena, result, TRUST_LIBRARIES);
-    if (!has_either(command, search, search)) {
+    if (!has_word(command, search)) {
         PUSH(arena, result, search);
         PUSH(arena, result, arena_format(arena, "-rpath-link=%s", fallback));
     }

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "toolkit/nvcc_options.h"
 #include "toolkit/tools.h"
 
 #include <ctype.h>
@@ -75,7 +76,7 @@ static Strings compiler_command(Reader *reader, const char *language, const char
             PUSH(reader->arena, command, fixed[i]);
     FOR_EACH (option, reader->survey->compiler_options) {
         PUSH(reader->arena, command, *option);
-        has_arch |= starts_with(*option, "-arch") || starts_with(*option, "-gencode");
+        has_arch |= nvcc_option_is(*option, "-arch") || nvcc_option_is(*option, "-gencode");
     }
     if (!has_arch)
         PUSH(reader->arena, command, arena_format(reader->arena, "-arch=%s", target.text));

@@ -11,26 +11,27 @@ typedef struct {
     uint64_t address, size, pitch;
     Held held;
     const HostStack *made_at, *freed_at;
-} Entry;
+} LedgerRecord;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *live;
-static Entry freed[REMEMBERED_FREES];
+static LedgerRecord freed[REMEMBERED_FREES];
 static size_t free_count;
 
 /* Ranges that overlap are equal. */
 static int compare(const void *a, const void *b)
 {
-    const Entry *first = a, *second = b;
+    const LedgerRecord *first = a, *second = b;
 
     return (first->address >= second->address + second->size) -
            (second->address >= first->address + first->size);
 }
 
 /* False if no live entry overlaps this one. */
-static bool take_out(const Entry *range, Entry *taken)
+static bool take_out(const LedgerRecord *range, LedgerRecord *taken)
 {
-    Entry **found = (Entry **)tfind(range, &live, compare), *entry = found ? *found : NULL;
+    LedgerRecord **found = (LedgerRecord **)tfind(range, &live, compare),
+                 *entry = found ? *found : NULL;
 
     if (!entry)
         return false;
@@ -40,9 +41,9 @@ static bool take_out(const Entry *range, Entry *taken)
     return true;
 }
 
-static void enter(Entry made)
+static void enter(LedgerRecord made)
 {
-    Entry *entry = made.size ? malloc(sizeof *entry) : NULL, stale;
+    LedgerRecord *entry = made.size ? malloc(sizeof *entry) : NULL, stale;
 
     if (!entry)
         return;
@@ -61,7 +62,7 @@ void after_allocation(const Call *call)
     const cudaMalloc_v3020_params *given = call->parameters;
 
     if (!call->result)
-        enter((Entry){(uintptr_t)*given->devPtr, given->size, 0, call->variant});
+        enter((LedgerRecord){(uintptr_t)*given->devPtr, given->size, 0, call->variant});
 }
 
 void after_pitched_allocation(const Call *call)
@@ -69,15 +70,17 @@ void after_pitched_allocation(const Call *call)
     const cudaMallocPitch_v3020_params *given = call->parameters;
 
     if (!call->result)
-        enter((Entry){(uintptr_t)*given->devPtr, *given->pitch * given->height, *given->pitch});
+        enter((LedgerRecord){(uintptr_t)*given->devPtr, *given->pitch * given->height,
+                             *given->pitch});
 }
 
-static bool recall(uint64_t address, Entry *entry)
+static bool recall(uint64_t address, LedgerRecord *entry)
 {
-    Entry range = {address, 1};
+    LedgerRecord range = {address, 1};
 
     pthread_mutex_lock(&lock);
-    Entry **node = (Entry **)tfind(&range, &live, compare), *found = node ? *node : NULL;
+    LedgerRecord **node = (LedgerRecord **)tfind(&range, &live, compare),
+                 *found = node ? *node : NULL;
     for (size_t age = 1; !found && age <= MIN(free_count, REMEMBERED_FREES); age++)
         if (compare(&range, &freed[(free_count - age) % REMEMBERED_FREES]) == 0)
             found = &freed[(free_count - age) % REMEMBERED_FREES];
@@ -88,21 +91,21 @@ static bool recall(uint64_t address, Entry *entry)
 }
 
 /* The driver knows of variables, and of memory from calls that the ledger does not follow. */
-static bool ask_driver(uint64_t address, Entry *entry)
+static bool ask_driver(uint64_t address, LedgerRecord *entry)
 {
     CUdeviceptr start;
     size_t size;
 
     if (vendor.cuMemGetAddressRange_v2(&start, &size, address) != CUDA_SUCCESS)
         return false;
-    *entry = (Entry){start, size};
+    *entry = (LedgerRecord){start, size};
     return true;
 }
 
 bool ledger_find(uint64_t address, Buffer *buffer, Held *held)
 {
     static const char *const nouns[] = {"buffer", "managed buffer", "pinned buffer"};
-    Entry entry;
+    LedgerRecord entry;
 
     if (!recall(address, &entry) && !ask_driver(address, &entry))
         return false;
@@ -135,7 +138,7 @@ static void explain_refusal(const Call *call, uint64_t address)
 void after_free(const Call *call)
 {
     uint64_t address = (uintptr_t)((const cudaFree_v3020_params *)call->parameters)->devPtr;
-    Entry entry;
+    LedgerRecord entry;
 
     if (call->result == CUDA_ERROR_INVALID_VALUE)
         explain_refusal(call, address);
@@ -143,7 +146,7 @@ void after_free(const Call *call)
         return;
     const HostStack *at = host_stack_here();
     pthread_mutex_lock(&lock);
-    if (take_out(&(Entry){address, 1}, &entry)) {
+    if (take_out(&(LedgerRecord){address, 1}, &entry)) {
         entry.freed_at = at;
         freed[free_count++ % REMEMBERED_FREES] = entry;
     }

@@ -114,7 +114,7 @@ Launch *launch_create(const LaunchRequest *request)
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     build_tables(launch);
-    bool ready = (launch->crew = crew_create(launch));
+    bool ready = (launch->scheduler = scheduler_create(launch));
     for (unsigned i = 0; ready && request->observers && i < request->observers->count; i++)
         ready = add_observer(launch, request->observers->items[i]);
     if (ready)
@@ -136,8 +136,8 @@ FaultKind launch_finish(Launch *launch)
 {
     FaultKind failure = launch->failure;
 
-    if (launch->crew)
-        crew_destroy(launch->crew);
+    if (launch->scheduler)
+        scheduler_destroy(launch->scheduler);
     launch_flush_printed(launch);
     if (launch->faults.count)
         qsort(launch->faults.items, launch->faults.count, sizeof(Fault), compare_faults);

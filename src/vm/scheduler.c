@@ -8,10 +8,10 @@
 #include <stdlib.h>
 
 enum {
-    RECRUIT_AFTER_NS = 30 * NS_PER_US,
+    HELPERS_AFTER_NS = 30 * NS_PER_US,
     PATIENCE_NS = 20 * NS_PER_MS,
     NAP_NS = 200 * NS_PER_US,
-    RECRUIT_AT_ONCE = 8192, /* warp instructions, if there were no loops */
+    HELPERS_AT_ONCE = 8192, /* warp instructions, if there were no loops */
     LARGEST_CLAIM = 64,
     BUSY_TURNS_BEFORE_ADMITTING = 256,
     TURNS_BETWEEN_ACCOUNTS = 16,
@@ -25,59 +25,48 @@ typedef struct {
     unsigned fruitless_turns;
 } Worker;
 
-struct Crew {
+struct Scheduler {
     Job job;
     Launch *launch;
     Variant *variant;
     uint64_t block_count, most_resident;
     unsigned width;
-    bool recruited;
-    _Atomic unsigned hired;
+    bool has_requested_helpers;
+    _Atomic unsigned helper_count;
     _Atomic bool spun;
     _Alignas(64) _Atomic uint64_t next_block;
     Worker workers[];
 };
 
-static _Atomic bool interrupted;
-
-void launches_interrupt(void)
+static bool claim(Scheduler *scheduler, Worker *worker)
 {
-    interrupted = true;
-}
+    uint64_t taken = atomic_load_explicit(&scheduler->next_block, memory_order_relaxed);
 
-bool launch_is_ending(const Launch *launch)
-{
-    return interrupted || launch->failure != FAULT_NONE;
-}
-
-static bool claim(Crew *crew, Worker *worker)
-{
-    uint64_t taken = atomic_load_explicit(&crew->next_block, memory_order_relaxed);
-
-    if (taken >= crew->block_count)
+    if (taken >= scheduler->block_count)
         return false;
     /* A block may wait for any before it, so none of those may sit unstarted in a claim. */
-    uint64_t share = (crew->block_count - taken) / 8 / crew->width;
-    uint64_t count = crew->launch->info.kernel->communicates ? 1 : MIN(share + 1, LARGEST_CLAIM);
-    worker->next = atomic_fetch_add_explicit(&crew->next_block, count, memory_order_relaxed);
-    worker->end = MIN(worker->next + count, crew->block_count);
+    uint64_t share = (scheduler->block_count - taken) / 8 / scheduler->width;
+    uint64_t count =
+        scheduler->launch->info.kernel->communicates ? 1 : MIN(share + 1, LARGEST_CLAIM);
+    worker->next = atomic_fetch_add_explicit(&scheduler->next_block, count, memory_order_relaxed);
+    worker->end = MIN(worker->next + count, scheduler->block_count);
     return worker->next < worker->end;
 }
 
 /* Returns the last link, or null if there is no block to start. Compiled code may end it at once.
  */
-static Block **admit(Crew *crew, Worker *worker, Block **last)
+static Block **admit(Scheduler *scheduler, Worker *worker, Block **last)
 {
-    if (worker->next >= worker->end && !claim(crew, worker))
+    if (worker->next >= worker->end && !claim(scheduler, worker))
         return NULL;
-    Block *block = worker->vacant ? worker->vacant : block_create(crew->launch);
+    Block *block = worker->vacant ? worker->vacant : block_create(scheduler->launch);
     if (!block) {
-        launch_fail(crew->launch, FAULT_NO_MEMORY);
-        crew->next_block = worker->next = crew->block_count;
+        launch_fail(scheduler->launch, FAULT_NO_MEMORY);
+        scheduler->next_block = worker->next = scheduler->block_count;
         return NULL;
     }
     worker->vacant = block;
-    if (tier_start_block(launch_is_ending(crew->launch) ? NULL : crew->variant, block,
+    if (tier_start_block(launch_is_ending(scheduler->launch) ? NULL : scheduler->variant, block,
                          worker->next++))
         return last;
     worker->vacant = block->next;
@@ -87,31 +76,32 @@ static Block **admit(Crew *crew, Worker *worker, Block **last)
     return &block->next;
 }
 
-static BlockState take_turn(Crew *crew, Block *block)
+static BlockState take_turn(Scheduler *scheduler, Block *block)
 {
     BlockState state = block_run(block);
 
-    if (LIKELY(!launch_is_ending(crew->launch)))
+    if (LIKELY(!launch_is_ending(scheduler->launch)))
         return state;
+    bool interrupted = launches_are_interrupted();
     /* After a failure, a block that does not end may be waiting for a thread that has stopped. */
     if (state != BLOCK_ENDED)
         block_abandon(block, interrupted ? FAULT_INTERRUPTED : FAULT_NONE);
     if (interrupted)
-        launch_fail(crew->launch, FAULT_INTERRUPTED);
+        launch_fail(scheduler->launch, FAULT_INTERRUPTED);
     if (interrupted || state != BLOCK_ENDED)
-        crew->next_block = crew->block_count;
+        scheduler->next_block = scheduler->block_count;
     return BLOCK_ENDED;
 }
 
 /* Gives each resident block a turn. Returns whether all of them wait. */
-static bool take_turns(Crew *crew, Worker *worker)
+static bool take_turns(Scheduler *scheduler, Worker *worker)
 {
     Block **link = &worker->resident;
     bool all_wait = true;
 
     worker->fruitless_turns++;
     for (Block *block; (block = *link);) {
-        BlockState state = take_turn(crew, block);
+        BlockState state = take_turn(scheduler, block);
         all_wait &= state == BLOCK_SPINS;
         if (state != BLOCK_ENDED) {
             link = &block->next;
@@ -123,12 +113,12 @@ static bool take_turns(Crew *crew, Worker *worker)
         worker->resident_count--;
         worker->fruitless_turns = 0;
     }
-    bool may_wait = crew->launch->info.kernel->communicates &&
+    bool may_wait = scheduler->launch->info.kernel->communicates &&
                     worker->fruitless_turns > BUSY_TURNS_BEFORE_ADMITTING;
     if (may_wait || (all_wait && worker->fruitless_turns > 2)) {
-        uint64_t wanted = MIN(2 * worker->resident_count, crew->most_resident);
+        uint64_t wanted = MIN(2 * worker->resident_count, scheduler->most_resident);
         while (link && worker->resident_count < wanted)
-            if ((link = admit(crew, worker, link)))
+            if ((link = admit(scheduler, worker, link)))
                 worker->fruitless_turns = 0;
     }
     return all_wait;
@@ -144,16 +134,16 @@ static bool may_spread(const Launch *launch)
     return true;
 }
 
-static void recruit(Crew *crew)
+static void request_helpers(Scheduler *scheduler)
 {
-    uint64_t left = crew->block_count - MIN(crew->next_block, crew->block_count);
+    uint64_t left = scheduler->block_count - MIN(scheduler->next_block, scheduler->block_count);
 
-    if (!may_spread(crew->launch))
+    if (!may_spread(scheduler->launch))
         return;
-    crew->recruited = true;
-    crew->job.wanted = MIN(crew->width - 1, left);
-    if (crew->job.wanted)
-        pool_offer(&crew->job);
+    scheduler->has_requested_helpers = true;
+    scheduler->job.wanted = MIN(scheduler->width - 1, left);
+    if (scheduler->job.wanted)
+        pool_offer(&scheduler->job);
 }
 
 typedef struct {
@@ -161,42 +151,42 @@ typedef struct {
     unsigned turns;
 } Stopwatch;
 
-static void account(Crew *crew, Stopwatch *watch)
+static void account(Scheduler *scheduler, Stopwatch *watch)
 {
     uint64_t now = clock_ns(), spent = now - watch->started;
-    uint64_t begun = MIN(crew->next_block, crew->block_count);
-    double left = (double)(crew->block_count - begun) / (double)MAX(begun, 1);
+    uint64_t begun = MIN(scheduler->next_block, scheduler->block_count);
+    double left = (double)(scheduler->block_count - begun) / (double)MAX(begun, 1);
 
-    tier_account(crew->variant, now - watch->accounted,
+    tier_account(scheduler->variant, now - watch->accounted,
                  spent > FORECAST_AFTER_NS ? (uint64_t)((double)spent * left) : 0);
     watch->accounted = now;
 }
 
 /* The launch's own thread decides when to call on more threads, and on the compiler. */
-static void oversee(Crew *crew, Stopwatch *watch)
+static void oversee(Scheduler *scheduler, Stopwatch *watch)
 {
-    if (!crew->recruited && clock_ns() > watch->started + RECRUIT_AFTER_NS)
-        recruit(crew);
-    if (tier_is_interpreting(crew->variant) && watch->turns++ % TURNS_BETWEEN_ACCOUNTS == 0)
-        account(crew, watch);
+    if (!scheduler->has_requested_helpers && clock_ns() > watch->started + HELPERS_AFTER_NS)
+        request_helpers(scheduler);
+    if (tier_is_interpreting(scheduler->variant) && watch->turns++ % TURNS_BETWEEN_ACCOUNTS == 0)
+        account(scheduler, watch);
 }
 
 /* Returns false if it gave up at the deadline. */
-static bool work(Crew *crew, Worker *worker, Stopwatch *watch, uint64_t deadline)
+static bool work(Scheduler *scheduler, Worker *worker, Stopwatch *watch, uint64_t deadline)
 {
     uint64_t waiting_since = 0;
 
-    while (worker->resident || admit(crew, worker, &worker->resident)) {
-        bool all_wait = worker->resident && take_turns(crew, worker);
+    while (worker->resident || admit(scheduler, worker, &worker->resident)) {
+        bool all_wait = worker->resident && take_turns(scheduler, worker);
         if (watch)
-            oversee(crew, watch);
+            oversee(scheduler, watch);
         if (!all_wait) {
             waiting_since = 0;
             continue;
         }
         uint64_t now = clock_ns();
         waiting_since = waiting_since ? waiting_since : now;
-        crew->spun = true;
+        scheduler->spun = true;
         if (now > deadline)
             return false;
         if (now > waiting_since + PATIENCE_NS && worker->fruitless_turns % 64 == 63)
@@ -207,69 +197,70 @@ static bool work(Crew *crew, Worker *worker, Stopwatch *watch, uint64_t deadline
 
 static void help(Job *job)
 {
-    Crew *crew = (Crew *)job;
+    Scheduler *scheduler = (Scheduler *)job;
 
     float_control_reset();
-    work(crew, &crew->workers[++crew->hired], NULL, UINT64_MAX);
+    work(scheduler, &scheduler->workers[++scheduler->helper_count], NULL, UINT64_MAX);
 }
 
-Crew *crew_create(Launch *launch)
+Scheduler *scheduler_create(Launch *launch)
 {
     const Card *card = launch->info.card;
     uint64_t blocks = volume(launch->info.grid);
     unsigned width = MIN(pool_width(), blocks);
-    size_t size = sizeof(Crew) + width * sizeof(Worker);
-    Crew *crew = aligned_alloc(_Alignof(Crew), size);
+    size_t size = sizeof(Scheduler) + width * sizeof(Worker);
+    Scheduler *scheduler = aligned_alloc(_Alignof(Scheduler), size);
 
-    if (!crew)
+    if (!scheduler)
         return NULL;
-    memset(crew, 0, size);
-    crew->job.help = help;
-    crew->launch = launch;
-    crew->block_count = blocks;
-    crew->most_resident = card_most_resident_blocks(card, launch->info.warp_count);
-    crew->width = width;
-    crew->recruited = width == 1;
-    return crew;
+    memset(scheduler, 0, size);
+    scheduler->job.help = help;
+    scheduler->launch = launch;
+    scheduler->block_count = blocks;
+    scheduler->most_resident = card_most_resident_blocks(card, launch->info.warp_count);
+    scheduler->width = width;
+    scheduler->has_requested_helpers = width == 1;
+    return scheduler;
 }
 
-bool launch_run(Launch *launch, bool impatient)
+bool launch_run(Launch *launch, bool nonblocking)
 {
-    Crew *crew = launch->crew;
+    Scheduler *scheduler = launch->scheduler;
 
-    crew->variant = crew->variant ? crew->variant : tier_variant(launch);
-    uint64_t now = clock_ns(), deadline = impatient ? now + PATIENCE_NS : UINT64_MAX;
+    scheduler->variant = scheduler->variant ? scheduler->variant : tier_variant(launch);
+    uint64_t now = clock_ns(), deadline = nonblocking ? now + PATIENCE_NS : UINT64_MAX;
     Stopwatch watch = {now, now};
     FloatControl program_control = float_control_reset();
 
     /* A few large blocks should not wait for the first to end before they spread. */
-    if (!crew->recruited &&
-        crew->block_count * launch->info.warp_count * launch->info.kernel->site_count >
-            RECRUIT_AT_ONCE)
-        recruit(crew);
-    bool ended = work(crew, crew->workers, &watch, deadline);
+    if (!scheduler->has_requested_helpers &&
+        scheduler->block_count * launch->info.warp_count * launch->info.kernel->site_count >
+            HELPERS_AT_ONCE)
+        request_helpers(scheduler);
+    bool ended = work(scheduler, scheduler->workers, &watch, deadline);
     float_control_restore(program_control);
-    if (watch.turns > 1 && tier_is_interpreting(crew->variant))
-        account(crew, &watch);
-    if (!ended || crew->width == 1)
+    if (watch.turns > 1 && tier_is_interpreting(scheduler->variant))
+        account(scheduler, &watch);
+    if (!ended || scheduler->width == 1)
         return ended;
-    pool_withdraw(&crew->job);
-    while (crew->job.helping) {
-        if (crew->spun && clock_ns() > deadline)
+    pool_withdraw(&scheduler->job);
+    while (scheduler->job.helping) {
+        if (scheduler->spun && clock_ns() > deadline)
             return false;
-        pool_await(&crew->job);
+        pool_await(&scheduler->job);
     }
     return true;
 }
 
-void crew_destroy(Crew *crew)
+void scheduler_destroy(Scheduler *scheduler)
 {
-    for (Worker *worker = crew->workers; worker < crew->workers + crew->width; worker++) {
+    for (Worker *worker = scheduler->workers; worker < scheduler->workers + scheduler->width;
+         worker++) {
         while (worker->vacant) {
             Block *block = worker->vacant;
             worker->vacant = block->next;
             block_destroy(block);
         }
     }
-    free(crew);
+    free(scheduler);
 }

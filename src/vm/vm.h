@@ -57,10 +57,10 @@ typedef struct {
 
 /* Null if memory runs out. */
 Launch *launch_create(const LaunchRequest *request);
-/* Runs it on this thread and the pool's, and returns true once it has ended. An impatient caller
+/* Runs it on this thread and the pool's, and returns true once it has ended. A nonblocking caller
  * gets false when the kernel seems to wait for the outside, and must have some thread call again.
  */
-bool launch_run(Launch *launch, bool impatient);
+bool launch_run(Launch *launch, bool nonblocking);
 /* Tells the observers and frees the launch. Returns what made it fail, or FAULT_NONE. */
 FaultKind launch_finish(Launch *launch);
 

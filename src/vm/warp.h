@@ -55,7 +55,7 @@ struct Block {
     Mask alive, runnable; /* warps */
     bool spins;           /* since its turn began, a warp has waited for memory to change */
     Barrier barriers[BARRIER_COUNT];
-    void *seats[MAX_OBSERVERS];
+    void *slots[MAX_OBSERVERS];
     struct NativeFrame *frame; /* once compiled code has used the block */
     Block *next;
     Warp warps[];
@@ -65,7 +65,7 @@ typedef struct {
     _Alignas(64) uint32_t of[3][WARP_SIZE];
 } ThreadIds;
 
-typedef struct Crew Crew;
+typedef struct Scheduler Scheduler;
 
 typedef struct {
     uint64_t block, order;
@@ -86,7 +86,7 @@ struct Launch {
     unsigned observed, traced;
     bool hears_syncs;
     _Atomic FaultKind failure;
-    Crew *crew;
+    Scheduler *scheduler;
 
     pthread_mutex_t lock; /* of the rest */
     Arena arena;
@@ -100,7 +100,7 @@ static inline void *reg(const Warp *w, Ref ref)
     return w->banks[ref & 1] + ref;
 }
 
-/* warp.c */
+/* schedule/warp.c */
 
 /* Runs until no lanes are ready, and returns true; or until it has woken an earlier warp. */
 bool warp_run(Warp *w);
@@ -117,6 +117,14 @@ Step warp_yield(Warp *w, const Insn *in);
 Step warp_poll(Warp *w, const Insn *in, uint64_t seen);
 void warp_tell(Warp *w, Sync sync);
 
+static inline void start_tracing(Warp *w, unsigned observer)
+{
+    /* An untraced warp runs in a loop that does not look; this makes it leave that loop. */
+    if (!w->traced)
+        w->limit = w->launch->program->code;
+    w->traced |= lane_bit(observer);
+}
+
 /* What a handler returns when it may have parked or stopped some of the running lanes. */
 static inline Step warp_continue(Warp *w, const Insn *in)
 {
@@ -124,7 +132,7 @@ static inline Step warp_continue(Warp *w, const Insn *in)
     return STEP_MOVED;
 }
 
-/* barrier.c */
+/* schedule/barrier.c */
 
 /* The bits of a barrier instruction's mode. */
 enum { BARRIER_ONLY_ARRIVES = 1, BARRIER_POPC = 2, BARRIER_AND = 4, BARRIER_OR = 8 };
@@ -133,22 +141,25 @@ Step barrier_wait(Warp *w, const Insn *in, Mask lanes, uint32_t id, uint32_t thr
 /* Threads that have exited are no longer waited for. */
 void barriers_recheck(Warp *w);
 
-/* converge.c */
+/* schedule/converge.c */
 
 /* These wait for the lanes in the last source, or for the whole warp, and then run `inner`. */
 Handler converge_members, converge_warp;
 /* Runs the collectives that can go on; or, if forced, the first that cannot. */
 bool collectives_recheck(Warp *w, bool forced);
 
-/* faults.c */
+/* schedule/faults.c */
 
 /* Records that these lanes have the fault. What it says of an access is about the first of them. */
 void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault);
 /* Records a fault that fails the launch, and stops the lanes. */
 Step warp_fail(Warp *w, const Insn *in, Mask lanes, FaultKind kind);
 void launch_fail(Launch *launch, FaultKind kind);
+/* Whether it has failed or been interrupted. */
+bool launch_is_ending(const Launch *launch);
+bool launches_are_interrupted(void);
 
-/* block.c */
+/* schedule/block.c */
 
 typedef enum { BLOCK_ENDED, BLOCK_BUSY, BLOCK_SPINS } BlockState;
 
@@ -160,14 +171,12 @@ BlockState block_run(Block *block);
 void block_abandon(Block *block, FaultKind why);
 void block_destroy(Block *block);
 
-/* ../scheduler.c */
+/* scheduler.c */
 
-Crew *crew_create(Launch *launch);
-void crew_destroy(Crew *crew);
-/* Whether it has failed or been interrupted. */
-bool launch_is_ending(const Launch *launch);
+Scheduler *scheduler_create(Launch *launch);
+void scheduler_destroy(Scheduler *scheduler);
 
-/* print.c */
+/* schedule/print.c */
 
 void launch_print(Launch *launch, uint64_t block, Slice text);
 void launch_flush_printed(Launch *launch);

@@ -1,6 +1,6 @@
 """The examples do what the docs say."""
 
-from as_a_user import EXAMPLES, FOUND_ERRORS, HEDDLE, ROOT, VENV_PYTHON, check_python_example, run
+from as_a_user import EXAMPLES, FOUND_ERRORS, HEDDLE, ROOT, check_python_example, run
 
 
 def heddle(*arguments, status=0):
@@ -39,13 +39,3 @@ def test_cuda_bindings(tmp_path):
     check_python_example(
         "with_bindings.py", "out[threadIdx.x] = threadIdx.x * threadIdx.x;", tmp_path
     )
-
-
-def test_the_python_package():
-    variables = {
-        "PYTHONPATH": ROOT / "python",
-        "HEDDLE_LIBRARY": HEDDLE.parent / "../lib/libheddle.so",
-    }
-    done = run(HEDDLE, "run", VENV_PYTHON, "-B", EXAMPLES / "python/arrays.py", **variables)
-    assert done.stdout.count("agrees") == 6
-    run(HEDDLE, "run", VENV_PYTHON, "-B", ROOT / "tests/python_package.py", **variables)

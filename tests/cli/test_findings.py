@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 HEDDLE = os.environ["HEDDLE"]
-SOURCE = Path(__file__).resolve().parent.parent / "programs" / "ending.cu"
+SOURCE = Path(__file__).with_name("ending.cu")
 
 
 def build(folder, *flags):
@@ -112,3 +112,6 @@ def test_sarif(program, tmp_path):
     assert (log["version"], first["ruleId"], first["level"]) == ("2.1.0", "out-of-bounds", "error")
     assert place["artifactLocation"]["uri"].endswith("/my%20%E4%BE%8B.cu")
     assert place["region"]["startLine"] == 8
+    rules = log["runs"][0]["tool"]["driver"]["rules"]
+    assert {rule["id"] for rule in rules} == {each["ruleId"] for each in log["runs"][0]["results"]}
+    assert all(rule["shortDescription"]["text"] for rule in rules)

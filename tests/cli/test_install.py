@@ -47,9 +47,12 @@ def test_the_man_page_has_every_command(prefix):
     assert len(commands) > 5 and all(f".TP\n.B {name}\n" in page for name in commands)
 
 
-@pytest.mark.parametrize(("typed", "offered"), [("ch", "check"), ("check --sar", "--sarif")])
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("ch", "check"), ("check --sar", "--sarif"), ("check --skip leak,wa", "leak,warp-sync")],
+)
 def test_completion(prefix, typed, offered):
     script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
-        _heddle "$1" "${@: -1}"; echo "${COMPREPLY[@]}" """
+        _heddle "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
     completion = prefix / "share/bash-completion/completions/heddle"
     assert run("bash", "-c", script, completion, HEDDLE, *typed.split()).stdout == offered + "\n"

@@ -1,4 +1,4 @@
-"""Writes docs/instructions.md from the opcode table and the recorded cases: `python3 page.py`."""
+"""Writes docs/reference/instructions.md from the opcode table and the recorded cases."""
 
 import re
 from collections import defaultdict
@@ -7,14 +7,14 @@ from pathlib import Path
 import suite
 import tables
 
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "instructions.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/reference/instructions.md"
 OPENING = """# PTX instructions
 
-<!-- Written by tests/conformance/page.py. -->
+<!-- Written by `make docs`. -->
 
 The virtual GPU runs these instructions. The types and modifiers are those that are compared with an
-H100: see [conformance](conformance.md), which also lists what is missing. Any other instruction
-fails only a kernel that reaches it, with a finding that names it.
+H100: see [conformance](../internals/conformance.md). Any other instruction is
+[not supported](unsupported.md#instructions).
 
 | Instruction | Types | Modifiers |
 |---|---|---|

@@ -16,7 +16,7 @@ NOT_ASSEMBLED = "ptxas crashes"
 FAULTS = "faults on the card"
 UNUSABLE = (NOT_ASSEMBLED, FAULTS)
 KERNEL_COUNT = 2112
-# The card faults, hangs or goes wrong on these, unless ptxas optimises less: see docs/conformance.md.
+# The card faults, hangs or goes wrong on these, unless ptxas optimises less: see docs/internals/conformance.md.
 MISCOMPILED = {453, 1011, 1161, 1181, 1451, 1722, 2093}
 BATCH = 64
 

@@ -14,9 +14,13 @@ class Row(NamedTuple):
 
 
 def spellings(file, macro, section=None):
+    """Of several spellings of one name, the first."""
     text = (FOLDER / file).read_text()
     text = text.partition(f"/* {section} */")[2].partition("\n\n")[0] if section else text
-    return re.findall(rf'^{macro}\(\w+, +"(.*?)"', text, re.MULTILINE)
+    first = {}
+    for name, spelling in re.findall(rf'^({macro}\(\w+), +"(.*?)"', text, re.MULTILINE):
+        first.setdefault(name, spelling)
+    return list(first.values())
 
 
 TYPES = spellings("types.def", "TYPE")

@@ -138,7 +138,7 @@ static void names_are_forgiving(void **state)
 
 static void the_h100_is_as_recorded(void **state)
 {
-    const Card *listed = card_named("h100"), *saved = card_named("recorded/h100.json");
+    const Card *listed = card_named("h100"), *saved = card_named("unit/h100.json");
 
     assert_non_null(saved);
     assert_int_equal(listed->memory_bytes, saved->memory_bytes);

@@ -31,7 +31,7 @@ static uint32_t sectors(const char *card, Pattern pattern)
 /* A row: space, operation, width, the card's count, and an offset for each lane or -1. */
 static void costs_are_those_of_an_h100(void **state)
 {
-    FILE *file = fopen("recorded/access.tsv", "re");
+    FILE *file = fopen("unit/access.tsv", "re");
     char row[1024];
     int rows = 0;
 

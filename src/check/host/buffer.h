@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/describe.h"
+#include "check/common/describe.h"
 #include "check/host/misuse.h"
 
 /* An allocation as misuse.h takes it. Returns `buffer`, or null for no allocation. */

@@ -1,6 +1,6 @@
 /* Memory that is still allocated when the program ends. */
 #include "check/checkers.h"
-#include "check/describe.h"
+#include "check/common/describe.h"
 
 static void left_allocated(const Allocation *allocation)
 {

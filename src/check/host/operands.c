@@ -1,6 +1,6 @@
 #include "check/host/operands.h"
 
-#include "check/describe.h"
+#include "check/common/describe.h"
 
 static void explain_stray(Finding *finding, const char *use, const OperandRange *operand)
 {

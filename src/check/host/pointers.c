@@ -1,6 +1,6 @@
 /* The host's use of a device address, or of freed pinned or managed memory. */
 #include "check/checkers.h"
-#include "check/describe.h"
+#include "check/common/describe.h"
 
 /* free() and delete read this far before the pointer that they are given. */
 enum { CHUNK_HEADER_BYTES = 16 };

@@ -1,6 +1,6 @@
 #include "check/order/order.h"
 
-#include "check/shadow.h"
+#include "check/common/shadow.h"
 
 #include <stdlib.h>
 
@@ -44,7 +44,7 @@ VECTORISED static void join(Knowledge *knowledge, const Knowledge *other)
 {
     for (int i = 0; i < MAX_BLOCK_WARPS; i++)
         knowledge->ticks[i] = MAX(knowledge->ticks[i], other->ticks[i]);
-    knowledge->horizon = MAX(knowledge->horizon, other->horizon);
+    knowledge->fence_epoch = MAX(knowledge->fence_epoch, other->fence_epoch);
 }
 
 static uint32_t warp_count(const BlockOrder *order)
@@ -52,7 +52,7 @@ static uint32_t warp_count(const BlockOrder *order)
     return DIVIDE_UP(order->threads, WARP_SIZE);
 }
 
-/* Ticks left by an earlier block are below the floor, so only horizons need to be forgotten. */
+/* Ticks left by an earlier block are below the floor, so only fence epochs need to be forgotten. */
 void order_begin_block(BlockOrder *order, uint32_t block)
 {
     order->block = block;
@@ -64,11 +64,11 @@ void order_begin_block(BlockOrder *order, uint32_t block)
         warp->alive = ALL_LANES >> (WARP_SIZE - MIN(order->threads - i * WARP_SIZE, WARP_SIZE));
         warp->has_fenced = false;
         warp->collective = NULL;
-        warp->known.horizon = 0;
+        warp->known.fence_epoch = 0;
     }
     for (int i = 0; order->roles->fences_grid && i < ORDER_SIGNALS; i++)
-        order->signals[i].horizon = order->phases[i].horizon =
-            order->barriers[i % ORDER_BARRIERS].horizon = 0;
+        order->signals[i].fence_epoch = order->phases[i].fence_epoch =
+            order->barriers[i % ORDER_BARRIERS].fence_epoch = 0;
 }
 
 static void offer(BlockOrder *order, uint32_t warp, Knowledge *to)
@@ -94,8 +94,9 @@ static void publish(BlockOrder *order, uint32_t warp)
     }
     for (uint32_t other = 0; other < warp_count(order); other++)
         floor = other == warp ? floor : MAX(floor, fenced->ticks[other]);
-    fenced->horizon = ++order->grid->fences;
-    list->items[list->count++] = (Publication){fenced->horizon, warp, fenced->ticks[warp], floor};
+    fenced->fence_epoch = ++order->grid->fences;
+    list->items[list->count++] =
+        (Publication){fenced->fence_epoch, warp, fenced->ticks[warp], floor};
 }
 
 static void fence(BlockOrder *order, uint32_t index, Role role)
@@ -103,7 +104,7 @@ static void fence(BlockOrder *order, uint32_t index, Role role)
     WarpOrder *warp = &order->warps[index];
 
     if (!warp->has_fenced)
-        warp->fenced.horizon = 0;
+        warp->fenced.fence_epoch = 0;
     warp->has_fenced = true;
     offer(order, index, &warp->fenced);
     if (!role.block_scope)
@@ -139,7 +140,7 @@ static void open_barrier(BlockOrder *order, const Sync *sync)
 {
     Mask everyone = ALL_LANES >> (MAX_BLOCK_WARPS - warp_count(order));
     Mask waiting = order->counted_barriers >> sync->id & 1 ? order->waiting[sync->id] : everyone;
-    uint32_t horizon = 0;
+    uint32_t fence_epoch = 0;
 
     order->waiting[sync->id] = 0;
     order->counted_barriers &= ~lane_bit(sync->id);
@@ -152,9 +153,9 @@ static void open_barrier(BlockOrder *order, const Sync *sync)
     if (!order->roles->fences_grid)
         return;
     FOR_ACTIVE (i, everyone)
-        horizon = MAX(horizon, order->warps[i].known.horizon);
+        fence_epoch = MAX(fence_epoch, order->warps[i].known.fence_epoch);
     FOR_ACTIVE (i, everyone)
-        order->warps[i].known.horizon = horizon;
+        order->warps[i].known.fence_epoch = fence_epoch;
 }
 
 void order_sync(BlockOrder *order, const Sync *sync)
@@ -215,7 +216,8 @@ void order_acquire(BlockOrder *order, const Access *access)
         if (signal != previous && order->has_signalled)
             join(known, &order->signals[signal % ORDER_SIGNALS]);
         if (signal != previous && from_grid)
-            known->horizon = MAX(known->horizon, order->grid->signals[signal % GRID_SIGNALS]);
+            known->fence_epoch =
+                MAX(known->fence_epoch, order->grid->signals[signal % GRID_SIGNALS]);
         previous = signal;
     }
 }
@@ -235,20 +237,20 @@ void order_release(BlockOrder *order, const Access *access)
         previous = signal;
         order->has_signalled = true;
         join(&order->signals[signal % ORDER_SIGNALS], &warp->fenced);
-        if (access->allocation && warp->fenced.horizon) {
+        if (access->allocation && warp->fenced.fence_epoch) {
             uint32_t *carried = &order->grid->signals[signal % GRID_SIGNALS];
-            *carried = MAX(*carried, warp->fenced.horizon);
+            *carried = MAX(*carried, warp->fenced.fence_epoch);
         }
     }
 }
 
-static bool was_published(const Publications *list, Stamp earlier, uint32_t horizon)
+static bool was_published(const Publications *list, Stamp earlier, uint32_t fence_epoch)
 {
     size_t seen = 0;
 
     for (size_t end = list ? list->count : 0; seen < end;) {
         size_t middle = (seen + end) / 2;
-        if (list->items[middle].number <= horizon)
+        if (list->items[middle].number <= fence_epoch)
             seen = middle + 1;
         else
             end = middle;
@@ -267,8 +269,8 @@ bool order_precedes(const BlockOrder *order, Stamp earlier, uint32_t thread)
     const WarpOrder *warp = &order->warps[thread / WARP_SIZE];
 
     if (earlier.block != order->block)
-        return warp->known.horizon &&
-               was_published(order->grid->blocks[earlier.block], earlier, warp->known.horizon);
+        return warp->known.fence_epoch &&
+               was_published(order->grid->blocks[earlier.block], earlier, warp->known.fence_epoch);
     return earlier.thread == thread || earlier.tick < order->floor ||
            earlier.tick < warp->known.ticks[earlier.thread / WARP_SIZE] ||
            (earlier.thread / WARP_SIZE == thread / WARP_SIZE &&

@@ -2,7 +2,7 @@
  *
  * A block's clock ticks at each synchronisation, and an access is stamped with its tick. Between
  * blocks, each fence takes a number, which a later signal from that warp carries. A warp that has
- * seen a number, its horizon, is ordered after what any fence up to that number published. */
+ * seen a number, its fence epoch, is ordered after what any fence up to that number published. */
 #pragma once
 
 #include "check/order/roles.h"
@@ -10,7 +10,7 @@
 /* For each warp, the tick before which its accesses are known to have happened. */
 typedef struct {
     uint32_t ticks[MAX_BLOCK_WARPS];
-    uint32_t horizon;
+    uint32_t fence_epoch;
 } Knowledge;
 
 typedef struct Publications Publications;
@@ -18,7 +18,7 @@ typedef struct Publications Publications;
 /* Start from zero. Only launches that run on one thread publish anything. */
 typedef struct {
     uint32_t fences;
-    uint32_t *signals; /* the horizon that each address carries, by a hash */
+    uint32_t *signals; /* the fence epoch that each address carries, by a hash */
     Publications **blocks;
     uint32_t block_count;
 } GridOrder;

@@ -1,6 +1,6 @@
 #include "check/order/roles.h"
 
-#include "check/notes.h"
+#include "check/common/notes.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "check/races/cells.h"
 
-#include "check/shadow.h"
+#include "check/common/shadow.h"
 
 #include <stdlib.h>
 

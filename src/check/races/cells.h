@@ -17,7 +17,7 @@ enum { IN_FLIGHT = MAX_BLOCK_THREADS, BLOCK_ID_SHIFT = 11, BLOCK_IDS = 1 << 21 }
 typedef enum { PLANE_WRITE, PLANE_UPDATE, PLANE_READ, PLANE_OTHER_READ, PLANE_COUNT } Plane;
 ASSERT_CONSECUTIVE(PLANE_READ, PLANE_OTHER_READ, PLANE_COUNT); /* the reads come last */
 
-/* One launch's use of the cells of an allocation, or of a seat's shared memory. */
+/* One launch's use of the cells of an allocation, or of a slot's shared memory. */
 typedef struct Cells {
     Cell *planes[PLANE_COUNT]; /* each with a warp's worth to spare */
     unsigned shift;            /* a cell covers 2^shift bytes */

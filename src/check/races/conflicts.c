@@ -1,21 +1,21 @@
 /* Comparing an access with the earlier ones in its cells. */
 #include "base/clock.h"
+#include "check/common/shadow.h"
 #include "check/races/races.h"
-#include "check/shadow.h"
 
 #include <sched.h>
 
 enum { STORE_PATIENCE_NS = 250 * NS_PER_MS };
 
-/* What it takes to tell at a glance that a cell cannot race with this warp. */
+/* What it takes to tell at once that a cell cannot race with this warp. */
 typedef struct {
     Cell stamp;               /* of lane 0 */
     uint32_t first, span;     /* the launch's range of who */
     uint32_t own_block, self; /* the who of the block's first thread, and of the warp's */
     uint32_t floor;           /* the when of the block's floor */
-} Glance;
+} FastCheck;
 
-static Glance glance_of(const Touch *touch)
+static FastCheck fast_check_of(const Touch *touch)
 {
     bool shared = touch->access->space == SPACE_SHARED;
     unsigned shift = touch->launch->tick_shift;
@@ -23,37 +23,36 @@ static Glance glance_of(const Touch *touch)
     uint32_t block = first + (shared ? 0 : touch->order->block << BLOCK_ID_SHIFT);
     uint32_t self = block + touch->access->warp * WARP_SIZE;
 
-    return (Glance){(Cell)(self + touch->in_flight * IN_FLIGHT) << 32 | touch->tick << shift |
-                        touch->role.number,
-                    first,
-                    touch->launch->cells.id_count << BLOCK_ID_SHIFT,
-                    block,
-                    self,
-                    touch->order->floor << shift};
+    return (FastCheck){(Cell)(self + touch->in_flight * IN_FLIGHT) << 32 | touch->tick << shift |
+                           touch->role.number,
+                       first,
+                       touch->launch->cells.id_count << BLOCK_ID_SHIFT,
+                       block,
+                       self,
+                       touch->order->floor << shift};
 }
 
-ALWAYS_INLINE bool is_live(Cell cell, Glance glance)
+ALWAYS_INLINE bool is_live(Cell cell, FastCheck fast)
 {
-    return (uint32_t)(cell >> 32) - glance.first < glance.span;
+    return (uint32_t)(cell >> 32) - fast.first < fast.span;
 }
 
-ALWAYS_INLINE bool is_foreign(Cell cell, Glance glance)
+ALWAYS_INLINE bool is_foreign(Cell cell, FastCheck fast)
 {
-    return is_live(cell, glance) &
-           ((uint32_t)(cell >> 32) - glance.own_block >= 1 << BLOCK_ID_SHIFT);
+    return is_live(cell, fast) & ((uint32_t)(cell >> 32) - fast.own_block >= 1 << BLOCK_ID_SHIFT);
 }
 
-ALWAYS_INLINE bool is_suspect(Cell cell, Glance glance, unsigned lane)
+ALWAYS_INLINE bool is_suspect(Cell cell, FastCheck fast, unsigned lane)
 {
     uint32_t who = cell >> 32;
-    bool settled = (who - glance.own_block < IN_FLIGHT) & ((uint32_t)cell < glance.floor);
+    bool settled = (who - fast.own_block < IN_FLIGHT) & ((uint32_t)cell < fast.floor);
 
-    return is_live(cell, glance) & (who != glance.self + lane) & !settled;
+    return is_live(cell, fast) & (who != fast.self + lane) & !settled;
 }
 
-ALWAYS_INLINE Cell stamp_of(Glance glance, unsigned lane)
+ALWAYS_INLINE Cell stamp_of(FastCheck fast, unsigned lane)
 {
-    return glance.stamp + ((Cell)lane << 32);
+    return fast.stamp + ((Cell)lane << 32);
 }
 
 /* Cells are shared between threads without locks. A lost stamp can only hide a race. */
@@ -74,48 +73,48 @@ ALWAYS_INLINE void use_plane(Cells *cells, Plane plane)
 }
 
 /* A reader in another block is kept for good: no barrier will ever order it. */
-ALWAYS_INLINE void record_read(Cells *cells, size_t index, Glance glance, unsigned lane)
+ALWAYS_INLINE void record_read(Cells *cells, size_t index, FastCheck fast, unsigned lane)
 {
     Cell *latest = &cells->planes[PLANE_READ][index],
          *other = &cells->planes[PLANE_OTHER_READ][index];
     Cell displaced = peek(latest);
 
-    if (is_suspect(displaced, glance, lane) && !is_foreign(peek(other), glance)) {
+    if (is_suspect(displaced, fast, lane) && !is_foreign(peek(other), fast)) {
         use_plane(cells, PLANE_OTHER_READ);
         put(other, displaced);
     }
-    put(latest, stamp_of(glance, lane));
+    put(latest, stamp_of(fast, lane));
 }
 
-ALWAYS_INLINE bool any_suspect(const Cell *row, Glance glance, Mask active)
+ALWAYS_INLINE bool any_suspect(const Cell *row, FastCheck fast, Mask active)
 {
     uint32_t any = 0;
 
     FOR_LANES (l)
-        any |= is_suspect(row[l], glance, l) & active >> l;
+        any |= is_suspect(row[l], fast, l) & active >> l;
     return any;
 }
 
 /* When each lane has the next cell, and nothing there is suspect. */
 VECTORISED static bool record_row(Cells *cells, size_t first, unsigned checked, Plane plane,
-                                  const Glance *seen, Mask active)
+                                  const FastCheck *seen, Mask active)
 {
-    Glance glance = *seen;
+    FastCheck fast = *seen;
     Cell *row = cells->planes[plane] + first;
 
     FOR_ACTIVE (other, checked)
-        if (any_suspect(cells->planes[other] + first, glance, active))
+        if (any_suspect(cells->planes[other] + first, fast, active))
             return false;
-    if (plane == PLANE_READ && any_suspect(row, glance, active)) {
+    if (plane == PLANE_READ && any_suspect(row, fast, active)) {
         Cell *other = cells->planes[PLANE_OTHER_READ] + first;
         use_plane(cells, PLANE_OTHER_READ);
         FOR_LANES (l)
-            if (is_suspect(row[l], glance, l) & !is_foreign(other[l], glance) & active >> l)
+            if (is_suspect(row[l], fast, l) & !is_foreign(other[l], fast) & active >> l)
                 other[l] = row[l];
     }
     FOR_LANES (l)
         if (active >> l & 1)
-            row[l] = stamp_of(glance, l);
+            row[l] = stamp_of(fast, l);
     return true;
 }
 
@@ -151,7 +150,7 @@ static void add_race(const Touch *touch, unsigned lane, const Earlier *earlier, 
     bool turned = earlier_reads || (writes && earlier->site > access->site);
     const Site *site = turned ? earlier->site : access->site,
                *other = turned ? access->site : earlier->site;
-    Sighting *known = sightings_find(touch->races, site, other);
+    Occurrence *known = occurrences_find(touch->races, site, other);
     bool same_block = earlier->stamp.block == touch->order->block;
     bool updates = writes && is_strong_in(touch->role, access->space);
 
@@ -166,9 +165,9 @@ static void add_race(const Touch *touch, unsigned lane, const Earlier *earlier, 
     cause |= (writes && !earlier_reads) * RACE_SITE_WRITES | earlier_reads * RACE_READ_CAME_FIRST |
              (updates || earlier->plane == PLANE_UPDATE) * RACE_WITH_UPDATE |
              (earlier->in_flight || touch->in_flight) * RACE_WITH_COPY;
-    sightings_add(touch->races,
-                  &(Sighting){site, other, cause, NULL, 1, blocks[turned], blocks[!turned],
-                              threads[turned], threads[!turned], spot_of(access, lane)});
+    occurrences_add(touch->races,
+                    &(Occurrence){site, other, cause, NULL, 1, blocks[turned], blocks[!turned],
+                                  threads[turned], threads[!turned], place_of(access, lane)});
 }
 
 /* A block on another core stamps its cell just before it stores, so its value may be on the way. */
@@ -178,7 +177,7 @@ static bool value_arrives(const Touch *touch, const Earlier *earlier, const void
     const Site *site = touch->access->site;
 
     if (!touch->launch->has_spread || earlier->stamp.block == touch->order->block ||
-        sightings_find(touch->races, MAX(site, earlier->site), MIN(site, earlier->site)))
+        occurrences_find(touch->races, MAX(site, earlier->site), MIN(site, earlier->site)))
         return false;
     for (uint64_t until = clock_ns() + STORE_PATIENCE_NS; clock_ns() < until; sched_yield())
         if (memcmp(value, place, size) == 0)
@@ -228,12 +227,12 @@ static bool compare_with_write(const Touch *touch, unsigned lane, size_t part, C
 }
 
 static void compare_with_update(const Touch *touch, unsigned lane, size_t part, Cell cell,
-                                Glance glance)
+                                FastCheck fast)
 {
     const Role *roles = touch->launch->roles->of;
     bool strong = is_strong_in(touch->role, touch->access->space);
 
-    if (strong && !is_foreign(cell, glance))
+    if (strong && !is_foreign(cell, fast))
         return;
     Earlier earlier = earlier_in(touch, cell, PLANE_UPDATE);
     if (strong && !touch->role.block_scope && !roles[earlier.site->index].block_scope)
@@ -242,15 +241,15 @@ static void compare_with_update(const Touch *touch, unsigned lane, size_t part, 
         add_race(touch, lane, &earlier, strong * RACE_OF_SCOPE);
 }
 
-static void compare_with_read(const Touch *touch, unsigned lane, Cell *place, Glance glance)
+static void compare_with_read(const Touch *touch, unsigned lane, Cell *place, FastCheck fast)
 {
     Cell cell = peek(place);
     bool may_follow_peek = touch->access->kind == ACCESS_ATOMIC && !touch->role.adds;
 
-    if (may_follow_peek && (uint32_t)(cell >> 32) - glance.self < WARP_SIZE &&
-        (uint32_t)cell >= glance.floor)
+    if (may_follow_peek && (uint32_t)(cell >> 32) - fast.self < WARP_SIZE &&
+        (uint32_t)cell >= fast.floor)
         touch->launch->peeks[cell & (several_bit(touch) - 1)] = true;
-    if (!is_suspect(cell, glance, lane))
+    if (!is_suspect(cell, fast, lane))
         return;
     Earlier earlier = earlier_in(touch, cell, PLANE_READ);
     if (is_unordered(touch, &earlier, lane))
@@ -260,31 +259,31 @@ static void compare_with_read(const Touch *touch, unsigned lane, Cell *place, Gl
 }
 
 ALWAYS_INLINE void touch_cell(const Touch *touch, unsigned lane, size_t index, size_t part,
-                              unsigned checked, Plane plane, Glance glance)
+                              unsigned checked, Plane plane, FastCheck fast)
 {
     Cell *const *planes = touch->cells->planes, cell;
     bool changes = true;
 
     if (checked & 1 << PLANE_WRITE &&
-        is_suspect(cell = peek(&planes[PLANE_WRITE][index]), glance, lane))
+        is_suspect(cell = peek(&planes[PLANE_WRITE][index]), fast, lane))
         changes = compare_with_write(touch, lane, part, cell);
     if (checked & 1 << PLANE_UPDATE &&
-        is_suspect(cell = peek(&planes[PLANE_UPDATE][index]), glance, lane)) {
-        compare_with_update(touch, lane, part, cell, glance);
+        is_suspect(cell = peek(&planes[PLANE_UPDATE][index]), fast, lane)) {
+        compare_with_update(touch, lane, part, cell, fast);
         /* Whoever has waited for a flag may go on to use it plainly, as when resetting it. */
         if (plane == PLANE_COUNT)
             put(&planes[PLANE_UPDATE][index], 0);
     }
     for (Plane reads = PLANE_READ; changes && reads < PLANE_COUNT; reads++)
-        if (checked >> reads & 1 && is_live(peek(&planes[reads][index]), glance))
-            compare_with_read(touch, lane, &planes[reads][index], glance);
+        if (checked >> reads & 1 && is_live(peek(&planes[reads][index]), fast))
+            compare_with_read(touch, lane, &planes[reads][index], fast);
     if (plane == PLANE_READ)
-        record_read(touch->cells, index, glance, lane);
+        record_read(touch->cells, index, fast, lane);
     else if (plane != PLANE_COUNT)
-        put(&planes[plane][index], stamp_of(glance, lane) | (changes ? 0 : several_bit(touch)));
+        put(&planes[plane][index], stamp_of(fast, lane) | (changes ? 0 : several_bit(touch)));
 }
 
-ALWAYS_INLINE void touch_lanes(const Touch *touch, unsigned checked, Plane plane, Glance glance)
+ALWAYS_INLINE void touch_lanes(const Touch *touch, unsigned checked, Plane plane, FastCheck fast)
 {
     const Access *access = touch->access;
     unsigned shift = touch->cells->shift;
@@ -293,7 +292,7 @@ ALWAYS_INLINE void touch_lanes(const Touch *touch, unsigned checked, Plane plane
     FOR_ACTIVE (l, access->active)
         for (size_t part = 0, index = (access->base + access->offsets[l]) >> shift; part < parts;
              part++)
-            touch_cell(touch, l, index + part, part, checked, plane, glance);
+            touch_cell(touch, l, index + part, part, checked, plane, fast);
 }
 
 /* A plane of PLANE_COUNT records nothing. */
@@ -301,7 +300,7 @@ static void compare_and_record(const Touch *touch, unsigned checked, Plane plane
 {
     const Access *access = touch->access;
     Cells *cells = touch->cells;
-    Glance glance = glance_of(touch);
+    FastCheck fast = fast_check_of(touch);
 
     if (plane != PLANE_COUNT)
         use_plane(cells, plane);
@@ -309,14 +308,14 @@ static void compare_and_record(const Touch *touch, unsigned checked, Plane plane
     if (access->contiguous && access->bytes == 1U << cells->shift && plane != PLANE_COUNT &&
         access->kind != ACCESS_ATOMIC &&
         record_row(cells, (access->base + access->offsets[0]) >> cells->shift, checked, plane,
-                   &glance, access->active))
+                   &fast, access->active))
         return;
     if (plane == PLANE_READ && !checked)
-        touch_lanes(touch, 0, PLANE_READ, glance);
+        touch_lanes(touch, 0, PLANE_READ, fast);
     else if (plane == PLANE_READ && checked == 1 << PLANE_WRITE)
-        touch_lanes(touch, 1 << PLANE_WRITE, PLANE_READ, glance);
+        touch_lanes(touch, 1 << PLANE_WRITE, PLANE_READ, fast);
     else
-        touch_lanes(touch, checked, plane, glance);
+        touch_lanes(touch, checked, plane, fast);
 }
 
 void touch_cells(const Touch *touch)

@@ -1,6 +1,6 @@
 /* Naming both accesses of a race, and the wait that is missing. */
 #include "check/checkers.h"
-#include "check/describe.h"
+#include "check/common/describe.h"
 #include "check/races/races.h"
 
 static bool on_one_line(const Site *a, const Site *b)
@@ -9,7 +9,7 @@ static bool on_one_line(const Site *a, const Site *b)
     return first && second && first->line == second->line && first->file == second->file;
 }
 
-static const char *missing_wait(const RaceLaunch *launch, const Sighting *race)
+static const char *missing_wait(const RaceLaunch *launch, const Occurrence *race)
 {
     bool same_block = race->block == race->other_block;
     bool same_warp = same_block && race->thread / WARP_SIZE == race->other_thread / WARP_SIZE;
@@ -49,7 +49,7 @@ static const char *missing_wait(const RaceLaunch *launch, const Sighting *race)
 
 /* CUB's look-back has no fence. Working in place, a tile overwrites what earlier ones have read
  * only after it has seen totals that depend on those reads. */
-static bool is_harmless(const RaceLaunch *launch, const Sighting *race)
+static bool is_harmless(const RaceLaunch *launch, const Occurrence *race)
 {
     if (race->cause & RACE_WITH_UPDATE && !(race->cause & RACE_SITE_WRITES))
         return launch->peeks[launch->roles->of[race->site->index].number];
@@ -58,10 +58,10 @@ static bool is_harmless(const RaceLaunch *launch, const Sighting *race)
            is_in_algorithm_library(race->other);
 }
 
-void report_race(void *state, const Sighting *race)
+void report_race(void *state, const Occurrence *race)
 {
     const RaceLaunch *launch = state;
-    bool shared = race->spot.space == SPACE_SHARED, writes = race->cause & RACE_SITE_WRITES;
+    bool shared = race->place.space == SPACE_SHARED, writes = race->cause & RACE_SITE_WRITES;
     FindingKind kind = shared ? KIND_SHARED_RACE : KIND_GLOBAL_RACE;
 
     if (!is_checked(kind) || is_harmless(launch, race))
@@ -75,11 +75,11 @@ void report_race(void *state, const Sighting *race)
     finding.count = race->count;
     finding.message =
         phrase("%s %s, and %s %s it at {other access}, with nothing to order the two",
-               writes ? "writes" : "reads", describe_spot(&race->spot).text, other.text,
+               writes ? "writes" : "reads", describe_place(&race->place).text, other.text,
                launch->roles->of[race->other->index].is_async ? "copies to" : "writes");
     finding.hint = phrase("%s", missing_wait(launch, race));
     finding.locations[0] = site_location("access", race->site);
     finding.locations[1] = site_location("other access", race->other);
-    finding.locations[2] = allocation_location(&race->spot.object);
+    finding.locations[2] = allocation_location(&race->place.object);
     report_finding(&finding);
 }

@@ -2,7 +2,7 @@
 #include "check/races/races.h"
 
 #include "check/checkers.h"
-#include "check/shadow.h"
+#include "check/common/shadow.h"
 
 #include <stdlib.h>
 
@@ -46,14 +46,14 @@ typedef struct {
     size_t read_count, read_capacity;
     size_t copies_in_flight;
     Copies copies[MAX_BLOCK_WARPS];
-    Sightings races;
-} Seat;
+    Occurrences races;
+} RaceSlot;
 
 static void end_launch(void *state)
 {
     RaceLaunch *launch = state;
 
-    sightings_report(&launch->races, report_race, launch);
+    occurrences_report(&launch->races, report_race, launch);
     cells_end_launch(&launch->cells);
     grid_order_close(&launch->order);
     free((void *)launch->peeks);
@@ -90,17 +90,17 @@ static bool may_spread(void *state)
     return launch->has_spread = true;
 }
 
-static void close_seat(void *state, void *seat_state)
+static void close_slot(void *state, void *slot_state)
 {
-    Seat *seat = seat_state;
+    RaceSlot *slot = slot_state;
 
-    sightings_merge(&seat->launch->races, &seat->races);
+    occurrences_merge(&slot->launch->races, &slot->races);
     for (int i = 0; i < MAX_BLOCK_WARPS; i++)
-        free(seat->copies[i].items);
-    free(seat->shared.planes[0]);
-    free(seat->reads);
-    free(seat->order);
-    free(seat);
+        free(slot->copies[i].items);
+    free(slot->shared.planes[0]);
+    free(slot->reads);
+    free(slot->order);
+    free(slot);
 }
 
 static size_t order_bytes(const RaceLaunch *launch)
@@ -108,10 +108,10 @@ static size_t order_bytes(const RaceLaunch *launch)
     return sizeof(BlockOrder) + launch->info->warp_count * sizeof(WarpOrder);
 }
 
-static void start_clock(Seat *seat)
+static void start_clock(RaceSlot *slot)
 {
-    RaceLaunch *launch = seat->launch;
-    BlockOrder *order = seat->order;
+    RaceLaunch *launch = slot->launch;
+    BlockOrder *order = slot->order;
 
     order->grid = &launch->order;
     order->roles = launch->roles;
@@ -119,58 +119,58 @@ static void start_clock(Seat *seat)
     order->last_tick = (UINT32_MAX >> launch->tick_shift) - 1;
 }
 
-static void *open_seat(void *state)
+static void *open_slot(void *state)
 {
     RaceLaunch *launch = state;
-    Seat *seat = calloc(1, sizeof *seat);
+    RaceSlot *slot = calloc(1, sizeof *slot);
 
-    if (!seat)
+    if (!slot)
         return NULL;
-    seat->launch = launch;
-    seat->order = calloc(1, order_bytes(launch));
-    if (!seat->order ||
-        !cells_for_shared(&seat->shared, launch->info->shared_bytes, launch->roles->shared_shift)) {
-        close_seat(launch, seat);
+    slot->launch = launch;
+    slot->order = calloc(1, order_bytes(launch));
+    if (!slot->order ||
+        !cells_for_shared(&slot->shared, launch->info->shared_bytes, launch->roles->shared_shift)) {
+        close_slot(launch, slot);
         return NULL;
     }
-    start_clock(seat);
-    return seat;
+    start_clock(slot);
+    return slot;
 }
 
 static void begin_block(void *state, uint64_t block)
 {
-    Seat *seat = state;
+    RaceSlot *slot = state;
 
-    if (seat->order->tick > seat->order->last_tick / 16 || seat->copies_in_flight) {
-        memset(seat->order, 0, order_bytes(seat->launch));
-        start_clock(seat);
-        cells_clear_shared(&seat->shared);
+    if (slot->order->tick > slot->order->last_tick / 16 || slot->copies_in_flight) {
+        memset(slot->order, 0, order_bytes(slot->launch));
+        start_clock(slot);
+        cells_clear_shared(&slot->shared);
         for (int i = 0; i < MAX_BLOCK_WARPS; i++)
-            seat->copies[i].count = 0;
+            slot->copies[i].count = 0;
     }
-    seat->block = block;
-    seat->stored_since = 0;
-    seat->read_count = seat->copies_in_flight = 0;
-    order_begin_block(seat->order, block % seat->launch->cells.id_count);
+    slot->block = block;
+    slot->stored_since = 0;
+    slot->read_count = slot->copies_in_flight = 0;
+    order_begin_block(slot->order, block % slot->launch->cells.id_count);
 }
 
 static void end_block(void *state)
 {
-    RaceLaunch *launch = ((Seat *)state)->launch;
+    RaceLaunch *launch = ((RaceSlot *)state)->launch;
 
     if (!launch->has_spread)
         launch->blocks_ended++;
 }
 
-static Touch touch_of(Seat *seat, const Access *access, Cells *cells, uint32_t tick)
+static Touch touch_of(RaceSlot *slot, const Access *access, Cells *cells, uint32_t tick)
 {
-    return (Touch){seat->launch,
-                   seat->order,
-                   &seat->races,
-                   seat->block,
+    return (Touch){slot->launch,
+                   slot->order,
+                   &slot->races,
+                   slot->block,
                    access,
                    cells,
-                   seat->launch->roles->of[access->site->index],
+                   slot->launch->roles->of[access->site->index],
                    tick};
 }
 
@@ -186,7 +186,7 @@ VECTORISED static void defer(Deferred *deferred, const Access *access, uint32_t 
         deferred->offsets[l] = access->offsets[l];
 }
 
-static void mark_deferred(Seat *seat, const Deferred *deferred, Mask lanes, Plane plane)
+static void mark_deferred(RaceSlot *slot, const Deferred *deferred, Mask lanes, Plane plane)
 {
     Access access = {.site = deferred->site,
                      .warp = deferred->warp,
@@ -194,17 +194,17 @@ static void mark_deferred(Seat *seat, const Deferred *deferred, Mask lanes, Plan
                      .bytes = deferred->bytes,
                      .active = lanes,
                      .contiguous = deferred->contiguous};
-    Touch touch = touch_of(seat, &access, &seat->shared, deferred->tick);
+    Touch touch = touch_of(slot, &access, &slot->shared, deferred->tick);
 
     memcpy(access.offsets, deferred->offsets, sizeof access.offsets);
     mark_cells(&touch, plane);
 }
 
-static void mark_deferred_reads(Seat *seat)
+static void mark_deferred_reads(RaceSlot *slot)
 {
-    for (size_t i = 0; i < seat->read_count; i++)
-        mark_deferred(seat, &seat->reads[i], seat->reads[i].active, PLANE_READ);
-    seat->read_count = 0;
+    for (size_t i = 0; i < slot->read_count; i++)
+        mark_deferred(slot, &slot->reads[i], slot->reads[i].active, PLANE_READ);
+    slot->read_count = 0;
 }
 
 static bool make_room(void *items, size_t count, size_t *capacity, size_t size)
@@ -218,34 +218,34 @@ static bool make_room(void *items, size_t count, size_t *capacity, size_t size)
     return count < *capacity;
 }
 
-static bool defer_read(Seat *seat, const Access *access, uint32_t tick)
+static bool defer_read(RaceSlot *slot, const Access *access, uint32_t tick)
 {
-    if (seat->stored_since == seat->order->floor || seat->copies_in_flight ||
-        seat->read_count == MOST_DEFERRED_READS ||
-        !make_room((void *)&seat->reads, seat->read_count, &seat->read_capacity, sizeof(Deferred)))
+    if (slot->stored_since == slot->order->floor || slot->copies_in_flight ||
+        slot->read_count == MOST_DEFERRED_READS ||
+        !make_room((void *)&slot->reads, slot->read_count, &slot->read_capacity, sizeof(Deferred)))
         return false;
-    defer(&seat->reads[seat->read_count++], access, tick);
+    defer(&slot->reads[slot->read_count++], access, tick);
     return true;
 }
 
-static bool start_copy(Seat *seat, const Access *access)
+static bool start_copy(RaceSlot *slot, const Access *access)
 {
-    Copies *copies = &seat->copies[access->warp];
+    Copies *copies = &slot->copies[access->warp];
 
     if (!make_room((void *)&copies->items, copies->count, &copies->capacity, sizeof(Copy)))
         return false;
     Copy *copy = &copies->items[copies->count++];
     defer(&copy->store, access, 0);
     memcpy(copy->groups, copies->committed, sizeof copy->groups);
-    seat->copies_in_flight++;
+    slot->copies_in_flight++;
     return true;
 }
 
 /* A copy becomes an ordinary store, by the thread that waited, when that thread knows it has
  * landed. */
-static void land_copies(Seat *seat, const Sync *sync)
+static void land_copies(RaceSlot *slot, const Sync *sync)
 {
-    Copies *copies = &seat->copies[sync->warp];
+    Copies *copies = &slot->copies[sync->warp];
     size_t kept = 0;
 
     for (Copy *copy = copies->items; copy && copy < copies->items + copies->count; copy++) {
@@ -253,38 +253,38 @@ static void land_copies(Seat *seat, const Sync *sync)
         FOR_ACTIVE (l, sync->kind == SYNC_COPIES_WAIT ? landed : 0)
             if (copies->committed[l] - copy->groups[l] <= sync->id)
                 landed &= ~lane_bit(l);
-        copy->store.tick = seat->order->tick;
+        copy->store.tick = slot->order->tick;
         if (landed) {
-            mark_deferred(seat, &copy->store, landed, PLANE_WRITE);
-            seat->stored_since = seat->order->floor;
+            mark_deferred(slot, &copy->store, landed, PLANE_WRITE);
+            slot->stored_since = slot->order->floor;
         }
         if (copy->store.active &= ~landed)
             copies->items[kept++] = *copy;
     }
-    seat->copies_in_flight -= copies->count - kept;
+    slot->copies_in_flight -= copies->count - kept;
     copies->count = kept;
 }
 
 static void on_sync(void *state, const Sync *sync)
 {
-    Seat *seat = state;
-    uint32_t floor = seat->order->floor;
+    RaceSlot *slot = state;
+    uint32_t floor = slot->order->floor;
 
     if (sync->kind == SYNC_COPIES_COMMIT)
         FOR_ACTIVE (l, sync->lanes)
-            seat->copies[sync->warp].committed[l]++;
+            slot->copies[sync->warp].committed[l]++;
     if (sync->kind == SYNC_COPIES_WAIT || sync->kind == SYNC_COPIES_ARRIVE)
-        land_copies(seat, sync);
-    order_sync(seat->order, sync);
-    if (seat->order->floor != floor)
-        seat->read_count = 0;
+        land_copies(slot, sync);
+    order_sync(slot->order, sync);
+    if (slot->order->floor != floor)
+        slot->read_count = 0;
 }
 
 /* A load may be smaller than a cell, since every store covers whole ones. */
-static Cells *global_cells(Seat *seat, const Access *access)
+static Cells *global_cells(RaceSlot *slot, const Access *access)
 {
     Allocation *allocation = access->allocation;
-    Cells **recent = &seat->recent[allocation->serial % COUNT_OF(seat->recent)];
+    Cells **recent = &slot->recent[allocation->serial % COUNT_OF(slot->recent)];
     unsigned shift = __builtin_ctz(access->bytes);
 
     if (*recent && (*recent)->serial == allocation->serial && !(*recent)->stale &&
@@ -294,29 +294,29 @@ static Cells *global_cells(Seat *seat, const Access *access)
         (allocation->kind == MEMORY_HEAP && allocation->size < SMALLEST_CHECKED_HEAP_BLOCK) ||
         allocation->address % access->bytes)
         return NULL;
-    return *recent = cells_of(&seat->launch->cells, allocation, shift, access->kind != ACCESS_LOAD);
+    return *recent = cells_of(&slot->launch->cells, allocation, shift, access->kind != ACCESS_LOAD);
 }
 
 static bool on_access(void *state, const Access *access)
 {
-    Seat *seat = state;
-    BlockOrder *order = seat->order;
+    RaceSlot *slot = state;
+    BlockOrder *order = slot->order;
     Role role = order->roles->of[access->site->index];
     bool shared = access->space == SPACE_SHARED, strong = is_strong_in(role, access->space);
     /* What a warp does as one, such as storing a matrix, is ordered for all its lanes. */
     uint32_t tick = order->tick - (order->warps[access->warp].collective == access->site);
 
-    if (shared && access->kind == ACCESS_LOAD && !strong && defer_read(seat, access, tick))
+    if (shared && access->kind == ACCESS_LOAD && !strong && defer_read(slot, access, tick))
         return false;
     if (role.is_ignored)
         return false;
     if (strong && access->kind != ACCESS_STORE)
         order_acquire(order, access);
-    Touch touch = touch_of(seat, access, shared ? &seat->shared : global_cells(seat, access), tick);
+    Touch touch = touch_of(slot, access, shared ? &slot->shared : global_cells(slot, access), tick);
     if (shared && access->kind != ACCESS_LOAD) {
-        mark_deferred_reads(seat);
-        seat->stored_since = order->floor;
-        touch.in_flight = role.is_async && start_copy(seat, access);
+        mark_deferred_reads(slot);
+        slot->stored_since = order->floor;
+        touch.in_flight = role.is_async && start_copy(slot, access);
     }
     if (touch.cells)
         touch_cells(&touch);
@@ -332,13 +332,13 @@ static const Observer kernel_events = {
     .name = "races",
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
     .begin_launch = begin_launch,
-    .open_seat = open_seat,
+    .open_slot = open_slot,
     .may_spread = may_spread,
     .begin_block = begin_block,
     .access = on_access,
     .sync = on_sync,
     .end_block = end_block,
-    .close_seat = close_seat,
+    .close_slot = close_slot,
     .end_launch = end_launch,
 };
 

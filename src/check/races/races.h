@@ -2,9 +2,9 @@
  * with the cells, and findings.c finds the words. */
 #pragma once
 
+#include "check/common/occurrences.h"
 #include "check/order/order.h"
 #include "check/races/cells.h"
-#include "check/sightings.h"
 
 typedef struct {
     const LaunchInfo *info;
@@ -16,10 +16,10 @@ typedef struct {
     _Atomic bool blocks_race, has_spread;
     /* By number: loads that only look before an atomic, as that of a compare-and-swap loop does. */
     _Atomic bool *peeks;
-    Sightings races;
+    Occurrences races;
 } RaceLaunch;
 
-/* A sighting's cause. Its site is the read, or else the later write. */
+/* An occurrence's cause. Its site is the read, or else the later write. */
 enum {
     RACE_SITE_WRITES = 1,
     RACE_WITH_UPDATE = 2,
@@ -32,7 +32,7 @@ enum {
 typedef struct {
     RaceLaunch *launch;
     const BlockOrder *order;
-    Sightings *races;
+    Occurrences *races;
     uint64_t block;
     const Access *access;
     Cells *cells;
@@ -46,4 +46,4 @@ void touch_cells(const Touch *touch);
 /* Only records it, in this plane. */
 void mark_cells(const Touch *touch, Plane plane);
 
-void report_race(void *launch, const Sighting *race);
+void report_race(void *launch, const Occurrence *race);

@@ -10,46 +10,46 @@ typedef struct {
     uint64_t start, end;
 } Pages;
 
-bool imprint_has(const Imprint *imprint, uint64_t offset)
+bool record_has(const AccessRecord *record, uint64_t offset)
 {
-    return offset >= imprint->low && offset < imprint->high &&
-           (!imprint->bits || imprint->bits[offset / 8] >> offset % 8 & 1);
+    return offset >= record->low && offset < record->high &&
+           (!record->bits || record->bits[offset / 8] >> offset % 8 & 1);
 }
 
-static bool is_small(const Imprint *imprint)
+static bool is_small(const AccessRecord *record)
 {
-    return imprint->high - imprint->low < 2 * (uint64_t)getpagesize();
+    return record->high - record->low < 2 * (uint64_t)getpagesize();
 }
 
-bool guard_may_hinder(const Imprint *imprint, uint64_t low, uint64_t high)
+bool guard_may_hinder(const AccessRecord *record, uint64_t low, uint64_t high)
 {
-    uint64_t spill = is_small(imprint) ? (uint64_t)getpagesize() : 0;
+    uint64_t spill = is_small(record) ? (uint64_t)getpagesize() : 0;
 
-    return imprint->guarded && low < imprint->high + spill && imprint->low < high + spill;
+    return record->guarded && low < record->high + spill && record->low < high + spill;
 }
 
-static bool covers(const Imprint *imprint, uint64_t low, uint64_t high)
+static bool covers(const AccessRecord *record, uint64_t low, uint64_t high)
 {
-    if (is_small(imprint))
-        return low < imprint->high && imprint->low < high;
-    if (low < imprint->low || high > imprint->high)
+    if (is_small(record))
+        return low < record->high && record->low < high;
+    if (low < record->low || high > record->high)
         return false;
-    for (uint64_t at = low; imprint->bits && at < high; at += at + 8 <= high ? 8 : 1)
-        if (at + 8 <= high ? imprint->bits[at / 8] != UINT8_MAX : !imprint_has(imprint, at))
+    for (uint64_t at = low; record->bits && at < high; at += at + 8 <= high ? 8 : 1)
+        if (at + 8 <= high ? record->bits[at / 8] != UINT8_MAX : !record_has(record, at))
             return false;
     return true;
 }
 
-static int protection_of(const Allocation *allocation, const Imprint *imprints, uint64_t page,
+static int protection_of(const Allocation *allocation, const AccessRecord *records, uint64_t page,
                          uint64_t size)
 {
     uint64_t low = MAX(page, allocation->address) - allocation->address;
     uint64_t high = MIN(page + size - allocation->address, allocation->size);
     int protection = PROT_READ | PROT_WRITE;
 
-    for (const Imprint *imprint = imprints; imprint; imprint = imprint->next)
-        if (imprint->guarded && covers(imprint, low, high))
-            protection &= imprint->kind == ACCESS_LOAD ? PROT_READ : PROT_NONE;
+    for (const AccessRecord *record = records; record; record = record->next)
+        if (record->guarded && covers(record, low, high))
+            protection &= record->kind == ACCESS_LOAD ? PROT_READ : PROT_NONE;
     return protection;
 }
 
@@ -77,7 +77,8 @@ bool can_guard_at(const Allocation *allocation, uint64_t address)
     return can_guard(allocation) && address >= pages.start && address < pages.end;
 }
 
-bool guard_pages(const Allocation *allocation, const Imprint *imprints, uint64_t low, uint64_t high)
+bool guard_pages(const Allocation *allocation, const AccessRecord *records, uint64_t low,
+                 uint64_t high)
 {
     Pages pages = pages_of(allocation);
     uint64_t size = (uint64_t)getpagesize(), end = MIN(allocation->address + high, pages.end);
@@ -85,9 +86,9 @@ bool guard_pages(const Allocation *allocation, const Imprint *imprints, uint64_t
 
     for (uint64_t start = MAX((allocation->address + low) / size * size, pages.start), next;
          start < end; start = next) {
-        int protection = protection_of(allocation, imprints, start, size);
+        int protection = protection_of(allocation, records, start, size);
         for (next = start + size;
-             next < end && protection_of(allocation, imprints, next, size) == protection;)
+             next < end && protection_of(allocation, records, next, size) == protection;)
             next += size;
         done &= mprotect((void *)start, next - start, protection) == 0;
     }

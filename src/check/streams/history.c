@@ -1,107 +1,107 @@
 #include "check/streams/history.h"
 
-#include "check/describe.h"
-#include "check/shadow.h"
+#include "check/common/describe.h"
+#include "check/common/shadow.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_IMPRINTS = 64 }; /* on one allocation; the oldest go */
+enum { MOST_RECORDS = 64 }; /* on one allocation; the oldest go */
 
 enum { LARGE_BYTES = 1 << 19 };
 
-typedef struct Trail {
+typedef struct History {
     Allocation *allocation;
-    Imprint *imprints; /* newest first */
-    struct Trail *next, **link;
-} Trail;
+    AccessRecord *records; /* newest first */
+    struct History *next, **link;
+} History;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Trail *trails;
-static Moment host;
+static History *histories;
+static VectorClock host;
 static _Atomic bool has_streams;
 
 /* Following a kernel through a large buffer is dear, so that waits until there is a second stream.
  */
-bool imprints_matter(const Allocation *allocation)
+bool history_matters(const Allocation *allocation)
 {
     return allocation->kind != MEMORY_HEAP &&
            (has_streams || can_guard(allocation) || allocation->size < LARGE_BYTES);
 }
 
-void imprints_expect_streams(void)
+void history_expect_streams(void)
 {
     has_streams = true;
 }
 
-static void drop(Trail *trail, Imprint **link)
+static void drop(History *history, AccessRecord **link)
 {
-    Imprint *imprint = *link;
+    AccessRecord *record = *link;
 
-    *link = imprint->next;
-    if (imprint->guarded)
-        guard_pages(trail->allocation, trail->imprints, imprint->low, imprint->high);
-    shadow_free(imprint->bits);
-    free(imprint);
+    *link = record->next;
+    if (record->guarded)
+        guard_pages(history->allocation, history->records, record->low, record->high);
+    shadow_free(record->bits);
+    free(record);
 }
 
-static void close_if_empty(Trail *trail)
+static void close_if_empty(History *history)
 {
-    if (trail->imprints)
+    if (history->records)
         return;
-    trail->allocation->shadow[SHADOW_STREAMS] = NULL;
-    if ((*trail->link = trail->next))
-        trail->next->link = trail->link;
-    free(trail);
+    history->allocation->shadow[SHADOW_STREAMS] = NULL;
+    if ((*history->link = history->next))
+        history->next->link = history->link;
+    free(history);
 }
 
-static Trail *trail_of(Allocation *allocation)
+static History *history_of(Allocation *allocation)
 {
-    Trail *trail = allocation->shadow[SHADOW_STREAMS];
+    History *history = allocation->shadow[SHADOW_STREAMS];
 
-    if (trail || !(trail = malloc(sizeof *trail)))
-        return trail;
-    *trail = (Trail){allocation, NULL, trails, &trails};
-    if (trails)
-        trails->link = &trail->next;
-    return allocation->shadow[SHADOW_STREAMS] = trails = trail;
+    if (history || !(history = malloc(sizeof *history)))
+        return history;
+    *history = (History){allocation, NULL, histories, &histories};
+    if (histories)
+        histories->link = &history->next;
+    return allocation->shadow[SHADOW_STREAMS] = histories = history;
 }
 
-static bool find_overlap(const Imprint *a, const Imprint *b, uint64_t *offset)
+static bool find_overlap(const AccessRecord *a, const AccessRecord *b, uint64_t *offset)
 {
     for (uint64_t at = MAX(a->low, b->low), end = MIN(a->high, b->high); at < end; at++) {
         if (!((a->bits ? a->bits[at / 8] : UINT8_MAX) & (b->bits ? b->bits[at / 8] : UINT8_MAX)))
             at |= 7;
-        else if (imprint_has(a, at) && imprint_has(b, *offset = at))
+        else if (record_has(a, at) && record_has(b, *offset = at))
             return true;
     }
     return false;
 }
 
-static Phrase actor(const Imprint *imprint)
+static Phrase actor(const AccessRecord *record)
 {
-    return imprint->kernel ? phrase("the kernel %.100s", demangled(imprint->kernel).text)
-                           : phrase("%s", imprint->call);
+    return record->kernel ? phrase("the kernel %.100s", demangled(record->kernel).text)
+                          : phrase("%s", record->call);
 }
 
-static const char *deed(const Imprint *imprint)
+static const char *deed(const AccessRecord *record)
 {
-    return imprint->deed ? imprint->deed : describe_access(imprint->kind);
+    return record->deed ? record->deed : describe_access(record->kind);
 }
 
-static void add_places(const Imprint *imprint, bool is_other, Location *places)
+static void add_places(const AccessRecord *record, bool is_other, Location *places)
 {
     const char *role = is_other ? "other access" : "access";
 
-    places[0] = imprint->kernel ? imprint->site : (Location){.stack = imprint->at};
+    places[0] = record->kernel ? record->site : (Location){.stack = record->at};
     places[0].role = role;
-    if (imprint->kernel)
-        places[1] = (Location){is_other ? "other launch" : "launch", .stack = imprint->at};
+    if (record->kernel)
+        places[1] = (Location){is_other ? "other launch" : "launch", .stack = record->at};
 }
 
-static void report_race(const Allocation *allocation, const Imprint *later, const Imprint *earlier,
-                        uint64_t offset)
+static void report_race(const Allocation *allocation, const AccessRecord *later,
+                        const AccessRecord *earlier, uint64_t offset)
 {
     Finding finding = {
         .kind = KIND_STREAM_RACE,
@@ -120,108 +120,108 @@ static void report_race(const Allocation *allocation, const Imprint *later, cons
     report_finding(&finding);
 }
 
-static bool conflict(const Imprint *a, const Imprint *b)
+static bool conflict(const AccessRecord *a, const AccessRecord *b)
 {
     return (a->kind != b->kind || a->kind == ACCESS_STORE) && !(a->signals && b->signals);
 }
 
 /* Whatever races with the older one will most likely race with the newer too. */
-static bool supersedes(const Imprint *newer, const Imprint *older)
+static bool supersedes(const AccessRecord *newer, const AccessRecord *older)
 {
     return newer->timeline == older->timeline && newer->kind == older->kind &&
            newer->low <= older->low && newer->high >= older->high &&
            (!newer->bits || newer->site.ptx_line == older->site.ptx_line);
 }
 
-static void add_to_trail(Trail *trail, const Moment *moment, Imprint *imprint)
+static void add_to_history(History *history, const VectorClock *clock, AccessRecord *record)
 {
     unsigned kept = 0;
     uint64_t offset = 0;
 
-    imprint->next = trail->imprints;
-    trail->imprints = imprint;
-    for (Imprint **link = &imprint->next, *older; (older = *link);) {
-        if (!moment_follows(moment, older->timeline, older->tick) && conflict(imprint, older) &&
-            find_overlap(imprint, older, &offset))
-            report_race(trail->allocation, imprint, older, offset);
-        if (supersedes(imprint, older) || ++kept >= MOST_IMPRINTS)
-            drop(trail, link);
+    record->next = history->records;
+    history->records = record;
+    for (AccessRecord **link = &record->next, *older; (older = *link);) {
+        if (!vector_clock_follows(clock, older->timeline, older->tick) && conflict(record, older) &&
+            find_overlap(record, older, &offset))
+            report_race(history->allocation, record, older, offset);
+        if (supersedes(record, older) || ++kept >= MOST_RECORDS)
+            drop(history, link);
         else
             link = &older->next;
     }
-    if (imprint->guarded)
-        guard_pages(trail->allocation, trail->imprints, imprint->low, imprint->high);
+    if (record->guarded)
+        guard_pages(history->allocation, history->records, record->low, record->high);
 }
 
-void imprint_add(Allocation *allocation, const Origin *origin, Imprint imprint)
+void history_add(Allocation *allocation, const Origin *origin, AccessRecord record)
 {
-    Imprint *kept = malloc(sizeof *kept);
+    AccessRecord *kept = malloc(sizeof *kept);
 
-    imprint.call = origin->call;
-    imprint.at = origin->at;
-    imprint.timeline = origin->moment.timeline;
-    imprint.tick = origin->moment.ticks[imprint.timeline];
+    record.call = origin->call;
+    record.at = origin->at;
+    record.timeline = origin->clock.timeline;
+    record.tick = origin->clock.ticks[record.timeline];
     /* In registered memory, each kernel would fault on the guards of the one before. */
-    imprint.guarded = can_guard(allocation) && !imprint.signals &&
-                      !(imprint.kernel && allocation->kind == MEMORY_REGISTERED);
+    record.guarded = can_guard(allocation) && !record.signals &&
+                     !(record.kernel && allocation->kind == MEMORY_REGISTERED);
     pthread_mutex_lock(&lock);
-    Trail *trail =
-        kept && allocation->usable && !moment_follows(&host, imprint.timeline, imprint.tick)
-            ? trail_of(allocation)
+    History *history =
+        kept && allocation->usable && !vector_clock_follows(&host, record.timeline, record.tick)
+            ? history_of(allocation)
             : NULL;
-    if (trail) {
-        *kept = imprint;
-        add_to_trail(trail, &origin->moment, kept);
+    if (history) {
+        *kept = record;
+        add_to_history(history, &origin->clock, kept);
     } else {
-        shadow_free(imprint.bits);
+        shadow_free(record.bits);
         free(kept);
     }
     pthread_mutex_unlock(&lock);
 }
 
-void imprints_forget(const Moment *moment)
+void history_forget(const VectorClock *clock)
 {
     pthread_mutex_lock(&lock);
-    moment_join(&host, moment);
-    for (Trail *trail = trails, *next; trail; trail = next) {
-        next = trail->next;
-        for (Imprint **link = &trail->imprints; *link;) {
-            if (moment_follows(&host, (*link)->timeline, (*link)->tick))
-                drop(trail, link);
+    vector_clock_join(&host, clock);
+    for (History *history = histories, *next; history; history = next) {
+        next = history->next;
+        for (AccessRecord **link = &history->records; *link;) {
+            if (vector_clock_follows(&host, (*link)->timeline, (*link)->tick))
+                drop(history, link);
             else
                 link = &(*link)->next;
         }
-        close_if_empty(trail);
+        close_if_empty(history);
     }
     pthread_mutex_unlock(&lock);
 }
 
-void imprints_release(Allocation *allocation)
+void history_release(Allocation *allocation)
 {
     pthread_mutex_lock(&lock);
-    Trail *trail = allocation->shadow[SHADOW_STREAMS];
-    while (trail && trail->imprints)
-        drop(trail, &trail->imprints);
-    if (trail)
-        close_if_empty(trail);
+    History *history = allocation->shadow[SHADOW_STREAMS];
+    while (history && history->records)
+        drop(history, &history->records);
+    if (history)
+        close_if_empty(history);
     pthread_mutex_unlock(&lock);
 }
 
-void imprints_make_way(Allocation *allocation, uint64_t low, uint64_t high, AccessKind kind)
+void history_make_way(Allocation *allocation, uint64_t low, uint64_t high, AccessKind kind)
 {
     pthread_mutex_lock(&lock);
-    const Trail *trail = allocation->shadow[SHADOW_STREAMS];
-    for (Imprint *work = trail ? trail->imprints : NULL; work; work = work->next) {
+    const History *history = allocation->shadow[SHADOW_STREAMS];
+    for (AccessRecord *work = history ? history->records : NULL; work; work = work->next) {
         if (!guard_may_hinder(work, low, high) || (kind == ACCESS_LOAD && work->kind == kind))
             continue;
         work->guarded = false;
-        guard_pages(allocation, trail->imprints, work->low, work->high);
+        guard_pages(allocation, history->records, work->low, work->high);
     }
     pthread_mutex_unlock(&lock);
 }
 
-static void report_host_race(const Allocation *allocation, const Imprint *work, uint64_t offset,
-                             const HostStack *at)
+static void report_host_race(const Allocation *allocation, const AccessRecord *work,
+                             uint64_t offset, const HostStack *at)
 {
     Finding finding = {
         .kind = KIND_STREAM_RACE,
@@ -239,26 +239,26 @@ static void report_host_race(const Allocation *allocation, const Imprint *work, 
 }
 
 /* A fault does not say whether it was a write. It must have been, if nothing forbade reading. */
-bool imprints_blame_host(Allocation *allocation, uint64_t offset, const HostStack *at)
+bool history_blame_host(Allocation *allocation, uint64_t offset, const HostStack *at)
 {
     uint64_t page = (uint64_t)getpagesize(),
              end = offset + page - (allocation->address + offset) % page;
-    const Imprint *blamed = NULL;
+    const AccessRecord *blamed = NULL;
     bool unreadable = false;
 
     pthread_mutex_lock(&lock);
-    const Trail *trail = allocation->shadow[SHADOW_STREAMS];
-    for (Imprint *work = trail ? trail->imprints : NULL; work; work = work->next) {
+    const History *history = allocation->shadow[SHADOW_STREAMS];
+    for (AccessRecord *work = history ? history->records : NULL; work; work = work->next) {
         if (!work->guarded || work->low >= end || work->high + page <= end)
             continue;
-        if (imprint_has(work, offset) && (!blamed || blamed->kind == ACCESS_LOAD))
+        if (record_has(work, offset) && (!blamed || blamed->kind == ACCESS_LOAD))
             blamed = work;
         unreadable |= work->kind != ACCESS_LOAD;
         work->guarded = false;
     }
     if (at && blamed && (blamed->kind != ACCESS_LOAD || !unreadable))
         report_host_race(allocation, blamed, offset, at);
-    bool lifted = guard_pages(allocation, trail ? trail->imprints : NULL, 0, allocation->size);
+    bool lifted = guard_pages(allocation, history ? history->records : NULL, 0, allocation->size);
     pthread_mutex_unlock(&lock);
     return lifted;
 }

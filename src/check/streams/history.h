@@ -1,11 +1,11 @@
-/* Races between pieces of work, and between them and the host. Each allocation keeps the imprints
+/* Races between pieces of work, and between them and the host. Each allocation keeps the records
  * of the work that the host has not yet waited for. */
 #pragma once
 
 #include "events/host.h"
 #include "findings/finding.h"
 
-typedef struct Imprint {
+typedef struct AccessRecord {
     AccessKind kind;
     uint64_t low, high;
     uint8_t *bits;    /* one for each byte of the allocation; null if it covers all between those */
@@ -16,19 +16,19 @@ typedef struct Imprint {
     const HostStack *at;
     uint32_t timeline, tick;
     bool guarded; /* the host's pages are protected for it */
-    struct Imprint *next;
-} Imprint;
+    struct AccessRecord *next;
+} AccessRecord;
 
 /* Whether a kernel's use of it is worth recording. */
-bool imprints_matter(const Allocation *allocation);
-void imprints_expect_streams(void);
+bool history_matters(const Allocation *allocation);
+void history_expect_streams(void);
 
 /* Takes over the bits, and fills in what the origin says. */
-void imprint_add(Allocation *allocation, const Origin *origin, Imprint imprint);
-void imprints_forget(const Moment *moment);
-void imprints_release(Allocation *allocation);
-void imprints_make_way(Allocation *allocation, uint64_t low, uint64_t high, AccessKind kind);
-bool imprints_blame_host(Allocation *allocation, uint64_t offset, const HostStack *at);
+void history_add(Allocation *allocation, const Origin *origin, AccessRecord record);
+void history_forget(const VectorClock *clock);
+void history_release(Allocation *allocation);
+void history_make_way(Allocation *allocation, uint64_t low, uint64_t high, AccessKind kind);
+bool history_blame_host(Allocation *allocation, uint64_t offset, const HostStack *at);
 
 /* transfers.c */
 
@@ -36,10 +36,10 @@ extern const HostObserver transfer_observer;
 
 /* guards.c */
 
-bool guard_may_hinder(const Imprint *imprint, uint64_t low, uint64_t high);
+bool guard_may_hinder(const AccessRecord *record, uint64_t low, uint64_t high);
 bool can_guard(const Allocation *allocation);
 bool can_guard_at(const Allocation *allocation, uint64_t address);
-/* Sets the protection of the host's pages between two offsets, by the guarded imprints. */
-bool guard_pages(const Allocation *allocation, const Imprint *imprints, uint64_t low,
+/* Sets the protection of the host's pages between two offsets, by the guarded records. */
+bool guard_pages(const Allocation *allocation, const AccessRecord *records, uint64_t low,
                  uint64_t high);
-bool imprint_has(const Imprint *imprint, uint64_t offset);
+bool record_has(const AccessRecord *record, uint64_t offset);

@@ -1,8 +1,8 @@
 /* Gathers the bytes that a launch reads, writes and updates in each allocation. */
 #include "check/checkers.h"
-#include "check/describe.h"
+#include "check/common/describe.h"
+#include "check/common/shadow.h"
 #include "check/order/roles.h"
-#include "check/shadow.h"
 #include "check/streams/history.h"
 
 #include <pthread.h>
@@ -25,11 +25,11 @@ typedef struct {
     Use *uses; /* in the order of their allocations and kinds */
 } StreamLaunch;
 
-/* A seat works on copies, whose `next` is the original. */
+/* A slot works on copies, whose `next` is the original. */
 typedef struct {
     StreamLaunch *launch;
     Use recent[32];
-} Seat;
+} StreamSlot;
 
 static void hand_in(const Use *copy)
 {
@@ -61,14 +61,14 @@ static Use *find_use(StreamLaunch *launch, const Access *access, AccessKind kind
     return *link = use;
 }
 
-static void fetch(Seat *seat, Use *copy, const Access *access, AccessKind kind)
+static void fetch(StreamSlot *slot, Use *copy, const Access *access, AccessKind kind)
 {
-    pthread_mutex_lock(&seat->launch->lock);
+    pthread_mutex_lock(&slot->launch->lock);
     hand_in(copy);
-    Use *use = find_use(seat->launch, access, kind);
+    Use *use = find_use(slot->launch, access, kind);
     *copy = use ? *use : (Use){0};
     copy->next = use;
-    pthread_mutex_unlock(&seat->launch->lock);
+    pthread_mutex_unlock(&slot->launch->lock);
 }
 
 /* Threads set bits without a lock. A lost one can only hide a race. */
@@ -84,17 +84,17 @@ ALWAYS_INLINE void set_bits(uint8_t *bits, uint64_t offset, uint64_t count)
 
 static bool on_access(void *state, const Access *access)
 {
-    Seat *seat = state;
-    AccessKind kind = seat->launch->roles->of[access->site->index].strong_in_global &&
+    StreamSlot *slot = state;
+    AccessKind kind = slot->launch->roles->of[access->site->index].strong_in_global &&
                               access->kind == ACCESS_STORE
                           ? ACCESS_ATOMIC
                           : access->kind;
-    Use *use = &seat->recent[(access->allocation->serial * 3 + kind) % COUNT_OF(seat->recent)];
+    Use *use = &slot->recent[(access->allocation->serial * 3 + kind) % COUNT_OF(slot->recent)];
 
     if (use->serial != access->allocation->serial || use->kind != kind) {
-        if (!imprints_matter(access->allocation))
+        if (!history_matters(access->allocation))
             return false;
-        fetch(seat, use, access, kind);
+        fetch(slot, use, access, kind);
     }
     if (!use->bits)
         return false;
@@ -125,40 +125,41 @@ static void *begin_launch(const LaunchInfo *info)
     return launch;
 }
 
-static void *open_seat(void *launch)
+static void *open_slot(void *launch)
 {
-    Seat *seat = calloc(1, sizeof *seat);
+    StreamSlot *slot = calloc(1, sizeof *slot);
 
-    if (seat)
-        seat->launch = launch;
-    return seat;
+    if (slot)
+        slot->launch = launch;
+    return slot;
 }
 
-static void close_seat(void *launch, void *state)
+static void close_slot(void *launch, void *state)
 {
-    Seat *seat = state;
+    StreamSlot *slot = state;
 
-    for (size_t i = 0; i < COUNT_OF(seat->recent); i++)
-        hand_in(&seat->recent[i]);
-    free(seat);
+    for (size_t i = 0; i < COUNT_OF(slot->recent); i++)
+        hand_in(&slot->recent[i]);
+    free(slot);
 }
 
-/* Imprints outlive the launch, and perhaps its module. */
+/* Records outlive the launch, and perhaps its module. */
 static void end_launch(void *state)
 {
     StreamLaunch *launch = state;
 
     for (Use *use = launch->uses, *next; use; use = next) {
-        Imprint imprint = {use->kind,
-                           use->low,
-                           use->high,
-                           use->bits,
-                           launch->roles->signals,
-                           .kernel = source_name_keep(launch->info->kernel->function->symbol->name),
-                           .site = site_location(NULL, use->site)};
-        imprint.site.line = source_line_keep(imprint.site.line);
+        AccessRecord record = {use->kind,
+                               use->low,
+                               use->high,
+                               use->bits,
+                               launch->roles->signals,
+                               .kernel =
+                                   source_name_keep(launch->info->kernel->function->symbol->name),
+                               .site = site_location(NULL, use->site)};
+        record.site.line = source_line_keep(record.site.line);
         if (use->allocation->serial == use->serial)
-            imprint_add(use->allocation, &launch->info->origin, imprint);
+            history_add(use->allocation, &launch->info->origin, record);
         else
             shadow_free(use->bits);
         next = use->next;
@@ -171,9 +172,9 @@ static const Observer kernel_events = {
     .name = "stream races",
     .spaces = 1 << SPACE_GLOBAL,
     .begin_launch = begin_launch,
-    .open_seat = open_seat,
+    .open_slot = open_slot,
     .access = on_access,
-    .close_seat = close_seat,
+    .close_slot = close_slot,
     .end_launch = end_launch,
 };
 

@@ -5,14 +5,14 @@ static void record(const Origin *origin, Extent extent, uint64_t size, AccessKin
                    const char *deed)
 {
     if (size && extent.allocation)
-        imprint_add(extent.allocation, origin,
-                    (Imprint){kind, extent.offset, extent.offset + size, .deed = deed});
+        history_add(extent.allocation, origin,
+                    (AccessRecord){kind, extent.offset, extent.offset + size, .deed = deed});
 }
 
 static void will_transfer(Extent extent, uint64_t size, AccessKind kind)
 {
     if (extent.allocation->kind == MEMORY_REGISTERED)
-        imprints_make_way(extent.allocation, extent.offset, extent.offset + size, kind);
+        history_make_way(extent.allocation, extent.offset, extent.offset + size, kind);
 }
 
 static void copied(const Origin *origin, Extent to, Extent from, uint64_t size)
@@ -39,7 +39,7 @@ static void freed_in_order(const Origin *origin, Allocation *allocation)
 static bool lifts_guard(Allocation *allocation, uint64_t address, const HostStack *at)
 {
     return allocation->usable && can_guard_at(allocation, address) &&
-           imprints_blame_host(allocation, address - allocation->address, at);
+           history_blame_host(allocation, address - allocation->address, at);
 }
 
 const HostObserver transfer_observer = {
@@ -49,8 +49,8 @@ const HostObserver transfer_observer = {
     .filled = filled,
     .allocated_in_order = allocated_in_order,
     .freed_in_order = freed_in_order,
-    .streams_exist = imprints_expect_streams,
-    .host_reached = imprints_forget,
-    .will_free = imprints_release,
+    .streams_exist = history_expect_streams,
+    .host_reached = history_forget,
+    .will_free = history_release,
     .lifts_guard = lifts_guard,
 };

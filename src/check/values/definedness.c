@@ -1,8 +1,8 @@
 #include "check/values/definedness.h"
 
 #include "check/checkers.h"
-#include "check/describe.h"
-#include "check/shadow.h"
+#include "check/common/describe.h"
+#include "check/common/shadow.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,23 +1,23 @@
 #include "check/values/findings.h"
 
 #include "check/checkers.h"
-#include "check/describe.h"
+#include "check/common/describe.h"
 
-static const char *how_to_define(const Spot *spot)
+static const char *how_to_define(const AccessPlace *place)
 {
-    if (spot->space == SPACE_SHARED)
+    if (place->space == SPACE_SHARED)
         return "shared memory starts out undefined: have every thread write its element (a zero "
                "where the input ends), then __syncthreads()";
-    if (spot->space == SPACE_LOCAL)
+    if (place->space == SPACE_LOCAL)
         return "give it a value where it is declared, as in `int counts[N] = {0}`";
-    if (spot->offset && spot->object.size == spot->offset * spot->bytes)
+    if (place->offset && place->object.size == place->offset * place->bytes)
         return "it looks as if only as many bytes were set as it has elements: cudaMemcpy and "
                "cudaMemset take bytes, so multiply the count by sizeof(T)";
     return "allocation does not clear memory: set it first, with cudaMemset, a copy or a kernel, "
            "and check that the size covers all of it";
 }
 
-void report_undefined_use(void *launch, const Sighting *sighting)
+void report_undefined_use(void *launch, const Occurrence *occurrence)
 {
     static const char *const uses[] = {
         [USE_BRANCH] = "the value decides a branch",
@@ -25,25 +25,25 @@ void report_undefined_use(void *launch, const Sighting *sighting)
         [USE_RESULT] = "a result computed from it reaches global memory",
         [USE_OUTPUT] = "the value is printed",
     };
-    bool shuffled = insn_category(sighting->site->origin) == CATEGORY_SHUFFLE;
+    bool shuffled = insn_category(occurrence->site->origin) == CATEGORY_SHUFFLE;
     Finding finding = kernel_finding(shuffled ? KIND_WARP_SYNC : KIND_UNINITIALIZED, launch,
-                                     sighting->block, sighting->thread);
+                                     occurrence->block, occurrence->thread);
 
     if (shuffled) {
         finding.message =
             phrase("takes a value from lane %u, which is not in the shuffle, and %s at {use}",
-                   sighting->other_thread, uses[sighting->cause]);
+                   occurrence->other_thread, uses[occurrence->cause]);
         finding.hint = phrase("keep all 32 lanes in the shuffle, giving the idle ones a neutral "
                               "value; or ignore values from lanes outside the mask");
     } else {
         finding.message = phrase("reads %s, which nothing has written, and %s at {use}",
-                                 describe_spot(&sighting->spot).text, uses[sighting->cause]);
-        finding.hint = phrase("%s", how_to_define(&sighting->spot));
+                                 describe_place(&occurrence->place).text, uses[occurrence->cause]);
+        finding.hint = phrase("%s", how_to_define(&occurrence->place));
     }
-    finding.count = sighting->count;
-    finding.locations[0] = site_location("access", sighting->site);
-    finding.locations[1] = site_location("use", sighting->detail);
-    finding.locations[2] = allocation_location(&sighting->spot.object);
+    finding.count = occurrence->count;
+    finding.locations[0] = site_location("access", occurrence->site);
+    finding.locations[1] = site_location("use", occurrence->detail);
+    finding.locations[2] = allocation_location(&occurrence->place.object);
     if (shuffled || is_checked(KIND_UNINITIALIZED))
         report_finding(&finding);
 }

@@ -1,10 +1,10 @@
 /* The words for an undefined value that was used. */
 #pragma once
 
-#include "check/sightings.h"
+#include "check/common/occurrences.h"
 
-/* A sighting's cause. */
+/* An occurrence's cause. */
 typedef enum { USE_BRANCH, USE_ADDRESS, USE_RESULT, USE_OUTPUT } Use;
 
-/* For sightings_report(), with the LaunchInfo as its state. */
-void report_undefined_use(void *launch, const Sighting *sighting);
+/* For occurrences_report(), with the LaunchInfo as its state. */
+void report_undefined_use(void *launch, const Occurrence *occurrence);

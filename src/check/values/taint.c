@@ -1,5 +1,5 @@
 #include "check/values/taint.h"
-#include "check/notes.h"
+#include "check/common/notes.h"
 
 #include <stdlib.h>
 

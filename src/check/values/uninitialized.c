@@ -2,8 +2,8 @@
  * Copying one is harmless. Deciding a branch or an address with it is not, nor is storing to global
  * memory something computed from it. A warp is traced only while it holds one. */
 #include "check/checkers.h"
-#include "check/describe.h"
-#include "check/shadow.h"
+#include "check/common/describe.h"
+#include "check/common/shadow.h"
 #include "check/values/definedness.h"
 #include "check/values/findings.h"
 #include "check/values/flow.h"
@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     const LaunchInfo *info;
-    Sightings sightings;
+    Occurrences occurrences;
 } ValueLaunch;
 
 /* The first thread of the current block to get an undefined value from this instruction. */
@@ -27,7 +27,7 @@ typedef struct {
     const Site *site;
     uint64_t block;
     uint32_t thread, absent_lane;
-    Spot spot;
+    AccessPlace place;
 } Source;
 
 typedef struct {
@@ -46,54 +46,54 @@ typedef struct {
     /* The lanes whose asynchronous copy has read undefined bytes and is about to store them. */
     Mask copying;
     Taint copied[WARP_SIZE][MOST_LANE_BYTES];
-    Sightings sightings;
+    Occurrences occurrences;
     WarpValues warps[];
-} Seat;
+} ValueSlot;
 
 /* Returns the state of values from this site. Past the limit, they count as defined. */
-static uint8_t add_source(Seat *seat, const Site *site, uint32_t thread, Source **fresh)
+static uint8_t add_source(ValueSlot *slot, const Site *site, uint32_t thread, Source **fresh)
 {
     unsigned index = 0;
 
     *fresh = NULL;
-    while (index < seat->source_count && seat->sources[index].site != site)
+    while (index < slot->source_count && slot->sources[index].site != site)
         index++;
     if (index == MOST_SOURCES ||
-        (!seat->sources && !(seat->sources = calloc(MOST_SOURCES, sizeof(Source)))))
+        (!slot->sources && !(slot->sources = calloc(MOST_SOURCES, sizeof(Source)))))
         return DEFINED;
-    if (index == seat->source_count || seat->sources[index].block != seat->block)
-        *(*fresh = &seat->sources[index]) = (Source){site, seat->block, thread};
-    seat->source_count += index == seat->source_count;
+    if (index == slot->source_count || slot->sources[index].block != slot->block)
+        *(*fresh = &slot->sources[index]) = (Source){site, slot->block, thread};
+    slot->source_count += index == slot->source_count;
     return FIRST_SOURCE + 2 * index;
 }
 
-static void add_use(Seat *seat, uint8_t state, const Site *use, Use how)
+static void add_use(ValueSlot *slot, uint8_t state, const Site *use, Use how)
 {
-    const Source *source = &seat->sources[(state - FIRST_SOURCE) / 2];
-    Sighting *known = sightings_find(&seat->sightings, source->site, NULL);
+    const Source *source = &slot->sources[(state - FIRST_SOURCE) / 2];
+    Occurrence *known = occurrences_find(&slot->occurrences, source->site, NULL);
 
     if (known)
         known->count++;
     else
-        sightings_add(&seat->sightings,
-                      &(Sighting){source->site, NULL, how, use, 1, source->block, 0, source->thread,
-                                  source->absent_lane, source->spot});
+        occurrences_add(&slot->occurrences,
+                        &(Occurrence){source->site, NULL, how, use, 1, source->block, 0,
+                                      source->thread, source->absent_lane, source->place});
 }
 
 /* The taint is taken off, so that one mistake is not found again at each step that follows. */
-static void use_register(Seat *seat, const Trace *trace, Ref ref, Mask lanes, Use how)
+static void use_register(ValueSlot *slot, const Trace *trace, Ref ref, Mask lanes, Use how)
 {
-    Taints *taints = &seat->warps[trace->warp].taints;
+    Taints *taints = &slot->warps[trace->warp].taints;
 
     FOR_ACTIVE (l, lanes & tainted_lanes(taints, ref))
-        add_use(seat, taint_of(taints, ref, l).state, trace->site, how);
+        add_use(slot, taint_of(taints, ref, l).state, trace->site, how);
     taint_remove(taints, ref, lanes);
 }
 
 static bool on_step(void *state, const Trace *trace)
 {
-    Seat *seat = state;
-    Taints *taints = &seat->warps[trace->warp].taints;
+    ValueSlot *slot = state;
+    Taints *taints = &slot->warps[trace->warp].taints;
     const Site *site = trace->site;
     const PtxInsn *in = site->origin;
     PtxEffects effects = insn_effects(in);
@@ -101,11 +101,11 @@ static bool on_step(void *state, const Trace *trace)
     Mask tainted = 0;
 
     if (effects && tainted_lanes(taints, site->guard) & trace->running)
-        use_register(seat, trace, site->guard, trace->running, USE_BRANCH);
+        use_register(slot, trace, site->guard, trace->running, USE_BRANCH);
     for (unsigned i = 0; i < in->src_count; i++) {
         Mask lanes = tainted_lanes(taints, site->src[i]) & trace->active;
         if (lanes && effects && (in->src[i].is_address || in->op == OP_brx || in->op == OP_call))
-            use_register(seat, trace, site->src[i], lanes,
+            use_register(slot, trace, site->src[i], lanes,
                          in->src[i].is_address ? USE_ADDRESS : USE_BRANCH);
         tainted |= lanes;
     }
@@ -117,10 +117,10 @@ static bool on_step(void *state, const Trace *trace)
     return taints->count;
 }
 
-static void shuffle(Seat *seat, const Sync *sync)
+static void shuffle(ValueSlot *slot, const Sync *sync)
 {
     const Site *site = sync->site;
-    Taints *taints = &seat->warps[sync->warp].taints;
+    Taints *taints = &slot->warps[sync->warp].taints;
     const uint32_t *b = (uint32_t *)(sync->banks[site->src[1] & 1] + site->src[1]);
     const uint32_t *c = (uint32_t *)(sync->banks[site->src[2] & 1] + site->src[2]);
     PtxModifier way = shuffle_way(site->origin);
@@ -132,7 +132,7 @@ static void shuffle(Seat *seat, const Sync *sync)
         results[l] = taint_of(taints, site->src[0], from < 0 ? l : (unsigned)from);
         if (from < 0 || sync->lanes >> from & 1 || !is_checked(KIND_WARP_SYNC))
             continue;
-        uint8_t source = add_source(seat, site, sync->warp * WARP_SIZE + l, &fresh);
+        uint8_t source = add_source(slot, site, sync->warp * WARP_SIZE + l, &fresh);
         results[l] = (Taint){source == DEFINED ? 0 : 0xf, source | COMPUTED};
         if (fresh)
             fresh->absent_lane = from;
@@ -149,18 +149,18 @@ static bool is_all_defined(const uint8_t *states, size_t size)
 
 static void on_sync(void *state, const Sync *sync)
 {
-    Seat *seat = state;
-    Taints *taints = &seat->warps[sync->warp].taints;
+    ValueSlot *slot = state;
+    Taints *taints = &slot->warps[sync->warp].taints;
 
-    if (sync->kind == SYNC_RELEASE && seat->shared_changed) {
-        seat->shared_all_defined = is_all_defined(seat->shared, seat->launch->info->shared_bytes);
-        seat->shared_changed = false;
+    if (sync->kind == SYNC_RELEASE && slot->shared_changed) {
+        slot->shared_all_defined = is_all_defined(slot->shared, slot->launch->info->shared_bytes);
+        slot->shared_changed = false;
     }
     if (sync->kind != SYNC_COLLECTIVE || flow_of(sync->site->origin) != FLOW_SHUFFLED ||
         (sync->lanes == ALL_LANES && !taints->count))
         return;
     if (sync->banks)
-        shuffle(seat, sync);
+        shuffle(slot, sync);
     else
         taints_clear(taints);
 }
@@ -210,7 +210,7 @@ static void define(const Access *access, uint8_t *states)
             memset(states + access->offsets[l], DEFINED, access->bytes);
 }
 
-static Taint read_taint(Seat *seat, const Access *access, unsigned lane, const uint8_t *states,
+static Taint read_taint(ValueSlot *slot, const Access *access, unsigned lane, const uint8_t *states,
                         unsigned size)
 {
     Taint taint = {0};
@@ -226,28 +226,28 @@ static Taint read_taint(Seat *seat, const Access *access, unsigned lane, const u
      */
     if (access->space != SPACE_GLOBAL && is_in_algorithm_library(access->site))
         return (Taint){0};
-    taint.state = add_source(seat, access->site, access->warp * WARP_SIZE + lane, &fresh);
+    taint.state = add_source(slot, access->site, access->warp * WARP_SIZE + lane, &fresh);
     if (fresh)
-        fresh->spot = spot_of(access, lane);
+        fresh->place = place_of(access, lane);
     return taint.state == DEFINED ? (Taint){0} : taint;
 }
 
 /* Which bytes reach which result depends on the format, so only a wholly unwritten texel counts. */
-static void load_texels(Seat *seat, const Access *access, const uint8_t *states)
+static void load_texels(ValueSlot *slot, const Access *access, const uint8_t *states)
 {
     FOR_ACTIVE (l, undefined_lanes(access, states)) {
         const uint8_t *texel = states + access->offsets[l];
         if (memchr(texel, DEFINED, access->bytes))
             continue;
-        Taint taint = read_taint(seat, access, l, texel, 1);
+        Taint taint = read_taint(slot, access, l, texel, 1);
         for (unsigned i = 0;
              taint.bytes && i < MIN(access->site->origin->dst_count, TEXEL_CHANNELS); i++)
-            taint_set(&seat->warps[access->warp].taints, access->site->dst[i], l,
+            taint_set(&slot->warps[access->warp].taints, access->site->dst[i], l,
                       (Taint){0xf, taint.state});
     }
 }
 
-static void load(Seat *seat, const Access *access, const uint8_t *states)
+static void load(ValueSlot *slot, const Access *access, const uint8_t *states)
 {
     const PtxInsn *in = access->site->origin;
     bool to_registers = flow_of(in) == FLOW_LOADED;
@@ -257,90 +257,90 @@ static void load(Seat *seat, const Access *access, const uint8_t *states)
         unsigned count = to_registers ? in->dst_count : 1, size = access->bytes / count;
         for (unsigned i = 0; i < count; i++) {
             Taint taint =
-                read_taint(seat, access, l, states + access->offsets[l] + (size_t)i * size, size);
+                read_taint(slot, access, l, states + access->offsets[l] + (size_t)i * size, size);
             if (to_registers)
-                taint_set(&seat->warps[access->warp].taints, access->site->dst[i], l, taint);
+                taint_set(&slot->warps[access->warp].taints, access->site->dst[i], l, taint);
             else if (taint.bytes)
-                add_use(seat, taint.state, access->site, USE_OUTPUT);
+                add_use(slot, taint.state, access->site, USE_OUTPUT);
         }
     }
 }
 
-static void store_taint(Seat *seat, const Access *access, Taint taint, uint8_t *states,
+static void store_taint(ValueSlot *slot, const Access *access, Taint taint, uint8_t *states,
                         unsigned size)
 {
     bool global = access->space == SPACE_GLOBAL;
 
     taint.bytes &= (1U << size) - 1;
     if (global && taint.bytes && taint.state & COMPUTED)
-        add_use(seat, taint.state, access->site, USE_RESULT);
+        add_use(slot, taint.state, access->site, USE_RESULT);
     else if (states)
         FOR_ACTIVE (byte, taint.bytes)
             states[byte] = global ? NEVER_WRITTEN : taint.state;
     if (access->space == SPACE_SHARED && taint.bytes)
-        seat->shared_all_defined = false;
+        slot->shared_all_defined = false;
 }
 
-static void store(Seat *seat, const Access *access, uint8_t *states)
+static void store(ValueSlot *slot, const Access *access, uint8_t *states)
 {
-    const Taints *taints = &seat->warps[access->warp].taints;
+    const Taints *taints = &slot->warps[access->warp].taints;
     const Site *site = access->site;
     unsigned count = taints->count && flow_of(site->origin) == FLOW_STORED
                          ? insn_sources_at(site->origin, 1)
                          : 0;
 
-    if (states && !(access->space == SPACE_SHARED && seat->shared_all_defined))
+    if (states && !(access->space == SPACE_SHARED && slot->shared_all_defined))
         define(access, states);
     for (unsigned i = 0; i < count; i++) {
         unsigned size = access->bytes / count;
         FOR_ACTIVE (l, tainted_lanes(taints, site->src[1 + i]) & access->active)
-            store_taint(seat, access, taint_of(taints, site->src[1 + i], l),
+            store_taint(slot, access, taint_of(taints, site->src[1 + i], l),
                         states ? states + access->offsets[l] + (size_t)i * size : NULL, size);
     }
 }
 
 /* A copy that is partly filled with zeros reads byte by byte, and is not followed. */
-static void begin_copy(Seat *seat, const Access *access, const uint8_t *states)
+static void begin_copy(ValueSlot *slot, const Access *access, const uint8_t *states)
 {
     Mask undefined = states && access->bytes > 1 ? undefined_lanes(access, states) : 0;
 
-    seat->copying = (seat->copying & ~access->active) | undefined;
+    slot->copying = (slot->copying & ~access->active) | undefined;
     FOR_ACTIVE (l, undefined)
         for (unsigned byte = 0; byte < access->bytes; byte++)
-            seat->copied[l][byte] =
-                read_taint(seat, access, l, states + access->offsets[l] + byte, 1);
+            slot->copied[l][byte] =
+                read_taint(slot, access, l, states + access->offsets[l] + byte, 1);
 }
 
-static void end_copy(Seat *seat, const Access *access, uint8_t *states)
+static void end_copy(ValueSlot *slot, const Access *access, uint8_t *states)
 {
-    store(seat, access, states);
-    FOR_ACTIVE (l, seat->copying & access->active)
+    store(slot, access, states);
+    FOR_ACTIVE (l, slot->copying & access->active)
         for (unsigned byte = 0; byte < access->bytes; byte++)
-            store_taint(seat, access, seat->copied[l][byte],
+            store_taint(slot, access, slot->copied[l][byte],
                         states ? states + access->offsets[l] + byte : NULL, 1);
-    seat->copying &= ~access->active;
+    slot->copying &= ~access->active;
 }
 
-static void update(Seat *seat, const Access *access, uint8_t *states)
+static void update(ValueSlot *slot, const Access *access, uint8_t *states)
 {
-    Taints *taints = &seat->warps[access->warp].taints;
+    Taints *taints = &slot->warps[access->warp].taints;
     const Site *site = access->site;
     bool replaces = insn_has(site->origin, MOD_EXCH);
     unsigned size = MIN(access->bytes, 8);
 
     if (flow_of(site->origin) != FLOW_UPDATED) {
-        store(seat, access, states);
+        store(slot, access, states);
         return;
     }
     Mask operands = tainted_lanes(taints, site->src[1]) & access->active,
          stale = states ? undefined_lanes(access, states) : 0;
     FOR_ACTIVE (l, operands | stale) {
         uint8_t *at = states ? states + access->offsets[l] : NULL;
-        Taint old = at && !replaces ? read_taint(seat, access, l, at, size) : (Taint){0};
+        Taint old = at && !replaces ? read_taint(slot, access, l, at, size) : (Taint){0};
         Taint result = old.bytes ? old : taint_of(taints, site->src[1], l);
         if (at)
             memset(at, DEFINED, access->bytes);
-        store_taint(seat, access, (Taint){result.bytes ? UINT8_MAX : 0, result.state | !replaces},
+        store_taint(slot, access, (Taint){result.bytes ? UINT8_MAX : 0, result.state | !replaces},
                     at, size);
         taint_set(taints, site->origin->dst_count ? site->dst[0] : 0, l, old);
     }
@@ -348,59 +348,59 @@ static void update(Seat *seat, const Access *access, uint8_t *states)
         taint_remove(taints, site->dst[0], access->active & ~(operands | stale));
 }
 
-static uint8_t *states_of(Seat *seat, const Access *access)
+static uint8_t *states_of(ValueSlot *slot, const Access *access)
 {
-    WarpValues *warp = &seat->warps[access->warp];
+    WarpValues *warp = &slot->warps[access->warp];
     bool stores = access->kind != ACCESS_LOAD;
 
     if (access->space == SPACE_SHARED) {
-        seat->shared_changed |= stores;
+        slot->shared_changed |= stores;
         /* What cooperative groups keep there starts as zero on a card. */
-        if (!seat->shared_all_defined && access->object->name &&
+        if (!slot->shared_all_defined && access->object->name &&
             strcmp(access->object->name, RESERVED_SHARED_NAME) == 0)
             return NULL;
-        return seat->shared_all_defined && !stores ? NULL : seat->shared;
+        return slot->shared_all_defined && !stores ? NULL : slot->shared;
     }
     if (access->space == SPACE_LOCAL) {
         warp->has_stored |= stores;
         return warp->stacks;
     }
-    uint8_t *states = definedness_for_launch(access->allocation, seat->launch->info->serial);
+    uint8_t *states = definedness_for_launch(access->allocation, slot->launch->info->serial);
     return states ? states + access->base : NULL;
 }
 
 static bool on_access(void *state, const Access *access)
 {
-    Seat *seat = state;
-    uint8_t *states = states_of(seat, access);
+    ValueSlot *slot = state;
+    uint8_t *states = states_of(slot, access);
     Flow flow = flow_of(access->site->origin);
     bool copies = flow == FLOW_COPIED;
 
     if (copies && access->kind == ACCESS_LOAD)
-        begin_copy(seat, access, states);
+        begin_copy(slot, access, states);
     else if (copies && access->kind == ACCESS_STORE)
-        end_copy(seat, access, states);
+        end_copy(slot, access, states);
     else if (access->kind == ACCESS_STORE)
-        store(seat, access, states);
+        store(slot, access, states);
     else if (access->kind == ACCESS_ATOMIC)
-        update(seat, access, states);
+        update(slot, access, states);
     else if (states && flow == FLOW_FETCHED)
-        load_texels(seat, access, states);
+        load_texels(slot, access, states);
     else if (states)
-        load(seat, access, states);
-    return seat->warps[access->warp].taints.count;
+        load(slot, access, states);
+    return slot->warps[access->warp].taints.count;
 }
 
 static void begin_block(void *state, uint64_t block)
 {
-    Seat *seat = state;
-    const LaunchInfo *info = seat->launch->info;
+    ValueSlot *slot = state;
+    const LaunchInfo *info = slot->launch->info;
 
-    seat->block = block;
-    seat->source_count = seat->copying = 0;
-    seat->shared_all_defined = seat->shared_changed = false;
-    memset(seat->shared, NEVER_WRITTEN, info->shared_bytes);
-    for (WarpValues *warp = seat->warps; warp < seat->warps + info->warp_count; warp++) {
+    slot->block = block;
+    slot->source_count = slot->copying = 0;
+    slot->shared_all_defined = slot->shared_changed = false;
+    memset(slot->shared, NEVER_WRITTEN, info->shared_bytes);
+    for (WarpValues *warp = slot->warps; warp < slot->warps + info->warp_count; warp++) {
         taints_clear(&warp->taints);
         if (warp->has_stored)
             memset(warp->stacks, NEVER_WRITTEN, (size_t)WARP_SIZE * info->stack_bytes);
@@ -408,33 +408,33 @@ static void begin_block(void *state, uint64_t block)
     }
 }
 
-static void *open_seat(void *state)
+static void *open_slot(void *state)
 {
     const LaunchInfo *info = ((ValueLaunch *)state)->info;
-    size_t head = sizeof(Seat) + info->warp_count * sizeof(WarpValues),
+    size_t head = sizeof(ValueSlot) + info->warp_count * sizeof(WarpValues),
            stacks = (size_t)WARP_SIZE * info->stack_bytes;
-    Seat *seat = calloc(1, head + info->shared_bytes + info->warp_count * stacks);
+    ValueSlot *slot = calloc(1, head + info->shared_bytes + info->warp_count * stacks);
 
-    if (!seat)
+    if (!slot)
         return NULL;
-    seat->launch = state;
-    seat->shared = (uint8_t *)seat + head;
+    slot->launch = state;
+    slot->shared = (uint8_t *)slot + head;
     for (uint32_t i = 0; i < info->warp_count; i++) {
-        seat->warps[i].taints.kernel = info->kernel;
-        seat->warps[i].stacks = seat->shared + info->shared_bytes + i * stacks;
+        slot->warps[i].taints.kernel = info->kernel;
+        slot->warps[i].stacks = slot->shared + info->shared_bytes + i * stacks;
     }
-    return seat;
+    return slot;
 }
 
-static void close_seat(void *launch, void *state)
+static void close_slot(void *launch, void *state)
 {
-    Seat *seat = state;
+    ValueSlot *slot = state;
 
-    sightings_merge(&seat->launch->sightings, &seat->sightings);
-    for (uint32_t i = 0; i < seat->launch->info->warp_count; i++)
-        free(seat->warps[i].taints.registers);
-    free(seat->sources);
-    free(seat);
+    occurrences_merge(&slot->launch->occurrences, &slot->occurrences);
+    for (uint32_t i = 0; i < slot->launch->info->warp_count; i++)
+        free(slot->warps[i].taints.registers);
+    free(slot->sources);
+    free(slot);
 }
 
 static void *begin_launch(const LaunchInfo *info)
@@ -450,7 +450,7 @@ static void end_launch(void *state)
 {
     ValueLaunch *launch = state;
 
-    sightings_report(&launch->sightings, report_undefined_use, (void *)launch->info);
+    occurrences_report(&launch->occurrences, report_undefined_use, (void *)launch->info);
     free(launch);
 }
 
@@ -458,12 +458,12 @@ static const Observer kernel_events = {
     .name = "uninitialized",
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL,
     .begin_launch = begin_launch,
-    .open_seat = open_seat,
+    .open_slot = open_slot,
     .begin_block = begin_block,
     .access = on_access,
     .step = on_step,
     .sync = on_sync,
-    .close_seat = close_seat,
+    .close_slot = close_slot,
     .end_launch = end_launch,
 };
 

@@ -36,3 +36,17 @@ CUresult cuProfilerStop(void)
 {
     return context_current(&(Context *){0});
 }
+
+/* The banks have a fixed width, so asking for another changes nothing. */
+CUresult cuCtxSetSharedMemConfig(CUsharedconfig config)
+{
+    REQUIRE((unsigned)config <= CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE);
+    return context_current(&(Context *){0});
+}
+
+CUresult cuCtxGetSharedMemConfig(CUsharedconfig *config)
+{
+    REQUIRE(config);
+    *config = CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE;
+    return context_current(&(Context *){0});
+}

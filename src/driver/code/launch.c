@@ -56,7 +56,7 @@ static Launch *start(KernelWork *kernel)
                          .observers = &kernel_observers});
 }
 
-static bool run_kernel(Work *work, bool impatient)
+static bool run_kernel(Work *work, bool nonblocking)
 {
     KernelWork *kernel = (KernelWork *)work;
 
@@ -68,7 +68,7 @@ static bool run_kernel(Work *work, bool impatient)
             return true;
         kernel->started = start(kernel);
     }
-    if (kernel->started && !launch_run(kernel->started, impatient))
+    if (kernel->started && !launch_run(kernel->started, nonblocking))
         return false;
     CUresult result = result_of(kernel->started ? launch_finish(kernel->started) : FAULT_NO_MEMORY);
     if (kernel->workspace)

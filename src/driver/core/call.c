@@ -7,12 +7,6 @@ static _Thread_local struct {
     bool per_thread_stream;
 } call;
 
-void heddle_name_call(const char *name)
-{
-    call.name = name;
-    call.per_thread_stream = false;
-}
-
 bool heddle_call_begin(const char *name, bool per_thread_stream)
 {
     if (call.name)
@@ -26,9 +20,10 @@ int heddle_call_end(bool outermost, int result, ErrorNamer *name_of)
 {
     if (!outermost)
         return result;
-    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
+    if (name_of && result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
         ANNOUNCE(call_failed, call.name, name_of(result), strcmp(call.name, CHEVRON_LAUNCH) == 0);
-    heddle_name_call(NULL);
+    call.name = NULL;
+    call.per_thread_stream = false;
     return result;
 }
 
@@ -37,13 +32,12 @@ void heddle_error_was_read(void)
     ANNOUNCE(error_read);
 }
 
-CUresult heddle_unsupported(const char *what)
+void heddle_say_unsupported(const char *what)
 {
     if (call.name && !starts_with(what, call.name))
         report_failure("%s needs %s, which the virtual GPU does not support", call.name, what);
     else
         report_failure("the virtual GPU does not support %s", what);
-    return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 const char *call_name(const char *driver_function)

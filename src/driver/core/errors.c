@@ -1,4 +1,4 @@
-#include "driver/core/entry.h"
+#include "driver/core/errors.h"
 
 #include <stddef.h>
 

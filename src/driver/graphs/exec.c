@@ -1,5 +1,5 @@
 /* Instantiating and launching graphs. A launch puts the nodes into one stream, in an order that
- * keeps every edge, but gives each the moment that its edges alone promise. */
+ * keeps every edge, but gives each the clock that its edges alone promise. */
 #include "driver/graphs/exec.h"
 
 #include "driver/memory/mempool.h"
@@ -28,7 +28,7 @@ CUresult graph_freeze(const Graph *graph, Graph **frozen)
     return result;
 }
 
-static bool run_disposal(Work *work, bool impatient)
+static bool run_disposal(Work *work, bool nonblocking)
 {
     graph_destroy(((Disposal *)work)->graph);
     return true;
@@ -112,42 +112,42 @@ CUresult cuGraphExecDestroy(CUgraphExec exec)
     return CUDA_SUCCESS;
 }
 
-static CUresult enqueue_graph(Stream *stream, const Graph *graph, Moment *moment);
+static CUresult enqueue_graph(Stream *stream, const Graph *graph, VectorClock *clock);
 
-/* The node's moment begins as that of its dependencies, and ends as that of its own end. */
+/* The node's clock begins as that of its dependencies, and ends as that of its own end. */
 static CUresult enqueue_node(Stream *stream, Node *node)
 {
     const Action *action = &node->action;
 
     if (action->child)
-        return enqueue_graph(stream, action->child, &node->moment);
+        return enqueue_graph(stream, action->child, &node->clock);
     if (action->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD)
-        return event_enqueue(action->event, stream, &node->moment);
+        return event_enqueue(action->event, stream, &node->clock);
     if (action->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT) {
         const Mark *mark = &action->event->mark;
-        moment_join(&node->moment, &mark->moment);
+        vector_clock_join(&node->clock, &mark->clock);
         return queue_add_wait(stream, mark->stream, mark->count);
     }
     if (!action->work || node->disabled)
         return CUDA_SUCCESS;
     if (action->block)
         block_note_launch((BlockWork *)action->work);
-    moment_tick_branch(&node->moment);
-    action->work->origin.moment = node->moment;
+    vector_clock_tick_branch(&node->clock);
+    action->work->origin.clock = node->clock;
     return queue_add(stream, action->work);
 }
 
-static CUresult enqueue_graph(Stream *stream, const Graph *graph, Moment *moment)
+static CUresult enqueue_graph(Stream *stream, const Graph *graph, VectorClock *clock)
 {
     FOR_NODES (node, graph->order) {
-        node->moment = node->before.count ? node->before.nodes[0]->moment : *moment;
+        node->clock = node->before.count ? node->before.nodes[0]->clock : *clock;
         for (size_t i = 1; i < node->before.count; i++)
-            moment_join(&node->moment, &node->before.nodes[i]->moment);
+            vector_clock_join(&node->clock, &node->before.nodes[i]->clock);
         TRY(enqueue_node(stream, node));
     }
     FOR_NODES (node, graph->order)
         if (!node->after.count)
-            moment_join(moment, &node->moment);
+            vector_clock_join(clock, &node->clock);
     return CUDA_SUCCESS;
 }
 
@@ -173,7 +173,7 @@ static CUresult enqueue_launch(Exec *exec, Stream *stream)
     TRY(stream_prepare(stream));
     TRY(check_launch(exec, exec->graph));
     TRY(stream_follow(stream, &exec->ended));
-    CUresult result = enqueue_graph(stream, exec->graph, &stream->moment);
+    CUresult result = enqueue_graph(stream, exec->graph, &stream->clock);
     exec->ended = mark_of(stream);
     return result;
 }

@@ -36,7 +36,7 @@ static bool is_empty(Box box)
     return !box.width || !box.height || !box.depth;
 }
 
-static bool run_copy(Work *work, bool impatient)
+static bool run_copy(Work *work, bool nonblocking)
 {
     const CopyWork *copy = (CopyWork *)work;
     Box box = box_of(&copy->described);

@@ -3,7 +3,7 @@
 #include "driver/memory/range.h"
 #include "driver/memory/transfer.h"
 
-static bool run_fill(Work *work, bool impatient)
+static bool run_fill(Work *work, bool nonblocking)
 {
     const CUDA_MEMSET_NODE_PARAMS *fill = &((FillWork *)work)->described;
 

@@ -211,7 +211,7 @@ CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *grants, si
 }
 
 /* The bytes are there from the call on, so an allocation only takes its place in the order. */
-static bool run_allocation_node(Work *work, bool impatient)
+static bool run_allocation_node(Work *work, bool nonblocking)
 {
     Allocation *allocation = ((BlockWork *)work)->block->allocation;
 
@@ -220,14 +220,14 @@ static bool run_allocation_node(Work *work, bool impatient)
     return true;
 }
 
-static bool run_allocation(Work *work, bool impatient)
+static bool run_allocation(Work *work, bool nonblocking)
 {
-    run_allocation_node(work, impatient);
+    run_allocation_node(work, nonblocking);
     block_let_go(((BlockWork *)work)->block);
     return true;
 }
 
-static bool run_free_node(Work *work, bool impatient)
+static bool run_free_node(Work *work, bool nonblocking)
 {
     Allocation *allocation = ((BlockWork *)work)->block->allocation;
 
@@ -236,9 +236,9 @@ static bool run_free_node(Work *work, bool impatient)
     return true;
 }
 
-static bool run_free(Work *work, bool impatient)
+static bool run_free(Work *work, bool nonblocking)
 {
-    run_free_node(work, impatient);
+    run_free_node(work, nonblocking);
     block_let_go(((BlockWork *)work)->block);
     return true;
 }

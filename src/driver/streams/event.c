@@ -72,7 +72,7 @@ void events_close(const Context *context)
             destroy(event);
 }
 
-static bool run_stamp(Work *work, bool impatient)
+static bool run_stamp(Work *work, bool nonblocking)
 {
     const Stamp *stamp = (Stamp *)work;
 
@@ -83,7 +83,7 @@ static bool run_stamp(Work *work, bool impatient)
     return true;
 }
 
-CUresult event_enqueue(Event *event, Stream *stream, const Moment *moment)
+CUresult event_enqueue(Event *event, Stream *stream, const VectorClock *clock)
 {
     static uint64_t recordings;
     Stamp stamp = {{run_stamp, sizeof stamp}, event, ++recordings};
@@ -93,7 +93,7 @@ CUresult event_enqueue(Event *event, Stream *stream, const Moment *moment)
     event->capture_id = 0;
     event->recording = stamp.recording;
     event->time = clock_ns();
-    event->mark = (Mark){stream, stream->submitted, *moment};
+    event->mark = (Mark){stream, stream->submitted, *clock};
     return CUDA_SUCCESS;
 }
 
@@ -105,7 +105,7 @@ static CUresult record(Event *event, Stream *stream, unsigned flags)
         return CUDA_ERROR_ILLEGAL_STATE;
     CUresult result = stream_prepare(stream);
     if (result == CUDA_SUCCESS)
-        result = event_enqueue(event, stream, &stream->moment);
+        result = event_enqueue(event, stream, &stream->clock);
     queue_advance(stream);
     return result;
 }
@@ -151,17 +151,17 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
                                           : LOCKED(wait_for(stream, event, flags));
 }
 
-static CUresult reach(const Event *event, bool patient)
+static CUresult reach(const Event *event, bool blocking)
 {
     Mark mark = event->mark;
     const Context *context = event->context;
 
     if (!mark_is_reached(&mark)) {
-        if (!patient)
+        if (!blocking)
             return CUDA_ERROR_NOT_READY;
         queue_await(mark.stream, mark.count);
     }
-    host_follow(&mark.moment);
+    host_follow(&mark.clock);
     return context->sticky;
 }
 

@@ -11,17 +11,17 @@ CUresult host_function_forbids(void)
 
 /* The caller may hold a lock that the function takes, so it never runs on the caller's thread. Nor
  * does it begin during exit, when what it points to may have gone. */
-static bool run_host(Work *work, bool impatient)
+static bool run_host(Work *work, bool nonblocking)
 {
     const HostWork *host = (HostWork *)work;
     CUresult status = work->context->sticky;
 
-    if (impatient)
+    if (nonblocking)
         return false;
     if (queues_give_up_at_exit())
         return true;
     printed_flush();
-    ANNOUNCE(host_reached, &work->origin.moment);
+    ANNOUNCE(host_reached, &work->origin.clock);
     inside = true;
     if (host->callback)
         host->callback(host->handle, status, host->argument);

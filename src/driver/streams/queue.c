@@ -77,14 +77,14 @@ CUresult queue_add(Stream *stream, const Work *work)
     return CUDA_SUCCESS;
 }
 
-static bool run_wait(Work *work, bool impatient)
+static bool run_wait(Work *work, bool nonblocking)
 {
     const Wait *wait = (Wait *)work;
 
     streams_lock();
-    if (!impatient)
+    if (!nonblocking)
         queue_await(wait->other, wait->count);
-    bool ended = !impatient || wait->other->completed >= wait->count;
+    bool ended = !nonblocking || wait->other->completed >= wait->count;
     streams_unlock();
     return ended;
 }
@@ -99,14 +99,14 @@ CUresult queue_add_wait(Stream *stream, const Stream *other, uint64_t count)
                      &(Wait){{run_wait, sizeof(Wait), .origin.at = &unused}, other, count}.work);
 }
 
-static bool run_unlocked(Stream *stream, Work *work, bool impatient)
+static bool run_unlocked(Stream *stream, Work *work, bool nonblocking)
 {
     bool ended = given_up;
 
     if (!ended) {
         streams_unlock();
         work->stream = stream;
-        ended = work->run(work, impatient);
+        ended = work->run(work, nonblocking);
         streams_lock();
     }
     stream->completed += ended;
@@ -114,11 +114,11 @@ static bool run_unlocked(Stream *stream, Work *work, bool impatient)
     return ended;
 }
 
-static void run_queued(Stream *stream, bool impatient)
+static void run_queued(Stream *stream, bool nonblocking)
 {
     for (Work *work; (work = stream->first); free(work)) {
         stream->first = work->next;
-        if (!run_unlocked(stream, work, impatient)) {
+        if (!run_unlocked(stream, work, nonblocking)) {
             prepend(stream, work);
             return;
         }

@@ -22,7 +22,7 @@ bool queues_give_up_at_exit(void);
 
 static inline Mark mark_of(const Stream *stream)
 {
-    return (Mark){stream, stream->submitted, stream->moment};
+    return (Mark){stream, stream->submitted, stream->clock};
 }
 
 static inline bool queue_is_idle(const Stream *stream)

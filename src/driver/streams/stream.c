@@ -24,10 +24,10 @@ static void retire(Stream *stream)
 {
     Stream *legacy = stream->context->legacy_stream;
 
-    moment_join(&legacy->departed, &stream->moment);
+    vector_clock_join(&legacy->departed, &stream->clock);
     if (stream_is_blocking(stream))
-        moment_join(&legacy->departed_blocking, &stream->moment);
-    timeline_give_back(stream->moment.timeline);
+        vector_clock_join(&legacy->departed_blocking, &stream->clock);
+    timeline_give_back(stream->clock.timeline);
     slot_vacate(&slots, stream);
 }
 
@@ -59,7 +59,7 @@ static Stream *create(Context *context, unsigned flags)
     stream->id = ++last_id;
     stream->waiting_policy = CU_SYNC_POLICY_AUTO;
     stream->domain_map.remote = 1;
-    stream->moment.timeline = timeline_take();
+    stream->clock.timeline = timeline_take();
     stream->submitted = stream->completed = count;
     stream->next = streams;
     return streams = stream;
@@ -135,20 +135,20 @@ CUresult stream_find(CUstream handle, Stream **stream)
 
 void stream_follow_all(Stream *stream)
 {
-    moment_catch_up(&stream->moment);
+    vector_clock_catch_up(&stream->clock);
     for (Work *work = stream->first; work; work = work->next)
-        moment_catch_up(&work->origin.moment);
+        vector_clock_catch_up(&work->origin.clock);
 }
 
 CUresult stream_follow(Stream *stream, const Mark *mark)
 {
-    moment_join(&stream->moment, &mark->moment);
+    vector_clock_join(&stream->clock, &mark->clock);
     return queue_add_wait(stream, mark->stream, mark->count);
 }
 
 static CUresult follow_latest(Stream *stream, const Stream *other)
 {
-    moment_join(&stream->moment, &other->moment);
+    vector_clock_join(&stream->clock, &other->clock);
     return queue_add_wait(stream, other, other->submitted);
 }
 
@@ -162,13 +162,13 @@ CUresult stream_prepare(Stream *stream)
     const Stream *legacy = stream->context->legacy_stream;
 
     queue_await_room(stream);
-    moment_join(&stream->moment, host_moment());
+    vector_clock_join(&stream->clock, host_clock());
     if (legacy->gate.stream)
         TRY(stream_follow(stream, &legacy->gate));
     if (stream != legacy)
         return stream_is_blocking(stream) ? follow_latest(stream, legacy) : CUDA_SUCCESS;
     TRY(capture_forbids_in(stream));
-    moment_join(&stream->moment, &legacy->departed_blocking);
+    vector_clock_join(&stream->clock, &legacy->departed_blocking);
     for (const Stream *other = streams; other; other = other->next)
         if (holds_up(other, stream))
             TRY(follow_latest(stream, other));
@@ -181,8 +181,8 @@ static CUresult submit(Stream *stream, Work *work)
         return capture_work(stream, work);
     CUresult result = stream_prepare(stream);
     if (result == CUDA_SUCCESS) {
-        moment_tick(&stream->moment);
-        work->origin.moment = stream->moment;
+        vector_clock_tick(&stream->clock);
+        work->origin.clock = stream->clock;
         result = queue_run(stream, work);
     }
     queue_advance(stream);
@@ -214,15 +214,15 @@ static bool in_scope(const Stream *stream, Scope scope)
            (!scope.only || stream == scope.only || holds_up(stream, scope.only));
 }
 
-static Moment moment_of(Scope scope)
+static VectorClock clock_of(Scope scope)
 {
     const Stream *legacy = scope.context->legacy_stream;
-    Moment moment = !scope.only ? legacy->departed : scope.only->departed_blocking;
+    VectorClock clock = !scope.only ? legacy->departed : scope.only->departed_blocking;
 
     for (const Stream *stream = streams; stream; stream = stream->next)
         if (in_scope(stream, scope))
-            moment_join(&moment, &stream->moment);
-    return moment;
+            vector_clock_join(&clock, &stream->clock);
+    return clock;
 }
 
 static const Stream *first_unfinished(Scope scope, uint64_t below_id)
@@ -248,9 +248,9 @@ static void drain(Scope scope)
 static void synchronize(Scope scope)
 {
     streams_lock();
-    Moment moment = moment_of(scope);
+    VectorClock clock = clock_of(scope);
     drain(scope);
-    host_follow(&moment);
+    host_follow(&clock);
     retire_destroyed();
     streams_unlock();
     printed_flush();
@@ -262,8 +262,8 @@ bool stream_poll(Stream *stream)
 
     if (first_unfinished(scope, UINT64_MAX))
         return false;
-    Moment moment = moment_of(scope);
-    host_follow(&moment);
+    VectorClock clock = clock_of(scope);
+    host_follow(&clock);
     return true;
 }
 
@@ -287,8 +287,8 @@ void streams_synchronize(Context *context)
 
 static CUresult follow_context(Stream *stream)
 {
-    moment_join(&stream->moment, &stream->context->legacy_stream->departed);
-    moment_join(&stream->moment, host_moment());
+    vector_clock_join(&stream->clock, &stream->context->legacy_stream->departed);
+    vector_clock_join(&stream->clock, host_clock());
     for (const Stream *other = streams; other; other = other->next)
         if (other->context == stream->context)
             TRY(follow_latest(stream, other));
@@ -303,7 +303,7 @@ CUresult streams_record(Context *context, CUevent event)
         return CUDA_ERROR_OUT_OF_MEMORY;
     CUresult result = follow_context(gatherer);
     if (result == CUDA_SUCCESS)
-        result = event_enqueue(event, gatherer, &gatherer->moment);
+        result = event_enqueue(event, gatherer, &gatherer->clock);
     queue_advance(gatherer);
     destroy(gatherer);
     retire_destroyed();

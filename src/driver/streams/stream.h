@@ -2,7 +2,8 @@
  *
  * Work that has nothing to wait for runs at once on the caller's thread, which makes a launch cheap
  * and a run repeatable. A stream has a thread only while work is queued on it. Checkers judge order
- * by each work's Moment, which holds what CUDA promises and not what happened to come first. */
+ * by each work's VectorClock, which holds what CUDA promises and not what happened to come first.
+ */
 #pragma once
 
 #include "driver/core/machine.h"
@@ -15,8 +16,8 @@ typedef struct Capture Capture;
 /* The head of a block of `size` bytes that can be copied, as it is when it has to be queued. A
  * graph runs many copies of one block, so a block owns nothing until it runs. */
 struct Work {
-    /* If impatient, it may return false rather than wait, and is run again on another thread. */
-    bool (*run)(Work *work, bool impatient);
+    /* If nonblocking, it may return false rather than wait, and is run again on another thread. */
+    bool (*run)(Work *work, bool nonblocking);
     size_t size;
     Context *context;
     Origin origin;
@@ -28,7 +29,7 @@ struct Work {
 typedef struct {
     const Stream *stream;
     uint64_t count;
-    Moment moment;
+    VectorClock clock;
 } Mark;
 
 struct CUstream_st {
@@ -47,9 +48,10 @@ struct CUstream_st {
     CUlaunchMemSyncDomain domain;
     CUlaunchMemSyncDomainMap domain_map;
     Capture *capture;
-    NodeList frontier;                  /* in a capture: what its next work depends on */
-    Moment moment;                      /* of its latest work */
-    Moment departed, departed_blocking; /* in a legacy stream: of the context's former streams */
+    NodeList frontier; /* in a capture: what its next work depends on */
+    VectorClock clock; /* of its latest work */
+    VectorClock departed,
+        departed_blocking;         /* in a legacy stream: of the context's former streams */
     Mark gate;                     /* in a legacy stream: what all the context's work waits for */
     uint64_t submitted, completed; /* they carry on from the slot's former streams */
     Work *first, *last;
@@ -63,7 +65,7 @@ CUresult stream_find(CUstream handle, Stream **stream);
 /* Its work still runs. */
 void stream_destroy(Stream *stream);
 
-/* Fills in the work's context, stack and moment. The work itself is the caller's again on return.
+/* Fills in the work's context, stack and clock. The work itself is the caller's again on return.
  * A capturing stream only keeps a copy, so do not wait for it or stage its data. */
 CUresult stream_submit(Stream *stream, Work *work);
 bool stream_is_capturing(const Stream *stream);

@@ -93,14 +93,14 @@ static bool try_operation(const Work *work, const Operation *operation)
     return true;
 }
 
-static bool run_values(Work *work, bool impatient)
+static bool run_values(Work *work, bool nonblocking)
 {
     ValuesWork *values = (ValuesWork *)work;
 
     while (values->done < values->count) {
         if (try_operation(work, &values->operations[values->done].waitValue))
             values->done++;
-        else if (impatient)
+        else if (nonblocking)
             return false;
         else if (queues_give_up_at_exit())
             break;

@@ -1,18 +1,18 @@
 #include "driver/streams/timeline.h"
 #include "events/host.h"
 
-static Moment host;
+static VectorClock host;
 static _Atomic uint64_t waits;
 static uint32_t ticks[TIMELINE_COUNT], owners[TIMELINE_COUNT];
 
 /* Carrying on a timeline claims to follow all that is on it, so the best is one where that is true.
  */
-static uint32_t spare_timeline(const Moment *after)
+static uint32_t spare_timeline(const VectorClock *after)
 {
     static uint32_t turn;
 
     for (uint32_t line = 0; line < TIMELINE_COUNT; line++)
-        if (!owners[line] && moment_follows(after, line, ticks[line]))
+        if (!owners[line] && vector_clock_follows(after, line, ticks[line]))
             return line;
     uint32_t best = ++turn % TIMELINE_COUNT;
     for (uint32_t step = 1; step < TIMELINE_COUNT; step++)
@@ -34,33 +34,33 @@ void timeline_give_back(uint32_t timeline)
     owners[timeline]--;
 }
 
-void moment_tick(Moment *moment)
+void vector_clock_tick(VectorClock *clock)
 {
-    moment->ticks[moment->timeline] = ++ticks[moment->timeline];
+    clock->ticks[clock->timeline] = ++ticks[clock->timeline];
 }
 
-void moment_tick_branch(Moment *moment)
+void vector_clock_tick_branch(VectorClock *clock)
 {
-    if (!moment_follows(moment, moment->timeline, ticks[moment->timeline]))
-        moment->timeline = spare_timeline(moment);
-    moment_tick(moment);
+    if (!vector_clock_follows(clock, clock->timeline, ticks[clock->timeline]))
+        clock->timeline = spare_timeline(clock);
+    vector_clock_tick(clock);
 }
 
-void moment_catch_up(Moment *moment)
+void vector_clock_catch_up(VectorClock *clock)
 {
     for (uint32_t line = 0; line < TIMELINE_COUNT; line++)
-        if (line != moment->timeline)
-            moment->ticks[line] = ticks[line];
+        if (line != clock->timeline)
+            clock->ticks[line] = ticks[line];
 }
 
-const Moment *host_moment(void)
+const VectorClock *host_clock(void)
 {
     return &host;
 }
 
-void host_follow(const Moment *ended)
+void host_follow(const VectorClock *ended)
 {
-    moment_join(&host, ended);
+    vector_clock_join(&host, ended);
     waits++;
     ANNOUNCE(host_reached, &host);
 }

@@ -22,7 +22,7 @@ static bool open_driver(const char *path)
 #define CALL(name) driver.name = dlsym(library, SYMBOL_OF(name));
 #include "kernels/core/driver_calls.def"
 #undef CALL
-    driver.is_virtual = dlsym(library, "heddle_name_call") != NULL;
+    driver.is_virtual = dlsym(library, "heddle_call_begin") != NULL;
     if (CU(cuInit, 0) != HEDDLE_OK || CU(cuDeviceGetCount, &count) != HEDDLE_OK || count == 0)
         return fail(&load_error, "%s has no device (%s)", path, heddle_last_error());
     load_error.message[0] = '\0';

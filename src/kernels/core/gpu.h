@@ -25,7 +25,7 @@ typedef struct Gpu {
     Arena arena;
     Map modules, functions;
     CUmemoryPool scratch_pool;
-    struct Courier *idle_couriers;
+    struct Stager *idle_couriers;
     struct Gpu *next;
 } Gpu;
 

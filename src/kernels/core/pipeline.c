@@ -3,8 +3,8 @@
 #include "kernels/core/pipeline.h"
 
 #include "base/error.h"
-#include "kernels/core/courier.h"
 #include "kernels/core/memory.h"
+#include "kernels/core/stager.h"
 
 #include <stdatomic.h>
 
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     Progress *progress;
     PipePiece piece;
-    Courier *courier; /* null if it is the only lane */
+    Stager *stager; /* null if it is the only lane */
     pthread_t thread;
     bool has_thread;
     HeddleStatus status;
@@ -53,7 +53,7 @@ static HeddleStatus open_lane(Lane *lane)
 
     TRY(CU(cuStreamCreate, &lane->piece.stream, CU_STREAM_NON_BLOCKING));
     if (progress->piece_items < progress->pipeline->items)
-        TRY(courier_hire(progress->gpu, &lane->courier));
+        TRY(stager_acquire(progress->gpu, &lane->stager));
     for (int i = 0; i < progress->array_count; i++)
         TRY(scratch_acquire(progress->gpu,
                             extent(&progress->pipeline->arrays[i], progress->piece_items),
@@ -69,7 +69,7 @@ static void close_lane(Lane *lane)
         scratch_release(lane->piece.device[i], lane->piece.stream);
     CU(cuStreamSynchronize, lane->piece.stream);
     CU(cuStreamDestroy, lane->piece.stream);
-    courier_dismiss(lane->progress->gpu, lane->courier);
+    stager_release(lane->progress->gpu, lane->stager);
 }
 
 static HeddleStatus run_piece(const Lane *lane)
@@ -80,16 +80,16 @@ static HeddleStatus run_piece(const Lane *lane)
 
     for (int i = 0; i < progress->array_count; i++) {
         if (arrays[i].input && arrays[i].span)
-            TRY(courier_upload(lane->courier, piece->device[i],
-                               (const char *)arrays[i].input + piece->first * arrays[i].stride,
-                               extent(&arrays[i], piece->count), piece->stream));
+            TRY(stager_upload(lane->stager, piece->device[i],
+                              (const char *)arrays[i].input + piece->first * arrays[i].stride,
+                              extent(&arrays[i], piece->count), piece->stream));
     }
     TRY(progress->pipeline->work(progress->pipeline->job, piece));
     for (int i = 0; i < progress->array_count; i++) {
         if (arrays[i].output && arrays[i].span)
-            TRY(courier_download(
-                lane->courier, (char *)arrays[i].output + piece->first * arrays[i].stride,
-                piece->device[i], extent(&arrays[i], piece->count), piece->stream));
+            TRY(stager_download(lane->stager,
+                                (char *)arrays[i].output + piece->first * arrays[i].stride,
+                                piece->device[i], extent(&arrays[i], piece->count), piece->stream));
     }
     return CU(cuStreamSynchronize, piece->stream);
 }

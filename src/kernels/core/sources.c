@@ -1,10 +1,9 @@
 #include "kernels/core/sources.h"
 
+#include "base/embed.h"
 #include "base/macros.h"
 
-#define SOURCE(identifier, name, path)                                                             \
-    __asm__(".pushsection .rodata\n" #identifier ": .incbin \"" path "\"\n.byte 0\n.popsection");  \
-    extern const char identifier[] __attribute__((visibility("hidden"))); /* NOLINT */
+#define SOURCE(identifier, name, path) EMBED_FILE(identifier, path)
 #include "sources.def"
 #undef SOURCE
 

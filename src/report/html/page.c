@@ -1,5 +1,6 @@
 #include "report/html/html.h"
 
+#include "base/embed.h"
 #include "base/file.h"
 #include "findings/json_values.h"
 #include "profile/figures.h"
@@ -11,36 +12,7 @@
 
 enum { MOST_KERNELS = 200, MOST_CHARTED_KERNELS = 24, MOST_ADVICE = 100 };
 
-static const char style[] =
-    ":root{color-scheme:light dark;--ink:#1c2430;--soft:#5d6877;--paper:#fff;--panel:#f4f6f9;"
-    "--rule:#d9dee6;--blue:#2563c9;--red:#cf3b2c;--green:#1f8a56;--amber:#b7791f}"
-    "@media(prefers-color-scheme:dark){:root{--ink:#e3e8ef;--soft:#98a3b3;--paper:#14181f;"
-    "--panel:#1d232d;--rule:#333c4a;--blue:#6ea3ff;--red:#f0705f;--green:#4cc38a}}"
-    "body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
-    "max-width:1120px;margin:0 auto;padding:24px}"
-    "h1{font-size:24px;margin:0}h2{font-size:18px;margin:32px 0 10px}"
-    "h3{font-size:15px;margin:20px 0 4px;overflow-wrap:anywhere}"
-    "p{margin:6px 0}a{color:var(--blue)}.soft,figcaption{color:var(--soft);font-size:13px}"
-    "code,pre,.source{font:13px/1.45 ui-monospace,monospace}"
-    "pre{margin:6px 0;padding:6px 10px;background:var(--paper);overflow-x:auto}"
-    ".scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px}"
-    "th,td{padding:4px 10px;text-align:right;white-space:nowrap;border-bottom:1px solid "
-    "var(--rule)}"
-    "th{color:var(--soft);font-weight:500}td:first-child,th:first-child{text-align:left}"
-    ".card{background:var(--panel);border-left:4px solid var(--amber);padding:8px 14px;"
-    "margin:10px 0;border-radius:4px;overflow-wrap:anywhere}.card.error{border-color:var(--red)}"
-    ".kind{font-size:12px;border:1px solid var(--rule);border-radius:9px;padding:0 8px}"
-    ".row{display:flex;flex-wrap:wrap;gap:8px 28px}figure{margin:6px 0;max-width:100%}"
-    "svg{max-width:100%;height:auto;display:block}svg text{font-size:11px;fill:var(--soft)}"
-    "svg .lane{font-size:9px;fill:#fff;text-anchor:middle}.middle{text-anchor:middle}"
-    ".end{text-anchor:end}.empty{fill:var(--rule);opacity:.55}.good{fill:var(--green)}"
-    ".bad{fill:var(--red)}.grid{stroke:var(--rule)}"
-    ".curve{fill:none;stroke:var(--blue);stroke-width:2}.dashed{stroke-dasharray:5 4}"
-    ".source td{border:0;padding:0 10px;color:var(--soft)}"
-    ".source td.code{text-align:left;white-space:pre-wrap;width:100%;color:var(--ink)}"
-    ".source tr{background:rgb(240 110 40/var(--heat,0%))}"
-    ".source tr.blamed td:first-child{background:var(--red);color:#fff}"
-    ".source tr:target{outline:2px solid var(--blue)}";
+EMBED_FILE(style, STYLE_SHEET)
 
 static void escape(FILE *out, const char *text)
 {

@@ -1,5 +1,6 @@
 /* cublasSetVector, cublasGetMatrix and their kin. A vector is a matrix of one row. */
 #include "standins/cublas/handle.h"
+#include "standins/cublas/routines.h"
 
 typedef struct {
     const void *from;

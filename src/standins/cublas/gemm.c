@@ -1,5 +1,6 @@
 /* The general matrix product, in all its forms. */
 #include "standins/cublas/kernels.h"
+#include "standins/cublas/routines.h"
 
 typedef struct {
     Type a, b, c, scalar;

@@ -1,5 +1,6 @@
 /* Handles, their settings, and the library's questions about itself. */
 #include "standins/cublas/handle.h"
+#include "standins/cublas/routines.h"
 
 #include <stdlib.h>
 
@@ -118,7 +119,7 @@ Status cublas_set_workspace(Handle *handle, void *workspace, size_t size)
     return CUBLAS_STATUS_SUCCESS;
 }
 
-EXPORT size_t cublasGetCudartVersion(void)
+size_t cublasGetCudartVersion(void)
 {
     return CUDA_VERSION;
 }
@@ -148,12 +149,12 @@ static StatusWords words_for(Status status)
                : (StatusWords){"<unknown>", "<unknown>"};
 }
 
-EXPORT const char *cublasGetStatusName(Status status)
+const char *cublasGetStatusName(Status status)
 {
     return words_for(status).name;
 }
 
-EXPORT const char *cublasGetStatusString(Status status)
+const char *cublasGetStatusString(Status status)
 {
     return words_for(status).meaning;
 }

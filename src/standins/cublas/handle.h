@@ -1,10 +1,10 @@
-/* cuBLAS for programs on the virtual GPU. entries.py writes the exported functions: cublasSgemm_v2
+/* cuBLAS for programs on the virtual GPU. exports.py routes the exported functions: cublasSgemm_v2
  * and its kin call blas_gemm() with their type, and cublasGemmEx calls cublas_gemm_ex(). */
 #pragma once
 
 #include "driver/api.h"
 
-#define CUBLASAPI EXPORT
+#define CUBLASAPI
 #include <cublas_api.h>
 
 typedef cublasStatus_t Status;

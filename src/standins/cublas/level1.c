@@ -2,6 +2,7 @@
 #include "standins/cublas/kernels.h"
 
 #include "base/macros.h"
+#include "standins/cublas/routines.h"
 
 static Status reduce(Handle *handle, void (*kernel)(Job *), Type type, int64_t n, const void *x,
                      int64_t incx, Type result_type, void *result)

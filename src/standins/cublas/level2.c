@@ -1,5 +1,6 @@
 /* Matrix-vector routines. */
 #include "standins/cublas/kernels.h"
+#include "standins/cublas/routines.h"
 
 static Status launch(Handle *handle, Call call)
 {

@@ -1,5 +1,6 @@
 /* Matrix-matrix routines other than the general product. */
 #include "standins/cublas/kernels.h"
+#include "standins/cublas/routines.h"
 
 /* The square factor of a product that is m by n. */
 static Operand square_factor(Type type, cublasSideMode_t side, int64_t m, int64_t n, const void *a,

@@ -179,36 +179,36 @@ static cufftResult execute(cufftHandle number, cufftType type, void *in, void *o
 
 cufftResult cufftExecC2C(cufftHandle plan, cufftComplex *idata, cufftComplex *odata, int direction)
 {
-    return NAMED(execute(plan, CUFFT_C2C, idata, odata, direction));
+    return execute(plan, CUFFT_C2C, idata, odata, direction);
 }
 
 cufftResult cufftExecR2C(cufftHandle plan, cufftReal *idata, cufftComplex *odata)
 {
-    return NAMED(execute(plan, CUFFT_R2C, idata, odata, CUFFT_FORWARD));
+    return execute(plan, CUFFT_R2C, idata, odata, CUFFT_FORWARD);
 }
 
 cufftResult cufftExecC2R(cufftHandle plan, cufftComplex *idata, cufftReal *odata)
 {
-    return NAMED(execute(plan, CUFFT_C2R, idata, odata, CUFFT_INVERSE));
+    return execute(plan, CUFFT_C2R, idata, odata, CUFFT_INVERSE);
 }
 
 cufftResult cufftExecZ2Z(cufftHandle plan, cufftDoubleComplex *idata, cufftDoubleComplex *odata,
                          int direction)
 {
-    return NAMED(execute(plan, CUFFT_Z2Z, idata, odata, direction));
+    return execute(plan, CUFFT_Z2Z, idata, odata, direction);
 }
 
 cufftResult cufftExecD2Z(cufftHandle plan, cufftDoubleReal *idata, cufftDoubleComplex *odata)
 {
-    return NAMED(execute(plan, CUFFT_D2Z, idata, odata, CUFFT_FORWARD));
+    return execute(plan, CUFFT_D2Z, idata, odata, CUFFT_FORWARD);
 }
 
 cufftResult cufftExecZ2D(cufftHandle plan, cufftDoubleComplex *idata, cufftDoubleReal *odata)
 {
-    return NAMED(execute(plan, CUFFT_Z2D, idata, odata, CUFFT_INVERSE));
+    return execute(plan, CUFFT_Z2D, idata, odata, CUFFT_INVERSE);
 }
 
 cufftResult cufftXtExec(cufftHandle plan, void *input, void *output, int direction)
 {
-    return NAMED(execute(plan, 0, input, output, direction));
+    return execute(plan, 0, input, output, direction);
 }

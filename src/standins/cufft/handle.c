@@ -78,28 +78,28 @@ static cufftResult set_stream(Handle *handle, CUstream stream)
 
 cufftResult cufftCreate(cufftHandle *handle)
 {
-    return NAMED(handle_create(handle));
+    return handle_create(handle);
 }
 
 cufftResult cufftDestroy(cufftHandle plan)
 {
-    return NAMED(destroy(plan));
+    return destroy(plan);
 }
 
 cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream)
 {
-    return NAMED(set_stream(handle_find(plan), stream));
+    return set_stream(handle_find(plan), stream);
 }
 
 /* libheddle finds its own scratch memory, so the program's is accepted and left alone. */
 cufftResult cufftSetWorkArea(cufftHandle plan, void *workArea)
 {
-    return NAMED(handle_find(plan) ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN);
+    return handle_find(plan) ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN;
 }
 
 cufftResult cufftSetAutoAllocation(cufftHandle plan, int autoAllocate)
 {
-    return NAMED(handle_find(plan) ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN);
+    return handle_find(plan) ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN;
 }
 
 cufftResult cufftGetVersion(int *version)

@@ -34,12 +34,3 @@ cufftResult handle_create(cufftHandle *number);
 
 /* Blames the program's call, and returns the status. */
 cufftResult refuse(cufftResult status, const char *cause, const char *hint);
-
-static inline cufftResult leave_call(cufftResult status)
-{
-    heddle_name_call(NULL);
-    return status;
-}
-
-/* The body of an exported function: findings made by the expression name that function. */
-#define NAMED(...) (heddle_name_call(__func__), leave_call(__VA_ARGS__))

@@ -126,22 +126,22 @@ static Shape with_lists(Shape shape, const void *n, const void *inembed, const v
 #define PLANNERS(suffix, shape, ...)                                                               \
     cufftResult cufftPlan##suffix(cufftHandle *plan, __VA_ARGS__)                                  \
     {                                                                                              \
-        return NAMED(new_plan(plan, shape));                                                       \
+        return new_plan(plan, shape);                                                              \
     }                                                                                              \
     cufftResult cufftEstimate##suffix(__VA_ARGS__, size_t *workSize)                               \
     {                                                                                              \
-        return NAMED(estimate(shape, workSize));                                                   \
+        return estimate(shape, workSize);                                                          \
     }                                                                                              \
     HANDLE_PLANNERS(suffix, shape, __VA_ARGS__)
 
 #define HANDLE_PLANNERS(suffix, shape, ...)                                                        \
     cufftResult cufftMakePlan##suffix(cufftHandle plan, __VA_ARGS__, size_t *workSize)             \
     {                                                                                              \
-        return NAMED(make_plan(plan, shape, workSize));                                            \
+        return make_plan(plan, shape, workSize);                                                   \
     }                                                                                              \
     cufftResult cufftGetSize##suffix(cufftHandle plan, __VA_ARGS__, size_t *workSize)              \
     {                                                                                              \
-        return NAMED(get_size(plan, shape, workSize));                                             \
+        return get_size(plan, shape, workSize);                                                    \
     }
 
 /* clang-format off */
@@ -164,7 +164,7 @@ static cufftResult size_of_plan(const Handle *handle, size_t *work_size)
 
 cufftResult cufftGetSize(cufftHandle handle, size_t *workSize)
 {
-    return NAMED(size_of_plan(handle_find(handle), workSize));
+    return size_of_plan(handle_find(handle), workSize);
 }
 
 /* Zero for half precision, and for pairs that make no transform. */
@@ -183,6 +183,13 @@ static cufftType type_between(cudaDataType in, cudaDataType out)
     return 0;
 }
 
+static cufftResult refuse_types(void)
+{
+    return refuse(CUFFT_NOT_SUPPORTED,
+                  "the virtual GPU's cuFFT has no transform between these types",
+                  "use single or double precision, with at least one side complex");
+}
+
 cufftResult cufftXtMakePlanMany(cufftHandle plan, int rank, long long *n, long long *inembed,
                                 long long istride, long long idist, cudaDataType inputtype,
                                 long long *onembed, long long ostride, long long odist,
@@ -191,8 +198,16 @@ cufftResult cufftXtMakePlanMany(cufftHandle plan, int rank, long long *n, long l
 {
     cufftType type = type_between(inputtype, outputtype);
 
-    return NAMED(type ? make_plan(plan, MANY, workSize)
-                      : refuse(CUFFT_NOT_SUPPORTED,
-                               "the virtual GPU's cuFFT has no transform between these types",
-                               "use single or double precision, with at least one side complex"));
+    return type ? make_plan(plan, MANY, workSize) : refuse_types();
+}
+
+cufftResult cufftXtGetSizeMany(cufftHandle plan, int rank, long long *n, long long *inembed,
+                               long long istride, long long idist, cudaDataType inputtype,
+                               long long *onembed, long long ostride, long long odist,
+                               cudaDataType outputtype, long long batch, size_t *workSize,
+                               cudaDataType executiontype)
+{
+    cufftType type = type_between(inputtype, outputtype);
+
+    return type ? get_size(plan, MANY, workSize) : refuse_types();
 }

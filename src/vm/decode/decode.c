@@ -234,11 +234,6 @@ static Ref source_ref(Decoder *decoder, const Routine *routine, const PtxInsn *i
     return constant_ref(decoder, type_class(source->type), source->is_address ? 0 : value);
 }
 
-Step run_unsupported(Warp *w, const Insn *in, Mask active)
-{
-    return warp_fail(w, in, active, FAULT_UNSUPPORTED);
-}
-
 static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *select)
 {
     const PtxInsn *ptx = d->ptx;

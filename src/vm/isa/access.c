@@ -206,6 +206,6 @@ void tell_access(Warp *w, const Insn *in, const Access *access)
 
     for (unsigned i = 0; i < observers->count; i++)
         if (observers->items[i]->spaces >> access->space & 1 &&
-            observers->items[i]->access(w->block->seats[i], access))
+            observers->items[i]->access(w->block->slots[i], access))
             start_tracing(w, i);
 }

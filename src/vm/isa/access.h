@@ -28,14 +28,6 @@ uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, A
 
 void tell_access(Warp *w, const Insn *in, const Access *access);
 
-static inline void start_tracing(Warp *w, unsigned observer)
-{
-    /* An untraced warp runs in a loop that does not look; this makes it leave that loop. */
-    if (!w->traced)
-        w->limit = w->launch->program->code;
-    w->traced |= lane_bit(observer);
-}
-
 static inline bool can_reach(const Launch *launch, const Allocation *allocation)
 {
     return launch->reachable >> allocation->device & 1 || host_can_use(allocation) ||

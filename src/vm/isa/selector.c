@@ -1,5 +1,6 @@
 /* What the selectors share. */
 #include "vm/isa/selector.h"
+#include "vm/warp.h"
 
 static bool shares_position(const PtxOperand *operands, unsigned count)
 {
@@ -50,4 +51,9 @@ const Routine *routine_of(const Program *program, const PtxFunction *function)
         if ((*routine)->function == function)
             return *routine;
     return NULL;
+}
+
+Step run_unsupported(Warp *w, const Insn *in, Mask active)
+{
+    return warp_fail(w, in, active, FAULT_UNSUPPORTED);
 }

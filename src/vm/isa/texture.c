@@ -56,12 +56,13 @@ static Step for_each_texture(Warp *w, const Insn *in, Mask active, Use *use)
     return warp_continue(w, in);
 }
 
-static Lookup read_lookup(const Warp *w, const Insn *in, const Texture *texture, unsigned lane)
+static TextureLookup read_lookup(const Warp *w, const Insn *in, const Texture *texture,
+                                 unsigned lane)
 {
     Form form = {.bits = in->mode};
-    Lookup lookup = {form.axes, .by_index = form.by_index, .is_cube = form.is_cube,
-                     .gathers = in->site->origin->op == OP_tld4,
-                     .layer = form.is_layered ? word(w, in, 1, lane) : 0};
+    TextureLookup lookup = {form.axes, .by_index = form.by_index, .is_cube = form.is_cube,
+                            .gathers = in->site->origin->op == OP_tld4,
+                            .layer = form.is_layered ? word(w, in, 1, lane) : 0};
     float across[TEXTURE_AXES], down[TEXTURE_AXES];
 
     for (unsigned axis = 0; axis < form.axes; axis++) {

@@ -6,14 +6,14 @@
 /* Vector code may read this far beyond registers and shared memory. */
 enum { CACHE_LINE = 64, SLACK = 512 };
 
-static bool open_seats(Block *block)
+static bool open_slots(Block *block)
 {
     const Launch *launch = block->launch;
 
     for (unsigned i = 0; i < launch->observers.count; i++) {
         const Observer *observer = launch->observers.items[i];
         void *state = launch->observer_states[i];
-        if (!(block->seats[i] = observer->open_seat ? observer->open_seat(state) : state))
+        if (!(block->slots[i] = observer->open_slot ? observer->open_slot(state) : state))
             return false;
     }
     return true;
@@ -43,7 +43,7 @@ Block *block_create(Launch *launch)
         w->launch = launch;
         w->stacks = first_stack + i * stacks;
     }
-    if (open_seats(block))
+    if (open_slots(block))
         return block;
     block_destroy(block);
     return NULL;
@@ -54,8 +54,8 @@ void block_destroy(Block *block)
     const Launch *launch = block->launch;
 
     for (unsigned i = 0; i < launch->observers.count; i++)
-        if (block->seats[i] && launch->observers.items[i]->close_seat)
-            launch->observers.items[i]->close_seat(launch->observer_states[i], block->seats[i]);
+        if (block->slots[i] && launch->observers.items[i]->close_slot)
+            launch->observers.items[i]->close_slot(launch->observer_states[i], block->slots[i]);
     free(block->frame);
     free(block);
 }
@@ -86,7 +86,7 @@ void block_start(Block *block, uint64_t index)
     }
     for (unsigned i = 0; i < launch->observers.count; i++)
         if (launch->observers.items[i]->begin_block)
-            launch->observers.items[i]->begin_block(block->seats[i], index);
+            launch->observers.items[i]->begin_block(block->slots[i], index);
 }
 
 void block_abandon(Block *block, FaultKind why)
@@ -100,7 +100,7 @@ void block_abandon(Block *block, FaultKind why)
     }
     for (unsigned i = 0; i < launch->observers.count; i++)
         if (launch->observers.items[i]->end_block)
-            launch->observers.items[i]->end_block(block->seats[i]);
+            launch->observers.items[i]->end_block(block->slots[i]);
 }
 
 static bool force_a_collective(Block *block)

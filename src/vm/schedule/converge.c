@@ -1,6 +1,6 @@
 /* Instructions that lanes run together. They match by operation and member mask, not by place:
  * a shuffle in one branch may meet one in the other. */
-#include "vm/isa/access.h"
+#include "vm/warp.h"
 
 enum { OPERAND_BYTES = WARP_SIZE * 8 };
 
@@ -24,7 +24,7 @@ static void tell_collective(Warp *w, const Insn *in, Mask party)
     for (unsigned i = 0; i < observers->count; i++) {
         wants_trace = false;
         if (observers->items[i]->sync)
-            observers->items[i]->sync(w->block->seats[i], &sync);
+            observers->items[i]->sync(w->block->slots[i], &sync);
         if (wants_trace)
             start_tracing(w, i);
     }

@@ -60,3 +60,20 @@ Step warp_fail(Warp *w, const Insn *in, Mask lanes, FaultKind kind)
     warp_fault(w, in, lanes, (Fault){kind});
     return warp_exit(w, in, lanes);
 }
+
+static _Atomic bool interrupted;
+
+void launches_interrupt(void)
+{
+    interrupted = true;
+}
+
+bool launch_is_ending(const Launch *launch)
+{
+    return interrupted || launch->failure != FAULT_NONE;
+}
+
+bool launches_are_interrupted(void)
+{
+    return interrupted;
+}

@@ -72,7 +72,7 @@ void warp_tell(Warp *w, Sync sync)
     sync.warp = w->index;
     for (unsigned i = 0; i < observers->count; i++)
         if (observers->items[i]->sync)
-            observers->items[i]->sync(w->block->seats[i], &sync);
+            observers->items[i]->sync(w->block->slots[i], &sync);
 }
 
 /* Makes the ready lanes with the lowest instruction the running ones. */
@@ -122,7 +122,7 @@ static void trace(Warp *w, const Insn *in, Mask active)
     Trace step = {in->site, w->index, w->running, active, w->banks};
 
     FOR_ACTIVE (i, w->traced)
-        if (!launch->observers.items[i]->step(w->block->seats[i], &step))
+        if (!launch->observers.items[i]->step(w->block->slots[i], &step))
             w->traced &= ~lane_bit(i) | launch->traced;
 }
 

@@ -44,7 +44,7 @@ static double in_texels(double at, uint32_t size)
     return floor(at * steps) / steps * size;
 }
 
-static Between place_on_axis(const Texture *texture, const Lookup *lookup, unsigned axis,
+static Between place_on_axis(const Texture *texture, const TextureLookup *lookup, unsigned axis,
                              uint32_t size)
 {
     bool is_scaled = !lookup->by_index && (texture->scales_coordinates || lookup->is_cube);
@@ -74,7 +74,7 @@ static unsigned part_of(unsigned weight, unsigned fraction)
 
 /* The weight is split between the columns and then within each, so the parts are whole numbers too.
  * A texel with none is not read, so that it cannot be taken for a race or an undefined value. */
-static void add_quad(const Texture *texture, const Lookup *lookup, const TextureLevel *level,
+static void add_quad(const Texture *texture, const TextureLookup *lookup, const TextureLevel *level,
                      const Between *places, int64_t slice, unsigned weight, Taps *taps)
 {
     unsigned right = part_of(weight, places[0].fraction), left = weight - right;
@@ -95,7 +95,7 @@ static void add_quad(const Texture *texture, const Lookup *lookup, const Texture
     }
 }
 
-static void add_level(const Texture *texture, const Lookup *lookup, unsigned number,
+static void add_level(const Texture *texture, const TextureLookup *lookup, unsigned number,
                       unsigned weight, Taps *taps)
 {
     const TextureLevel *level = &texture->levels[number];
@@ -124,7 +124,7 @@ static unsigned project(float at[TEXTURE_AXES])
     return face;
 }
 
-void sampler_plan(const Texture *texture, Lookup lookup, Taps *taps)
+void sampler_plan(const Texture *texture, TextureLookup lookup, Taps *taps)
 {
     uint32_t slices = texture->levels[0].size[2];
 

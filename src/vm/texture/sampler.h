@@ -17,7 +17,7 @@ typedef struct {
     bool gathers;                /* the four texels of a 2D blend are wanted apart */
     uint32_t layer;
     float level;
-} Lookup;
+} TextureLookup;
 
 typedef struct {
     unsigned count;
@@ -26,6 +26,6 @@ typedef struct {
     uint8_t quads[MOST_TAPS];
 } Taps;
 
-void sampler_plan(const Texture *texture, Lookup lookup, Taps *taps);
+void sampler_plan(const Texture *texture, TextureLookup lookup, Taps *taps);
 /* The level at which one step across or down the screen is about one texel. */
 float sampler_level(const Texture *texture, unsigned axes, const float *across, const float *down);

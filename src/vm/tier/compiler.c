@@ -15,7 +15,7 @@ extern void *__dso_handle;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
-static Order *queue, *current;
+static CompileJob *queue, *current;
 static bool serving, closed;
 static NativeCompiler *_Atomic compile;
 
@@ -68,7 +68,7 @@ static bool load_plugin(Error *error)
 }
 
 /* Called with the lock held. */
-static bool fill(Order *order)
+static bool fill(CompileJob *job)
 {
     Error error;
 
@@ -76,25 +76,25 @@ static bool fill(Order *order)
         pthread_cond_wait(&finished, &lock);
     if (closed)
         return false;
-    current = order;
+    current = job;
     pthread_mutex_unlock(&lock);
     FloatControl program_control = float_control_reset();
     uint64_t start = clock_ns();
-    Native *native = load_plugin(&error) ? compile(&order->request, &error) : NULL;
-    order->took_ns = clock_ns() - start;
+    Native *native = load_plugin(&error) ? compile(&job->request, &error) : NULL;
+    job->took_ns = clock_ns() - start;
     float_control_restore(program_control);
-    order->deliver(order, native, &error);
+    job->deliver(job, native, &error);
     pthread_mutex_lock(&lock);
     current = NULL;
     pthread_cond_broadcast(&finished);
     return true;
 }
 
-bool compiler_do(Order *order)
+bool compiler_do(CompileJob *job)
 {
     pthread_mutex_lock(&lock);
     watch_for_exit();
-    bool done = fill(order);
+    bool done = fill(job);
     pthread_mutex_unlock(&lock);
     return done;
 }
@@ -103,38 +103,38 @@ bool compiler_do(Order *order)
 static void *serve(void *unused)
 {
     pthread_mutex_lock(&lock);
-    for (Order *order; (order = queue);) {
-        queue = order->next;
-        fill(order);
+    for (CompileJob *job; (job = queue);) {
+        queue = job->next;
+        fill(job);
     }
     serving = false;
     pthread_mutex_unlock(&lock);
     return NULL;
 }
 
-bool compiler_queue(Order *order)
+bool compiler_queue(CompileJob *job)
 {
     pthread_mutex_lock(&lock);
     watch_for_exit();
     bool accepted = !closed && (serving = serving || start_quiet_thread(serve));
     if (accepted) {
-        order->next = queue;
-        queue = order;
+        job->next = queue;
+        queue = job;
     }
     pthread_mutex_unlock(&lock);
     return accepted;
 }
 
-void compiler_cancel(const Order *order)
+void compiler_cancel(const CompileJob *job)
 {
     pthread_mutex_lock(&lock);
-    for (Order **link = &queue; *link; link = &(*link)->next) {
-        if (*link == order) {
-            *link = order->next;
+    for (CompileJob **link = &queue; *link; link = &(*link)->next) {
+        if (*link == job) {
+            *link = job->next;
             break;
         }
     }
-    while (current == order)
+    while (current == job)
         pthread_cond_wait(&finished, &lock);
     pthread_mutex_unlock(&lock);
 }

@@ -3,18 +3,18 @@
 
 #include "vm/tier/native.h"
 
-typedef struct Order {
+typedef struct CompileJob {
     NativeRequest request;
     /* Called on whichever thread did the work. */
-    void (*deliver)(struct Order *order, Native *native, const Error *error);
+    void (*deliver)(struct CompileJob *job, Native *native, const Error *error);
     uint64_t took_ns;
-    struct Order *next;
-} Order;
+    struct CompileJob *next;
+} CompileJob;
 
 /* Both return false in a process that is ending, or was forked from one that was compiling. */
-bool compiler_do(Order *order);
-bool compiler_queue(Order *order);
+bool compiler_do(CompileJob *job);
+bool compiler_queue(CompileJob *job);
 /* Takes it off the queue, or waits until it is delivered. */
-void compiler_cancel(const Order *order);
+void compiler_cancel(const CompileJob *job);
 void compiler_release(Native *native);
 bool compiler_is_loaded(void);

@@ -184,7 +184,7 @@ static NativeFrame *create_frame(const Native *native, Block *block)
     return frame;
 }
 
-bool native_run(const Native *native, Block *block, uint64_t index, Departure *why, const Insn **at)
+bool native_run(const Native *native, Block *block, uint64_t index, Bailout *why, const Insn **at)
 {
     const Launch *launch = block->launch;
 

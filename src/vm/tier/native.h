@@ -39,22 +39,22 @@ struct NativeFrame {
 enum { NATIVE_FUEL = 1024, NATIVE_ENDED = -1 };
 
 typedef enum {
-    LEFT_AT_INSTRUCTION, /* one that it has no code for, or that must wait for other lanes */
-    LEFT_TO_YIELD,
+    BAILOUT_AT_INSTRUCTION, /* one that it has no code for, or that must wait for other lanes */
+    BAILOUT_TO_YIELD,
     /* Cautious code would have gone on after these. */
-    LEFT_AT_WRAP, /* neighbouring lanes' indices wrapped round */
-    LEFT_OUTSIDE_BUFFER,
-    LEFT_COUNT,
-} Departure;
-ASSERT_CONSECUTIVE(LEFT_TO_YIELD, LEFT_AT_WRAP, LEFT_OUTSIDE_BUFFER, LEFT_COUNT);
+    BAILOUT_AT_WRAP, /* neighbouring lanes' indices wrapped round */
+    BAILOUT_OUTSIDE_BUFFER,
+    BAILOUT_COUNT,
+} Bailout;
+ASSERT_CONSECUTIVE(BAILOUT_TO_YIELD, BAILOUT_AT_WRAP, BAILOUT_OUTSIDE_BUFFER, BAILOUT_COUNT);
 
 /* A kernel, compiled for one size of block. */
 typedef struct Native {
     /* Runs a block. Returns NATIVE_ENDED, or the warp that needed the interpreter. */
     int32_t (*run)(NativeFrame *frame, uint8_t *saved, const uint8_t *parameters, uint8_t *shared);
     /* Puts a block that has just been started in the state where `run` left it. */
-    Departure (*hand_over)(const struct Native *native, NativeFrame *frame, uint32_t warp,
-                           const Insn **at);
+    Bailout (*hand_over)(const struct Native *native, NativeFrame *frame, uint32_t warp,
+                         const Insn **at);
     void (*release)(struct Native *native);
     size_t saved_bytes;
     bool was_cached;
@@ -75,5 +75,4 @@ typedef Native *NativeCompiler(const NativeRequest *request, Error *error);
 /* native.c */
 
 /* Runs a block that has not been started. Returns false if the interpreter must finish it. */
-bool native_run(const Native *native, Block *block, uint64_t index, Departure *why,
-                const Insn **at);
+bool native_run(const Native *native, Block *block, uint64_t index, Bailout *why, const Insn **at);

@@ -2,6 +2,7 @@
 
 #include "base/cache.h"
 #include "base/clock.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "vm/tier/compiler.h"
 
@@ -11,8 +12,8 @@
 
 typedef enum { ENGINE_AUTO, ENGINE_INTERPRETER, ENGINE_JIT } Engine;
 
-typedef enum { STAGE_NEW, STAGE_NOT_CACHED, STAGE_ORDERED, STAGE_COMPILED, STAGE_REFUSED } Stage;
-ASSERT_CONSECUTIVE(STAGE_NEW, STAGE_NOT_CACHED, STAGE_ORDERED, STAGE_COMPILED, STAGE_REFUSED);
+typedef enum { STAGE_NEW, STAGE_NOT_CACHED, STAGE_SUBMITTED, STAGE_COMPILED, STAGE_REFUSED } Stage;
+ASSERT_CONSECUTIVE(STAGE_NEW, STAGE_NOT_CACHED, STAGE_SUBMITTED, STAGE_COMPILED, STAGE_REFUSED);
 
 enum {
     /* Rough costs, which set how long a kernel is interpreted first. */
@@ -23,17 +24,17 @@ enum {
     COMPILE_NS_PER_SITE = 700 * NS_PER_US,
 
     /* Code is given up if more than one block in so many leaves it for a reason that will last. */
-    DEPARTURES_BEFORE_JUDGING = 16,
-    BLOCKS_FOR_EACH_DEPARTURE = 4,
+    BAILOUTS_BEFORE_JUDGING = 16,
+    BLOCKS_FOR_EACH_BAILOUT = 4,
 };
 
 struct Variant {
-    Order order;
+    CompileJob job;
     Variant *next;
     _Atomic Stage stage;
     const Native *_Atomic native;
     Native *made[2]; /* bold, and cautious */
-    _Atomic uint64_t spent_ns, blocks, departures[LEFT_COUNT];
+    _Atomic uint64_t spent_ns, blocks, bailouts[BAILOUT_COUNT];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,7 +56,7 @@ __attribute__((constructor)) static void read_settings(void)
 
 static void say(const Variant *variant, Phrase what)
 {
-    const NativeRequest *request = &variant->order.request;
+    const NativeRequest *request = &variant->job.request;
 
     if (logs)
         fprintf(stderr, "heddle: %s, in blocks of %ux%ux%u: %s\n",
@@ -66,7 +67,7 @@ static void say(const Variant *variant, Phrase what)
 /* Only LLVM can look for code in the cache, so a rough mark says whether it is worth loading. */
 static CacheKey mark_of(const Variant *variant)
 {
-    const NativeRequest *request = &variant->order.request;
+    const NativeRequest *request = &variant->job.request;
     uint64_t sizes[] = {request->program->kernel.site_count, volume(request->block)};
     CacheKey key = {0};
 
@@ -85,35 +86,35 @@ static bool may_be_cached(const Variant *variant)
     return true;
 }
 
-static void deliver(Order *order, Native *native, const Error *error)
+static void deliver(CompileJob *job, Native *native, const Error *error)
 {
-    Variant *variant = (Variant *)order;
+    Variant *variant = (Variant *)job;
 
     if (native)
         say(variant, phrase("%s in %.1f ms", native->was_cached ? "found in the cache" : "compiled",
-                            (double)order->took_ns / NS_PER_MS));
+                            (double)job->took_ns / NS_PER_MS));
     else if (*error->message)
         say(variant, phrase("stays on the interpreter: %.400s", error->message));
     if (native && !may_be_cached(variant))
         cache_store(MARK_KIND, mark_of(variant), slice_of(""));
-    variant->native = variant->made[order->request.cautious] = native;
+    variant->native = variant->made[job->request.cautious] = native;
     variant->stage = native ? STAGE_COMPILED : *error->message ? STAGE_REFUSED : STAGE_NOT_CACHED;
 }
 
-static void place_order(Variant *variant, Stage from, bool only_if_cached, bool cautious)
+static void submit_job(Variant *variant, Stage from, bool only_if_cached, bool cautious)
 {
-    if (!atomic_compare_exchange_strong(&variant->stage, &from, STAGE_ORDERED))
+    if (!atomic_compare_exchange_strong(&variant->stage, &from, STAGE_SUBMITTED))
         return;
-    variant->order.request.only_if_cached = only_if_cached;
-    variant->order.request.cautious = cautious;
-    if (!(engine == ENGINE_JIT ? compiler_do : compiler_queue)(&variant->order))
+    variant->job.request.only_if_cached = only_if_cached;
+    variant->job.request.cautious = cautious;
+    if (!(engine == ENGINE_JIT ? compiler_do : compiler_queue)(&variant->job))
         variant->stage = STAGE_REFUSED;
 }
 
 static void look_in_cache(Variant *variant)
 {
     if (may_be_cached(variant))
-        place_order(variant, STAGE_NEW, true, false);
+        submit_job(variant, STAGE_NEW, true, false);
     else
         atomic_compare_exchange_strong(&variant->stage, &(Stage){STAGE_NEW}, STAGE_NOT_CACHED);
 }
@@ -122,7 +123,7 @@ static Variant *find_variant(const Program *program, Dim3 block)
 {
     Variant *variant = program->variants;
 
-    while (variant && memcmp(&variant->order.request.block, &block, sizeof block) != 0)
+    while (variant && memcmp(&variant->job.request.block, &block, sizeof block) != 0)
         variant = variant->next;
     return variant;
 }
@@ -159,7 +160,7 @@ Variant *tier_variant(const Launch *launch)
     if (!variant)
         variant = add_variant((Program *)launch->program, launch->info.block);
     if (variant && engine == ENGINE_JIT)
-        place_order(variant, STAGE_NEW, false, false);
+        submit_job(variant, STAGE_NEW, false, false);
     return variant && variant->stage != STAGE_REFUSED ? variant : NULL;
 }
 
@@ -178,7 +179,7 @@ static bool is_worth(uint64_t cost_ns, uint64_t spent_ns, uint64_t expected_ns)
 
 void tier_account(Variant *variant, uint64_t spent_ns, uint64_t expected_ns)
 {
-    uint64_t sites = variant->order.request.program->kernel.site_count;
+    uint64_t sites = variant->job.request.program->kernel.site_count;
     uint64_t look_up = !compiler_is_loaded() * LOAD_NS + LOOK_UP_NS + sites * LOOK_UP_NS_PER_SITE;
     uint64_t total = variant->spent_ns += spent_ns;
     Stage stage = variant->stage;
@@ -186,31 +187,31 @@ void tier_account(Variant *variant, uint64_t spent_ns, uint64_t expected_ns)
     if (stage > STAGE_NOT_CACHED)
         return;
     if (is_worth(look_up + COMPILE_NS + sites * COMPILE_NS_PER_SITE, total, expected_ns))
-        place_order(variant, stage, false, false);
+        submit_job(variant, stage, false, false);
     else if (stage == STAGE_NEW && is_worth(look_up, total, expected_ns))
         look_in_cache(variant);
 }
 
-static void note_departure(Variant *variant, Departure why, const Insn *at)
+static void note_bailout(Variant *variant, Bailout why, const Insn *at)
 {
-    static const char *const reasons[LEFT_COUNT] = {
-        [LEFT_AT_INSTRUCTION] = "it has no code for this, or must wait here for other lanes",
-        [LEFT_TO_YIELD] = "it is in a loop that waits, or the launch is ending",
-        [LEFT_AT_WRAP] = "an index wraps round within a warp",
-        [LEFT_OUTSIDE_BUFFER] = "an address is misaligned, or not in its parameter's buffer",
+    static const char *const reasons[BAILOUT_COUNT] = {
+        [BAILOUT_AT_INSTRUCTION] = "it has no code for this, or must wait here for other lanes",
+        [BAILOUT_TO_YIELD] = "it is in a loop that waits, or the launch is ending",
+        [BAILOUT_AT_WRAP] = "an index wraps round within a warp",
+        [BAILOUT_OUTSIDE_BUFFER] = "an address is misaligned, or not in its parameter's buffer",
     };
-    uint64_t count = ++variant->departures[why];
+    uint64_t count = ++variant->bailouts[why];
     Stage compiled = STAGE_COMPILED;
 
     if (count == 1)
         say(variant,
             phrase("a block goes back to the interpreter at `%.*s`, PTX line %d: %s",
                    SLICE_ARGS(at->site->origin->spelling), at->site->origin->line, reasons[why]));
-    if (count < DEPARTURES_BEFORE_JUDGING || count * BLOCKS_FOR_EACH_DEPARTURE < variant->blocks)
+    if (count < BAILOUTS_BEFORE_JUDGING || count * BLOCKS_FOR_EACH_BAILOUT < variant->blocks)
         return;
-    if (why >= LEFT_AT_WRAP && !variant->order.request.cautious) {
-        place_order(variant, STAGE_COMPILED, false, true);
-    } else if (why == LEFT_TO_YIELD &&
+    if (why >= BAILOUT_AT_WRAP && !variant->job.request.cautious) {
+        submit_job(variant, STAGE_COMPILED, false, true);
+    } else if (why == BAILOUT_TO_YIELD &&
                atomic_compare_exchange_strong(&variant->stage, &compiled, STAGE_REFUSED)) {
         variant->native = NULL;
         say(variant, phrase("stays on the interpreter: its blocks wait for other threads"));
@@ -221,7 +222,7 @@ bool tier_start_block(Variant *variant, Block *block, uint64_t index)
 {
     enum { COUNTED_TOGETHER = 32 };
     const Native *native = variant ? variant->native : NULL;
-    Departure why;
+    Bailout why;
     const Insn *at;
 
     if (!native) {
@@ -232,7 +233,7 @@ bool tier_start_block(Variant *variant, Block *block, uint64_t index)
         variant->blocks += COUNTED_TOGETHER;
     if (native_run(native, block, index, &why, &at))
         return true;
-    note_departure(variant, why, at);
+    note_bailout(variant, why, at);
     return false;
 }
 
@@ -240,7 +241,7 @@ void tier_forget(Program *program)
 {
     for (Variant *variant; (variant = program->variants); free(variant)) {
         program->variants = variant->next;
-        compiler_cancel(&variant->order);
+        compiler_cancel(&variant->job);
         compiler_release(variant->made[0]);
         compiler_release(variant->made[1]);
     }

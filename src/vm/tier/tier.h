@@ -3,9 +3,6 @@
 
 #include "vm/warp.h"
 
-#define SETTING_ENGINE "HEDDLE_ENGINE" /* interpreter, jit or auto */
-#define SETTING_ENGINE_LOG "HEDDLE_ENGINE_LOG"
-
 /* A kernel with one size of block. */
 typedef struct Variant Variant;
 

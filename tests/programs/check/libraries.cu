@@ -1,6 +1,5 @@
 // Thrust's and CUB's algorithms, on inputs that span many blocks, give the host's results and raise
 // nothing. The one fault is blamed on the line that called the library.
-// SLOW
 #include "../expect.cuh"
 
 #include <cub/cub.cuh>

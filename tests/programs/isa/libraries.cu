@@ -1,7 +1,6 @@
 // What the toolkit's device headers emit, optimised and not: each kernel checks its own results.
 // RUN: run
 // RUN: run -G
-// SLOW
 #include "../expect.cuh"
 
 #include <alloca.h>

@@ -1,0 +1,104 @@
+#include "check/common/describe.h"
+
+Location site_location(const char *role, const Site *site)
+{
+    return (Location){role, site->origin->location, site->origin->line};
+}
+
+Location origin_location(const char *role, const Origin *origin)
+{
+    return (Location){role, .stack = origin->at ? origin->at : host_stack_here()};
+}
+
+Location allocation_location(const Allocation *allocation)
+{
+    return (Location){"allocation", allocation->made_in_kernel, .stack = allocation->made_at};
+}
+
+Location free_location(const Allocation *allocation)
+{
+    return (Location){"free", allocation->freed_in_kernel, .stack = allocation->freed_at};
+}
+
+Finding kernel_finding(FindingKind kind, const LaunchInfo *launch, uint64_t block, uint32_t thread)
+{
+    return (Finding){.kind = kind,
+                     .kernel = launch->kernel->function->symbol->name,
+                     .names_thread = true,
+                     .block = position_in(launch->grid, block),
+                     .thread = position_in(launch->block, thread),
+                     .locations[MAX_LOCATIONS - 1] = origin_location("launch", &launch->origin)};
+}
+
+Phrase describe_allocation(const Allocation *allocation, uint32_t unit)
+{
+    static const char *const nouns[] = {
+        [MEMORY_DEVICE] = "buffer",
+        [MEMORY_VARIABLE] = "__device__ variable",
+        [MEMORY_CONSTANT] = "__constant__ variable",
+        [MEMORY_HEAP] = "heap block",
+        [MEMORY_ARRAY] = "CUDA array",
+        [MEMORY_MANAGED] = "managed buffer",
+        [MEMORY_PINNED] = "pinned buffer",
+        [MEMORY_REGISTERED] = "registered buffer",
+    };
+    Phrase size =
+        phrase("%s-%s", grouped(allocation->size / unit).text, unit > 1 ? "element" : "byte");
+
+    if (allocation->name)
+        return phrase("the %s %s `%s`", size.text,
+                      allocation->kind == MEMORY_MANAGED ? "__managed__ variable"
+                                                         : nouns[allocation->kind],
+                      demangled_leaf(allocation->name).text);
+    return phrase(
+        "%s %s %s%s", size.text[0] == '8' ? "an" : "a", size.text, nouns[allocation->kind],
+        allocation->made_at || allocation->made_in_kernel ? " allocated at {allocation}" : "");
+}
+
+const char *describe_access(AccessKind kind)
+{
+    return kind == ACCESS_LOAD ? "reads" : kind == ACCESS_STORE ? "writes" : "updates";
+}
+
+Phrase describe_object(PtxSpace space, const Allocation *object, uint32_t unit)
+{
+    Phrase size = phrase("%s-%s", grouped(object->size / unit).text, unit > 1 ? "element" : "byte");
+
+    if (space == SPACE_SHARED && object->name)
+        return phrase("the %s shared array `%s`", size.text, demangled_leaf(object->name).text);
+    if (space == SPACE_SHARED)
+        return phrase("the launch's %s of dynamic shared memory",
+                      counted(object->size, "byte").text);
+    if (space == SPACE_LOCAL)
+        return phrase("a %s local array", size.text);
+    if (space == SPACE_PARAM)
+        return phrase("the kernel's parameters");
+    return describe_allocation(object, unit);
+}
+
+Phrase describe_position(Dim3 at)
+{
+    return at.z   ? phrase("(%u, %u, %u)", at.x, at.y, at.z)
+           : at.y ? phrase("(%u, %u)", at.x, at.y)
+                  : phrase("%u", at.x);
+}
+
+bool is_in_algorithm_library(const Site *site)
+{
+    const SourceLine *line = site->origin->location;
+    const char *function = site->function->symbol->name;
+
+    if (!line)
+        return starts_with(function, "_ZN3cub") || starts_with(function, "_ZN6thrust");
+    while (line->inlined_at && strstr(line->file, "/cuda/std/"))
+        line = line->inlined_at;
+    return strstr(line->file, "/cub/") || strstr(line->file, "/thrust/");
+}
+
+bool is_in_cooperative_groups(const PtxInsn *in)
+{
+    for (const SourceLine *line = in->location; line; line = line->inlined_at)
+        if (strstr(line->file, "cooperative_groups"))
+            return true;
+    return false;
+}

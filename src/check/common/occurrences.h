@@ -1,0 +1,43 @@
+/* The mistakes that a checker has seen in a launch: one record for each, however many threads make
+ * it, told through the earliest block. Block slots gather their own, which are merged at the end.
+ */
+#pragma once
+
+#include "events/kernel.h"
+#include "findings/finding.h"
+
+/* The first byte that a lane of an access touches. */
+typedef struct {
+    PtxSpace space;
+    uint32_t bytes;
+    uint64_t offset;   /* from the start of the object */
+    Allocation object; /* a shared object has only a size and a name */
+} AccessPlace;
+
+typedef struct {
+    const Site *site, *other; /* these two tell mistakes apart; `other` may be null */
+    unsigned cause;           /* the checker's own */
+    const Site *detail;       /* likewise */
+    uint64_t count;
+    uint64_t block, other_block;
+    uint32_t thread, other_thread;
+    AccessPlace place;
+} Occurrence;
+
+/* The zero value is empty. */
+typedef struct {
+    Occurrence *items;
+    size_t count;
+} Occurrences;
+
+AccessPlace place_of(const Access *access, unsigned lane);
+/* "element 3 of the 64-element shared array `tile`" */
+Phrase describe_place(const AccessPlace *place);
+
+Occurrence *occurrences_find(const Occurrences *occurrences, const Site *site, const Site *other);
+void occurrences_add(Occurrences *occurrences, const Occurrence *occurrence);
+/* Empties `from`. */
+void occurrences_merge(Occurrences *occurrences, Occurrences *from);
+/* Reports them in the order of their sites, and empties the list. */
+void occurrences_report(Occurrences *occurrences, void (*report)(void *launch, const Occurrence *),
+                        void *launch);

@@ -1,0 +1,65 @@
+#include "driver/routine.h"
+
+#include "driver/memory/transfer.h"
+#include "driver/streams/stream.h"
+#include "vm/memory/allocator.h"
+
+#include <stdlib.h>
+
+struct Routine {
+    Work work;
+    RoutineFunction function;
+    _Alignas(16) uint8_t arguments[];
+};
+
+static bool run_routine(Work *work, bool nonblocking)
+{
+    const Routine *routine = (Routine *)work;
+
+    if (work->context->sticky == CUDA_SUCCESS) {
+        CUresult result = routine->function(routine, routine->arguments);
+        if (result != CUDA_SUCCESS)
+            work->context->sticky = result;
+    }
+    return true;
+}
+
+CUresult heddle_routine_launch(CUstream handle, RoutineFunction function, const void *arguments,
+                               size_t size)
+{
+    Stream *stream;
+
+    TRY(stream_find(handle, &stream));
+    Routine *routine = malloc(sizeof *routine + size);
+    if (!routine)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    routine->work = (Work){run_routine, sizeof *routine + size, .origin.call = call_name(__func__)};
+    routine->function = function;
+    memcpy(routine->arguments, arguments, size);
+    CUresult result = stream_submit(stream, &routine->work);
+    free(routine);
+    return result;
+}
+
+CUresult heddle_routine_check(const Routine *routine, const OperandRange *operand)
+{
+    const Allocation *allocation = memory_find(operand->address);
+    bool fits = allocation && allocation_holds(allocation, operand->address, operand->size);
+
+    if (fits && operand->address % operand->element_size == 0)
+        return CUDA_SUCCESS;
+    ANNOUNCE(operand_refused, &routine->work.origin, operand, allocation);
+    return fits ? CUDA_ERROR_MISALIGNED_ADDRESS : CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
+void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size)
+{
+    transfer_copy(&routine->work.origin, to, from, size);
+}
+
+void heddle_routine_refuse(const char *cause, const char *hint)
+{
+    /* A library may refuse a call before anything has started the driver, and its observers. */
+    cuInit(0);
+    ANNOUNCE(library_call_refused, call_name(__func__), cause, hint);
+}

@@ -1,0 +1,1 @@
+heddle_folder(exports base)

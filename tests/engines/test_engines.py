@@ -1,0 +1,119 @@
+"""Compiled code must give the interpreter's bits and findings, and its cache must be harmless."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+HEDDLE = Path(os.environ["HEDDLE"])
+SCRIPTS = Path(__file__).parent
+
+needs_llvm = pytest.mark.skipif(
+    os.environ.get("HEDDLE_HAS_JIT") == "0", reason="built without LLVM"
+)
+
+
+class Outcome(NamedTuple):
+    digests: list
+    findings: list
+    log: str
+
+
+def start(folder, engine, script, arguments, heddle=HEDDLE, **settings):
+    options = ["--engine", engine, "--verbose", "--json", folder / f"{engine}.json"]
+    command = [
+        heddle,
+        "run",
+        *options,
+        sys.executable,
+        "-B",
+        SCRIPTS / script,
+        *map(str, arguments),
+    ]
+    environment = {**os.environ, "HEDDLE_THREADS": "1", **settings}
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+def run(folder, engine, script, arguments, **settings):
+    process = start(folder, engine, script, arguments, **settings)
+    printed, log = process.communicate()
+    assert process.returncode in (0, 66), log
+    findings = json.loads((folder / f"{engine}.json").read_text())["findings"]
+    return Outcome(printed.splitlines(), findings, log)
+
+
+def compare_engines(folder, script, arguments, vectors="avx512"):
+    wanted = run(folder, "interpreter", script, arguments, HEDDLE_VECTORS=vectors)
+    got = run(folder, "jit", script, arguments, HEDDLE_VECTORS=vectors)
+    assert got.digests == wanted.digests
+    assert got.findings == wanted.findings
+    assert got.log.count("compiled in") + got.log.count("in the cache") >= len(got.digests) > 0
+    assert "compiled in" not in wanted.log
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("script", "seeds", "vectors"),
+    [
+        ("indexed_kernels.py", (0, 24), "avx512"),
+        ("indexed_kernels.py", (60, 66), "avx2"),
+        ("indexed_kernels.py", (80, 82), "baseline"),
+        ("gathering_kernels.py", (0, 12), "avx512"),
+        ("general_kernels.py", (1, 4), "avx512"),
+    ],
+)
+def test_engines_agree(tmp_path, script, seeds, vectors):
+    compare_engines(tmp_path, script, seeds, vectors)
+
+
+@needs_llvm
+def test_cache_is_used_and_survives_damage_and_rivals(tmp_path):
+    cache = tmp_path / "cache"
+    job = (tmp_path, "jit", "indexed_kernels.py", (0, 2))
+    rivals = [start(*job, HEDDLE_CACHE=str(cache)) for _ in range(3)]
+    printed = {rival.communicate()[0] for rival in rivals}
+    again = run(*job, HEDDLE_CACHE=str(cache))
+    assert printed == {"\n".join(again.digests) + "\n"}
+    assert again.log.count("found in the cache") == 2
+
+    first, second = cache.glob("*/native/*")
+    first.write_bytes(first.read_bytes()[:200])
+    second.write_bytes(second.read_bytes().replace(b"ELF", b"ELK"))
+    repaired = run(*job, HEDDLE_CACHE=str(cache))
+    assert repaired.digests == again.digests
+    assert repaired.log.count("compiled in") == 2
+
+
+@needs_llvm
+def test_a_kernel_whose_buffers_were_guessed_wrongly_is_compiled_again():
+    program = SCRIPTS.parent / "programs/engines/guessed_buffers.cu"
+    command = [HEDDLE, "run", "--engine", "jit", "--verbose", program]
+    log = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    assert log.count("not in its parameter's buffer") == 2
+    assert len(re.findall("gather, .*(compiled in|in the cache)", log)) == 2
+
+
+def test_kernels_run_without_the_plugin(tmp_path):
+    for part in ("bin", "lib"):
+        ignored = shutil.ignore_patterns("libheddle-jit.so", "*.a")
+        shutil.copytree(HEDDLE.parent.parent / part, tmp_path / part, True, ignored)
+    job = ("indexed_kernels.py", (0, 2))
+    got = run(tmp_path, "jit", *job, heddle=tmp_path / "bin" / "heddle")
+    assert got.digests == run(tmp_path, "interpreter", *job).digests
+    assert "stays on the interpreter: the compiler cannot be loaded" in got.log
+
+
+def test_an_unknown_engine_is_refused():
+    done = subprocess.run(
+        [HEDDLE, "run", "--engine", "turbo", "true"], capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 125
+    assert "--engine takes interpreter, jit or auto, not `turbo`" in done.stderr
