@@ -34,10 +34,10 @@ test-all: setup-test all
 integrations: setup-test setup-integrations all
 	$(CTEST) --test-dir $(BUILD) --build-config integrations --tests-regex ^integrations/
 
-sanitize: setup
+sanitize: setup-test
 	cmake -S . -B $(BUILD)/sanitize -G Ninja -DHEDDLE_SANITIZE=ON
-	cmake --build $(BUILD)/sanitize --parallel $(JOBS) --target unit-tests
-	$(CTEST) --test-dir $(BUILD)/sanitize --tests-regex ^unit/
+	cmake --build $(BUILD)/sanitize --parallel $(JOBS) --target unit-tests heddle-all
+	$(CTEST) --test-dir $(BUILD)/sanitize --label-regex sanitize
 
 lint: setup-lint
 	cmake -S . -B $(BUILD) -G Ninja

@@ -11,6 +11,7 @@ foreach(source IN LISTS units)
     set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_dependencies(unit-tests test_${name})
     add_test(NAME unit/${name} COMMAND test_${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(unit/${name} PROPERTIES LABELS sanitize)
 endforeach()
 
 set(environment HEDDLE=$<TARGET_FILE:heddle> HEDDLE_CACHE=${PROJECT_BINARY_DIR}/cache
@@ -30,6 +31,10 @@ endif()
 file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} programs/*/*.cu)
 foreach(case IN LISTS cases)
     add_command_test(${case} programs/case.py ${case} ${case_options})
+    file(STRINGS ${case} unsanitized REGEX "^// NOT SANITIZED")
+    if(NOT unsanitized)
+        set_tests_properties(${case} PROPERTIES LABELS sanitize)
+    endif()
 endforeach()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
@@ -55,3 +60,14 @@ target_link_libraries(survey PRIVATE vm)
 set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(library)
+
+# Python is not linked with the sanitizer's runtime, so it is preloaded; and Python leaks. nvcc
+# cannot run so, which leaves out one test, whose program is among the cases too.
+if(HEDDLE_SANITIZE)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set(both_engines conformance/test_conformance.py engines/test_engines.py)
+    set_tests_properties(${both_engines} PROPERTIES LABELS sanitize)
+    set_property(TEST ${both_engines} APPEND PROPERTY ENVIRONMENT "LD_PRELOAD=${asan} libstdc++.so.6"
+                 ASAN_OPTIONS=detect_leaks=0 "PYTEST_ADDOPTS=-k 'not guessed_wrongly'")
+endif()

@@ -24,8 +24,15 @@ const HostStack *host_stack_keep(const HostStack *stack)
 
 const HostStack *host_stack_here(void)
 {
+    void *frames[HOST_STACK_DEPTH + 2];
+    int count = backtrace(frames, COUNT_OF(frames)), first = 0;
     HostStack stack;
 
-    stack.depth = backtrace(stack.frames, HOST_STACK_DEPTH);
+    /* In a program built with a sanitizer, its wrapper of backtrace() comes before our own frames.
+     */
+    while (first < count && frames[first] != __builtin_return_address(0))
+        first++;
+    stack.depth = MIN(count - first, HOST_STACK_DEPTH);
+    memcpy((void *)stack.frames, (void *)(frames + first), stack.depth * sizeof *frames);
     return host_stack_keep(&stack);
 }

@@ -3,6 +3,8 @@
 #include "base/slice.h"
 #include "base/text.h"
 
+#include <ctype.h>
+
 typedef struct {
     Arena *arena;
     CommandLine *line;
@@ -15,9 +17,10 @@ void command_line_add(Arena *arena, CommandLine *line, Option *list)
         PUSH(arena, line->options, list);
 }
 
+/* A lone `-` and a negative number are operands. */
 static bool looks_like_option(const char *word)
 {
-    return word[0] == '-' && word[1];
+    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
 }
 
 static const char *take_value(Parser *parser, const char *name)

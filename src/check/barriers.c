@@ -196,6 +196,17 @@ static void start_interval(BarrierSlot *slot, const Site *previous)
     memset(slot->store_count, 0, sizeof slot->store_count);
 }
 
+/* The compiler may lay an `else` out before its `if`, so the source decides which to blame. */
+static void add_waits_apart(BarrierSlot *slot, const Visit *later)
+{
+    const Visit *first = &slot->first;
+    const SourceLine *a = later->site->origin->location, *b = first->site->origin->location;
+    bool by_line = a && b && a->file == b->file && a->line != b->line;
+    bool swapped = by_line ? a->line < b->line : later->site < first->site;
+
+    add_occurrence(slot, WAIT_APART, swapped ? later : first, swapped ? first : later);
+}
+
 static void arrive(BarrierSlot *slot, const Sync *sync)
 {
     Visit visit = {sync->site, sync->lanes, sync->warp};
@@ -207,8 +218,7 @@ static void arrive(BarrierSlot *slot, const Sync *sync)
         slot->first = visit;
     else if (sync->site->origin->qualifiers.is_aligned &&
              !are_one_in_source(slot->first.site->origin, sync->site->origin))
-        add_occurrence(slot, WAIT_APART, visit.site < slot->first.site ? &visit : &slot->first,
-                       visit.site < slot->first.site ? &slot->first : &visit);
+        add_waits_apart(slot, &visit);
 }
 
 static void leave(BarrierSlot *slot, const Sync *sync)

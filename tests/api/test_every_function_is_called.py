@@ -10,14 +10,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from as_a_user import CANNOT_GO_ON, HEDDLE, ROOT, run
+from as_a_user import HEDDLE, ROOT, run
 
 PAGE = ROOT / "docs/reference/api-functions.md"
 TESTS = ROOT / "tests"
 PROGRAMS = TESTS / "programs/api"
 VARIANT = re.compile(r"(_v\d+)?(_ptds|_ptsz)?$")
-# It has no use that succeeds, so its refusal is tested instead.
-PRIVATE_INTERFACE = "cuGetExportTable"
 
 
 def bound_while_running(log):
@@ -35,22 +33,22 @@ def bound_while_running(log):
     return {VARIANT.sub("", name) for name in re.findall(binding, log[started.end() :])}
 
 
-def trace(*arguments, status):
+def trace(*arguments):
     with tempfile.TemporaryDirectory() as folder:
         variables = {"LD_BIND_NOW": "", "LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": f"{folder}/log"}
-        run(HEDDLE, *arguments, status=status, cwd=TESTS, **variables)
+        run(HEDDLE, *arguments, cwd=TESTS, **variables)
         logs = [log.read_text() for log in Path(folder).iterdir()]
     return set().union(*map(bound_while_running, logs))
 
 
-def called_by(source, status=0):
+def called_by(source):
     way = re.search(r"^// RUN: (.*)", source.read_text(), re.MULTILINE)
     command = shlex.split(way[1] if way else "check")
     # Named as CTest names it, a case is in the cache already.
     path = os.path.relpath(source, TESTS)
-    found = trace(*command, path, status=status)
+    found = trace(*command, path)
     # Some compilers have everything bound at the start, unless they are told otherwise.
-    return found or trace(*command, "-Xlinker=-zlazy", path, status=status)
+    return found or trace(*command, "-Xlinker=-zlazy", path)
 
 
 def listed(heading):
@@ -69,16 +67,8 @@ def called():
 def test_every_listed_function_is_called(heading, called):
     functions = listed(heading)
     assert functions
-    missing = sorted(functions - called - {PRIVATE_INTERFACE})
+    missing = sorted(functions - called)
     assert not missing, f"no program in {PROGRAMS} calls {', '.join(missing)}"
-
-
-def test_the_private_interface_is_refused(tmp_path):
-    source = tmp_path / "private.cu"
-    source.write_text("""// RUN: check -lcuda
-        #include <cuda.h>
-        int main() { const void *table; CUuuid id = {}; cuGetExportTable(&table, &id); }""")
-    assert called_by(source, CANNOT_GO_ON) == {PRIVATE_INTERFACE}
 
 
 @pytest.mark.parametrize("binding", ["lazy", "now"])

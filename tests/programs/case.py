@@ -2,6 +2,8 @@
 
     // RUN: check --gpus 2 -G     a way to run it (any number; the default is `check`)
     // FINDING: kind [words]      a finding of this kind blames this line first, and says the words
+    // NOTE: role              a finding has this line as another of its places, such as its launch
+    // NOT SANITIZED: why      `make sanitize` leaves it out
 
 Every finding must be marked. With no error marked, the program must exit with 0. If NAME.out lies
 beside it, that is what it must print. Any arguments after the file are further options for Heddle.
@@ -36,7 +38,16 @@ def fits(finding, source, mark):
     return finding["kind"] == kind and place == (source.name, line) and words in text
 
 
-def problems(source, arguments, marks):
+def notes_in(findings, source):
+    return {
+        (at.get("line"), at["role"])
+        for finding in findings
+        for at in finding["locations"][1:]
+        if Path(at.get("file", "")).name == source.name
+    }
+
+
+def problems(source, arguments, marks, notes):
     done, findings = run(source, arguments)
     for mark in marks:
         if not any(fits(finding, source, mark) for finding in findings):
@@ -45,6 +56,8 @@ def problems(source, arguments, marks):
         if not any(fits(finding, source, mark) for mark in marks):
             line = finding["locations"][0].get("line")
             yield f"line {line}: unmarked {finding['kind']} finding: {finding['message']}"
+    for line, role in sorted(notes - notes_in(findings, source)):
+        yield f"line {line}: no finding has its {role} here"
     status = FOUND_ERRORS if any(finding["severity"] == "error" for finding in findings) else 0
     if done.returncode != status:
         yield f"exit status {done.returncode}, not {status}; it printed:\n{done.stdout}"
@@ -61,10 +74,15 @@ def main():
         for number, line in enumerate(text.splitlines(), 1)
         for found in re.finditer(r"// FINDING: (\S+)(.*?)(?=// FINDING|$)", line)
     ]
+    notes = {
+        (number, found[1].strip())
+        for number, line in enumerate(text.splitlines(), 1)
+        if (found := re.search(r"// NOTE: ([^/]*)", line))
+    }
     failures = [
         f"{source} ({way}): {problem}"
         for way in re.findall(r"^// RUN: (.*)", text, re.MULTILINE) or ["check"]
-        for problem in problems(source, shlex.split(way) + sys.argv[2:], marks)
+        for problem in problems(source, shlex.split(way) + sys.argv[2:], marks, notes)
     ]
     sys.exit("\n".join(failures) or 0)
 

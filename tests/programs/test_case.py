@@ -16,7 +16,8 @@ MARK = "// FINDING: out-of-bounds"
 @pytest.mark.parametrize(
     ("access", "allocation", "complaint"),
     [
-        (MARK, "", ""),
+        (MARK, "// NOTE: allocation", ""),
+        (MARK, "// NOTE: launch", "line 2: no finding has its launch here"),
         ("", MARK, "line 2: no out-of-bounds finding"),
         ("", "", "line 1: unmarked out-of-bounds finding"),
     ],

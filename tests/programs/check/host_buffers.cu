@@ -1,6 +1,7 @@
 // Copies that overrun ordinary host memory, and copies that only look as if they did.
 // RUN: check
 // RUN: check -O2
+// NOT SANITIZED: it overruns blocks of glibc's own heap
 #include "../expect.cuh"
 
 #include <cstdint>

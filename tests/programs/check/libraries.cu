@@ -1,5 +1,6 @@
 // Thrust's and CUB's algorithms, on inputs that span many blocks, give the host's results and raise
 // nothing. The one fault is blamed on the line that called the library.
+// NOT SANITIZED: building it a second time would take minutes
 #include "../expect.cuh"
 
 #include <cub/cub.cuh>

@@ -8,13 +8,13 @@
 
 __global__ void meet()
 {
-    cooperative_groups::this_grid().sync(); // FINDING: launch-config
+    cooperative_groups::this_grid().sync(); // FINDING: launch-config not cooperative
 }
 
 int main()
 {
     OK(cudaLaunchCooperativeKernel(meet, 2, 64, 0));
     OK(cudaDeviceSynchronize());
-    meet<<<2, 64>>>(); // FINDING: launch-config not cooperative
+    meet<<<2, 64>>>(); // NOTE: launch
     RETURNS(cudaErrorLaunchFailure, cudaDeviceSynchronize());
 }

@@ -9,13 +9,13 @@
 template <int N> __global__ void transpose_3d(float *out)
 {
     __shared__ float cube[N][N][N];
-    cube[threadIdx.z][threadIdx.y][threadIdx.x] = threadIdx.x; // FINDING: shared-race `cube`
-    out[(threadIdx.z * N + threadIdx.y) * N + threadIdx.x] = cube[threadIdx.x][threadIdx.y][threadIdx.z];
+    cube[threadIdx.z][threadIdx.y][threadIdx.x] = threadIdx.x; // NOTE: other access
+    out[(threadIdx.z * N + threadIdx.y) * N + threadIdx.x] = cube[threadIdx.x][threadIdx.y][threadIdx.z]; // FINDING: shared-race `cube`
 }
 
 __device__ __noinline__ void refill(int *tile, int round)
 {
-    tile[threadIdx.x] = round + threadIdx.x; // FINDING: shared-race __syncthreads()
+    tile[threadIdx.x] = round + threadIdx.x; // NOTE: other access
 }
 
 __global__ void reuse_too_soon(int *out, int rounds)
@@ -25,7 +25,7 @@ __global__ void reuse_too_soon(int *out, int rounds)
     for (int round = 0; round < rounds; round++) {
         refill(tile, round);
         __syncthreads();
-        sum += tile[(threadIdx.x + 32) % blockDim.x];
+        sum += tile[(threadIdx.x + 32) % blockDim.x]; // FINDING: shared-race __syncthreads()
     }
     out[threadIdx.x] = sum;
 }
@@ -44,8 +44,8 @@ __global__ void count_before_clearing(int *out)
 {
     __shared__ int count;
     if (threadIdx.x == 0)
-        count = 0; // FINDING: shared-race variable `count`
-    atomicAdd(&count, 1);
+        count = 0; // NOTE: other access
+    atomicAdd(&count, 1); // FINDING: shared-race variable `count`
     __syncthreads();
     out[threadIdx.x] = count;
 }
@@ -55,16 +55,16 @@ __global__ void read_while_counting(int *out)
     __shared__ int bins[64];
     bins[threadIdx.x] = 0;
     __syncthreads();
-    atomicAdd(&bins[threadIdx.x * 7 % 64], 1); // FINDING: shared-race
-    out[threadIdx.x] = bins[threadIdx.x];
+    atomicAdd(&bins[threadIdx.x * 7 % 64], 1); // NOTE: other access
+    out[threadIdx.x] = bins[threadIdx.x]; // FINDING: shared-race
 }
 
 __global__ void half_a_warp_waits(int *out)
 {
     __shared__ int slots[32];
-    slots[threadIdx.x] = threadIdx.x; // FINDING: shared-race
+    slots[threadIdx.x] = threadIdx.x; // NOTE: other access
     __syncwarp(threadIdx.x < 16 ? 0xffff : 0xffff0000);
-    out[threadIdx.x] = slots[threadIdx.x ^ 16];
+    out[threadIdx.x] = slots[threadIdx.x ^ 16]; // FINDING: shared-race
 }
 
 __global__ void use_before_landing(const int *in, int *out)
@@ -80,9 +80,9 @@ __global__ void use_before_landing(const int *in, int *out)
 __global__ void smooth_in_place(double *values, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    double next = i + 1 < n ? values[i + 1] : 0;
+    double next = i + 1 < n ? values[i + 1] : 0; // FINDING: global-race of block
     __syncthreads();
-    values[i] = next + 1; // FINDING: global-race of block
+    values[i] = next + 1; // NOTE: other access
 }
 
 __global__ void forget_block_index(int *out)
@@ -92,20 +92,20 @@ __global__ void forget_block_index(int *out)
 
 __global__ void last_block_without_fence(int *parts, unsigned *ticket, int *total)
 {
-    parts[blockIdx.x] = blockIdx.x; // FINDING: global-race __threadfence()
+    parts[blockIdx.x] = blockIdx.x; // NOTE: other access
     if (atomicInc(ticket, gridDim.x) == gridDim.x - 1)
         for (int i = 0; i < gridDim.x; i++)
-            *total += parts[i];
+            *total += parts[i]; // FINDING: global-race __threadfence()
 }
 
 __global__ void signal_for_others_too_soon(int *parts, unsigned *ticket, int *total)
 {
-    parts[blockIdx.x * blockDim.x + threadIdx.x] = 1; // FINDING: global-race
+    parts[blockIdx.x * blockDim.x + threadIdx.x] = 1; // NOTE: other access
     if (threadIdx.x != 0)
         return;
     __threadfence();
     if (atomicInc(ticket, gridDim.x) == gridDim.x - 1)
-        *total = parts[blockDim.x - 1];
+        *total = parts[blockDim.x - 1]; // FINDING: global-race
 }
 
 __global__ void narrow_scope(int *count)

@@ -22,12 +22,12 @@ __global__ void count(int *total)
 
 __global__ void produce(int *values)
 {
-    values[blockIdx.x * blockDim.x + threadIdx.x] = 2;
+    values[blockIdx.x * blockDim.x + threadIdx.x] = 2; // FINDING: stream-race allocates it
 }
 
 __global__ void consume(const int *values, int *out)
 {
-    out[threadIdx.x] = values[threadIdx.x];
+    out[threadIdx.x] = values[threadIdx.x]; // FINDING: stream-race the kernel produce
 }
 
 static void innocent(cudaStream_t first, cudaStream_t second, int *pinned)
@@ -65,7 +65,7 @@ static void before_allocation(cudaStream_t first, cudaStream_t second)
 
     OK(cudaMallocAsync(&timely, N * sizeof(int), first));
     OK(cudaStreamSynchronize(first));
-    OK(cudaMallocAsync(&early, N * sizeof(int), first)); // FINDING: stream-race allocates it
+    OK(cudaMallocAsync(&early, N * sizeof(int), first)); // NOTE: other access
     produce<<<N / 128, 128, 0, second>>>(timely);
     produce<<<N / 128, 128, 0, second>>>(early);
     OK(cudaFreeAsync(timely, second));
@@ -87,7 +87,7 @@ static void in_branches(cudaStream_t first, cudaStream_t second)
     OK(cudaEventRecord(fork, first));
     OK(cudaStreamWaitEvent(second, fork));
     produce<<<1, 32, 0, first>>>(values);
-    consume<<<1, 32, 0, second>>>(values, out); // FINDING: stream-race the kernel produce
+    consume<<<1, 32, 0, second>>>(values, out); // NOTE: launch
     OK(cudaEventRecord(join, second));
     OK(cudaStreamWaitEvent(first, join));
     OK(cudaStreamEndCapture(first, &graph));

@@ -133,11 +133,12 @@ __global__ void stage_padding(const Padded *items, int *out)
 __global__ void stage_unset(const int *values, int *out)
 {
     __shared__ int staged[32];
+    unsigned to = __cvta_generic_to_shared(staged + threadIdx.x);
 
-    __pipeline_memcpy_async(staged + threadIdx.x, values + threadIdx.x, sizeof(int));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" :: "r"(to), "l"(values + threadIdx.x) : "memory"); // FINDING: uninitialized reaches global memory
     __pipeline_commit();
     __pipeline_wait_prior(0);
-    out[threadIdx.x] = staged[threadIdx.x] + 1; // FINDING: uninitialized reaches global memory
+    out[threadIdx.x] = staged[threadIdx.x] + 1; // NOTE: use
 }
 
 int main()

@@ -3,7 +3,7 @@
 
 template <int CASE> __global__ void store(int *word)
 {
-    *word = CASE;
+    *word = CASE; // FINDING: stream-race
 }
 
 static int *fresh_word()
@@ -28,20 +28,20 @@ int main()
 
     // The legacy stream does not hold up a non-blocking one.
     store<0><<<1, 1>>>(words[0]);
-    store<0><<<1, 1, 0, apart>>>(words[0]); // FINDING: stream-race
+    store<0><<<1, 1, 0, apart>>>(words[0]); // NOTE: launch
 
     // An event covers only what came before it.
     OK(cudaEventRecord(event, first));
     store<1><<<1, 1, 0, first>>>(words[1]);
     OK(cudaEventSynchronize(event));
-    store<1><<<1, 1, 0, second>>>(words[1]); // FINDING: stream-race
+    store<1><<<1, 1, 0, second>>>(words[1]); // NOTE: launch
 
     // Nothing orders the branches of a graph.
     OK(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
     OK(cudaEventRecord(event, first));
     OK(cudaStreamWaitEvent(second, event));
     store<2><<<1, 1, 0, first>>>(words[2]);
-    store<2><<<1, 1, 0, second>>>(words[2]); // FINDING: stream-race
+    store<2><<<1, 1, 0, second>>>(words[2]); // NOTE: launch
     OK(cudaEventRecord(event, second));
     OK(cudaStreamWaitEvent(first, event));
     OK(cudaStreamEndCapture(first, &graph));
@@ -52,7 +52,7 @@ int main()
     store<3><<<1, 1, 0, apart>>>(words[3]);
     OK(cudaStreamDestroy(apart));
     OK(cudaStreamCreateWithFlags(&apart, cudaStreamNonBlocking));
-    store<3><<<1, 1, 0, apart>>>(words[3]); // FINDING: stream-race
+    store<3><<<1, 1, 0, apart>>>(words[3]); // NOTE: launch
 
     OK(cudaMallocAsync(&pooled, sizeof *pooled, first));
     OK(cudaStreamSynchronize(first));
