@@ -314,7 +314,8 @@ LANEWISE(f16_to_f32, float, uint32_t, canonical(widened(a & 0xffff, format_of(TY
 LANEWISE(bf16_to_f32, uint32_t, uint32_t, a << 16)
 
 static const struct {
-    uint32_t to, from, mode;
+    TypeSet to, from;
+    uint32_t mode;
     Handler *run;
 } shortcuts[] = {
     {INT64, U32 | B32, 0, u32_to_64},
@@ -334,10 +335,10 @@ static Handler *general_form(PtxType to, PtxType from, uint32_t mode)
 {
     bool from_integer = type_is_integer(from);
 
-    if ((F16X2 | BF16X2 | E4M3X2 | E5M2X2) >> to & 1)
-        return (F32 | F16X2 | E4M3X2 | E5M2X2) >> from & 1 ? to_pair : NULL;
+    if (type_is_among(to, F16X2 | BF16X2 | E4M3X2 | E5M2X2))
+        return type_is_among(from, F32 | F16X2 | E4M3X2 | E5M2X2) ? to_pair : NULL;
     if (to == TYPE_B128 || from == TYPE_B128 ||
-        !(from_integer || (FLOATS | F16 | BF16) >> from & 1))
+        !(from_integer || type_is_among(from, FLOATS | F16 | BF16)))
         return NULL;
     if (to == TYPE_F16 || to == TYPE_BF16)
         return from_integer ? integer_to_half : real_to_half;
@@ -358,14 +359,14 @@ SELECTOR(convert)
         return NULL;
     d->insn->mode = take(d, MOD_RNI) * TO_NEAREST | take(d, MOD_RZI) * TO_ZERO |
                     take(d, MOD_RMI) * TO_FLOOR | take(d, MOD_RPI) * TO_CEILING;
-    if (!type_is_integer(to) && !(FLOATS >> to & 1))
+    if (!type_is_integer(to) && !type_is_among(to, FLOATS))
         d->insn->mode |= take(d, MOD_RELU) * RELU | take(d, MOD_SATFINITE) * STAYS_FINITE |
                          take(d, MOD_RNA) * TIES_AWAY;
     Handler *handler = VARIANT(with_float_mode)(d, general_form(to, from, d->insn->mode));
     if (to == TYPE_F16) /* the card ignores it there */
         d->insn->mode &= ~MODE_FTZ;
     for (size_t i = 0; i < COUNT_OF(shortcuts); i++)
-        if (shortcuts[i].to >> to & 1 && shortcuts[i].from >> from & 1 &&
+        if (type_is_among(to, shortcuts[i].to) && type_is_among(from, shortcuts[i].from) &&
             shortcuts[i].mode == d->insn->mode)
             return shortcuts[i].run;
     return handler;
