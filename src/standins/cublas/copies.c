@@ -36,7 +36,7 @@ static Status copy(int64_t rows, int64_t columns, int64_t size, Ends ends, const
     return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_MAPPING_ERROR;
 }
 
-/* entries.py sends the Get functions here too, since addresses say which side they are on. */
+/* exports.py sends the Get functions here too, since addresses say which side they are on. */
 Status cublas_set_vector(int64_t n, int64_t size, const void *x, int64_t incx, void *y,
                          int64_t incy)
 {
