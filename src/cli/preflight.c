@@ -98,9 +98,11 @@ static bool image_reaches_heddle(Elf *elf, const char *program, Error *error)
         if (entry.d_tag != DT_NEEDED)
             continue;
         const char *library = string_at(elf, table.names, entry.d_un.d_val);
-        if (!can_supply(elf, library, error))
+        /* The loader puts Heddle's driver in the place of any release. */
+        if (starts_with(library, "libcuda.so"))
+            calls_driver = true;
+        else if (!can_supply(elf, library, error))
             return false;
-        calls_driver |= starts_with(library, "libcuda.so");
     }
     /* nvcc links its runtime even into a program that uses the driver API alone. */
     return calls_driver || !has_static_runtime(elf) || fail_static_runtime(error, program);

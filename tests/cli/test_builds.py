@@ -84,6 +84,15 @@ def test_a_library_with_no_stand_in_is_named(tmp_path, library, function, words)
     assert words in run(HEDDLE, "run", app, status=CANNOT_GO_ON).stderr
 
 
+def test_a_program_linked_to_one_release_of_the_driver_runs(tmp_path):
+    name = "libcuda.so.580.1"
+    other = compile_c(
+        tmp_path, name, "int cuInit(int flags) { return 1; }", "-shared", f"-Wl,-soname,{name}"
+    )
+    app = compile_c(tmp_path, "app", "int cuInit(int); int main() { return cuInit(0); }", other)
+    run(HEDDLE, "run", app)
+
+
 def test_a_full_path_cannot_reach_another_driver(tmp_path):
     other = compile_c(tmp_path, "libcuda.so.580.1", "int other;", "-shared")
     source = """#include <dlfcn.h>
