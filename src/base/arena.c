@@ -70,13 +70,6 @@ static _Noreturn void run_out(Arena *arena)
     arena_escape(arena);
 }
 
-void *arena_require(Arena *arena, void *allocated)
-{
-    if (!allocated)
-        run_out(arena);
-    return allocated;
-}
-
 /* A large request gets a chunk of its own behind the current one, which stays in use. */
 static ArenaChunk *add_chunk(Arena *arena, size_t bytes)
 {

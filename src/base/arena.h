@@ -19,8 +19,6 @@ bool arena_try(Arena *arena, Error *error, void (*work)(void *), void *argument)
 _Noreturn void arena_fail(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 /* Abandons the work with the cause that a callee has already left in arena->error. */
 _Noreturn void arena_escape(Arena *arena);
-/* Abandons the work if an allocation that needs no arena_try() has given null. */
-void *arena_require(Arena *arena, void *allocated) __attribute__((returns_nonnull));
 void arena_release(Arena *arena);
 
 /* Zeroed, and aligned to 16 bytes. */

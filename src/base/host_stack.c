@@ -24,7 +24,7 @@ const HostStack *host_stack_keep(const HostStack *stack)
 
 const HostStack *host_stack_here(void)
 {
-    void *frames[HOST_STACK_DEPTH + 2];
+    void *frames[HOST_STACK_DEPTH + 2]; /* with this one's, and a sanitizer's */
     int count = backtrace(frames, COUNT_OF(frames)), first = 0;
     HostStack stack;
 

@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-/* What map_obtain() allocates: the value, and then the key. */
+/* What insert() allocates: the value, and then the key. */
 typedef struct MapRecord {
     struct MapRecord *next_spare;
     size_t size;
@@ -73,6 +73,24 @@ static MapRecord *take_record(Arena *arena, Map *map, size_t size)
     return record;
 }
 
+static void *insert(Arena *arena, Map *map, Slice key, size_t size)
+{
+    MapRecord *record = take_record(arena, map, size + key.length);
+    Slice copy = {memcpy(record->bytes + size, key.start, key.length), key.length};
+
+    place(arena, map, (MapCell){copy, record->bytes, record});
+    return record->bytes;
+}
+
+void *map_require(Arena *arena, Map *map, Slice key, size_t size, bool *is_new)
+{
+    void *value = map_get(map, key);
+
+    if (is_new)
+        *is_new = !value;
+    return value ? value : insert(arena, map, key, size);
+}
+
 typedef struct {
     Arena *arena;
     Map *map;
@@ -81,26 +99,22 @@ typedef struct {
     void *value;
 } Insertion;
 
-static void insert(void *argument)
+static void run_insertion(void *argument)
 {
-    Insertion *new = argument;
-    MapRecord *record = take_record(new->arena, new->map, new->size + new->key.length);
-    Slice key = {memcpy(record->bytes + new->size, new->key.start, new->key.length),
-                 new->key.length};
+    Insertion *wanted = argument;
 
-    place(new->arena, new->map, (MapCell){key, record->bytes, record});
-    new->value = record->bytes;
+    wanted->value = insert(wanted->arena, wanted->map, wanted->key, wanted->size);
 }
 
 void *map_obtain(Arena *arena, Map *map, Slice key, size_t size, bool *is_new)
 {
-    Insertion new = {arena, map, key, size, map_get(map, key)};
+    Insertion wanted = {arena, map, key, size, map_get(map, key)};
     Error ignored;
-    bool inserted = !new.value &&arena_try(arena, &ignored, insert, &new);
+    bool inserted = !wanted.value && arena_try(arena, &ignored, run_insertion, &wanted);
 
     if (is_new)
         *is_new = inserted;
-    return new.value;
+    return wanted.value;
 }
 
 bool map_remove(Map *map, Slice key)

@@ -17,7 +17,7 @@ EXPORT CUresult heddle_routine_launch(CUstream handle, RoutineFunction function,
                                       const void *arguments, size_t size);
 /* Reports a finding, and returns the fault that a kernel would meet, unless it may be used. */
 EXPORT CUresult heddle_routine_check(const Routine *routine, const OperandRange *operand);
-/* Each side is in a operand that has been checked, or is the stand-in's own memory. */
+/* Each side is in an operand that has been checked, or is the stand-in's own memory. */
 EXPORT void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size);
 /* Blames the program's line for the call that this thread is in, which is about to be refused. */
 EXPORT void heddle_routine_refuse(const char *cause, const char *hint);

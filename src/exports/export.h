@@ -22,7 +22,7 @@ EXPORT void heddle_say_unsupported(const char *what);
     Result exported_##symbol parameters
 
 /* A function that returns a status. `end` is an int (bool outermost, int result) that ends the
- * call. */
+ * call. It cannot use EXPORTED, as passing `symbol` on would expand it. */
 #define EXPORTED_CALL(Status, symbol, parameters, name, per_thread, end, ...)                      \
     EXPORT Status exported_##symbol parameters __asm__(#symbol);                                   \
     Status exported_##symbol parameters                                                            \

@@ -43,11 +43,6 @@ static const char *kept(const char *text)
     return text ? arena_string(&tallies_arena, text, strlen(text)) : NULL;
 }
 
-static void *obtain(Map *map, Slice key, size_t size, bool *is_new)
-{
-    return arena_require(&tallies_arena, map_obtain(&tallies_arena, map, key, size, is_new));
-}
-
 KernelTally *tally_of_kernel(const Kernel *kernel)
 {
     const char *symbol = kernel->function->symbol->name;
@@ -56,7 +51,7 @@ KernelTally *tally_of_kernel(const Kernel *kernel)
     Slice key = slice_of(arena_format(&tallies_arena, "%s %u %u", symbol, kernel->site_count,
                                       kernel->static_shared_bytes));
     bool is_new;
-    KernelTally *tally = obtain(&tallies_by_name, key, sizeof *tally, &is_new);
+    KernelTally *tally = map_require(&tallies_arena, &tallies_by_name, key, sizeof *tally, &is_new);
 
     if (!is_new)
         return tally;
@@ -88,7 +83,8 @@ LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in)
     Phrase ptx_line = phrase("%d", in->line);
     const char *place = in->location && frames ? frames : ptx_line.text;
     bool is_new;
-    LineTally *line = obtain(&tally->lines_by_place, slice_of(place), sizeof *line, &is_new);
+    LineTally *line =
+        map_require(&tallies_arena, &tally->lines_by_place, slice_of(place), sizeof *line, &is_new);
 
     if (is_new) {
         line->frames = kept(frames ? frames : "[]");

@@ -64,8 +64,8 @@ static void add_kernel(const KernelRecord *record)
 {
     const char *symbol = record->name ? record->name : "(unnamed kernel)";
     bool is_new;
-    Timed *timed = arena_require(
-        &arena, map_obtain(&arena, &kernels_by_symbol, slice_of(symbol), sizeof *timed, &is_new));
+    Timed *timed =
+        map_require(&arena, &kernels_by_symbol, slice_of(symbol), sizeof *timed, &is_new);
     uint64_t ns = record->end - record->start;
     json_t *entry =
         launch_entry(symbol, grid_of(record), block_of(record), record->dynamicSharedMemory);

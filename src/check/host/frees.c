@@ -21,20 +21,16 @@ static const char *how_to_free(const char *call, const Allocation *allocation)
     }
 }
 
-static void report_at_call(Phrase message, const char *hint)
-{
-    report_finding(&(Finding){.kind = KIND_BAD_FREE,
-                              .message = message,
-                              .hint = phrase("%s", hint),
-                              .locations = {{"call", .stack = host_stack_here()}}});
-}
-
 static void free_refused(const char *call, MemoryKind kind, uint64_t address,
                          const Allocation *allocation)
 {
     if (kind == MEMORY_REGISTERED && !allocation)
-        report_at_call(phrase("%s is given memory that is not registered", call),
-                       "unregister each range once, by the pointer that was registered");
+        report_at_call(
+            &(Finding){
+                .kind = KIND_BAD_FREE,
+                .message = phrase("%s is given memory that is not registered", call),
+                .hint = phrase("unregister each range once, by the pointer that was registered")},
+            NULL);
     else
         report_bad_free(call, address, as_buffer(allocation, &(Buffer){0}),
                         allocation && !is_freed_as(allocation, kind) ? how_to_free(call, allocation)
@@ -43,8 +39,12 @@ static void free_refused(const char *call, MemoryKind kind, uint64_t address,
 
 static void array_free_refused(const char *call)
 {
-    report_at_call(phrase("%s is given an array that has been freed, or was never allocated", call),
-                   "free each array once, and set its handle to null");
+    report_at_call(
+        &(Finding){.kind = KIND_BAD_FREE,
+                   .message = phrase(
+                       "%s is given an array that has been freed, or was never allocated", call),
+                   .hint = phrase("free each array once, and set its handle to null")},
+        NULL);
 }
 
 static void pool_free_refused(const Allocation *allocation, const HostStack *freed_at)

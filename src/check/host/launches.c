@@ -4,11 +4,11 @@
 
 static void library_call_refused(const char *call, const char *cause, const char *fix)
 {
-    report_finding(&(Finding){.kind = KIND_LAUNCH_CONFIG,
+    report_at_call(&(Finding){.kind = KIND_LAUNCH_CONFIG,
                               .is_warning = checked_mode != MODE_CHECK,
                               .message = phrase("%s does nothing: %s", call, cause),
-                              .hint = phrase("%s", fix),
-                              .locations = {{"call", .stack = host_stack_here()}}});
+                              .hint = phrase("%s", fix)},
+                   NULL);
 }
 
 const Checker launch_checker = {

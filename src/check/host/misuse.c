@@ -1,6 +1,6 @@
 #include "check/host/misuse.h"
 
-static void report_at_call(Finding *finding, const Buffer *buffer)
+void report_at_call(Finding *finding, const Buffer *buffer)
 {
     finding->locations[0] = (Location){"call", .stack = host_stack_here()};
     if (buffer)

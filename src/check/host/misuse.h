@@ -14,6 +14,9 @@ typedef struct {
     Location made, freed;
 } Buffer;
 
+/* Fills in the first location, and the next two if there is a buffer. */
+void report_at_call(Finding *finding, const Buffer *buffer);
+
 /* "writes 400 bytes to". */
 Phrase copy_action(const CopySide *side);
 

@@ -152,7 +152,7 @@ static void **find_option(const JitOptions *options, CUjit_option name)
     return NULL;
 }
 
-/* The option that gave the buffer's size is left ref the length of the text. */
+/* The option that gave the buffer's size is left holding the length of the text. */
 static void write_log(void **buffer, void **size, const char *text)
 {
     if (!buffer || !*buffer || !size || !(unsigned)(uintptr_t)*size)

@@ -154,8 +154,7 @@ CUresult copy_work_init(CopyWork *copy, const CUDA_MEMCPY3D *described)
     TRY(check_not_backwards(&to, &from));
     TRY(locate(&to, box, &copy->to));
     TRY(locate(&from, box, &copy->from));
-    CopyEnd written = end_of(&to, copy->to), read = end_of(&from, copy->from);
-    ANNOUNCE(copy_accepted, call_name("a call"), written, read,
+    ANNOUNCE(copy_accepted, call_name("a call"), end_of(&to, copy->to), end_of(&from, copy->from),
              box.height == 1 && box.depth == 1 ? box.width : 0);
     return CUDA_SUCCESS;
 }

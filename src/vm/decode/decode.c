@@ -43,11 +43,6 @@ static Selector *best_selector(void)
     return select_instruction_baseline;
 }
 
-static void *obtain(Decoder *decoder, Map *map, Slice key, size_t size, bool *is_new)
-{
-    return arena_require(decoder->arena, map_obtain(decoder->arena, map, key, size, is_new));
-}
-
 /* Where a class starts among a warp's registers. Predicates go last, as they are small. */
 static uint64_t class_start(const Decoder *decoder, int class)
 {
@@ -64,7 +59,7 @@ static Routine *add_routine(Decoder *decoder, const PtxFunction *function)
 {
     bool is_new;
     Routine *routine =
-        obtain(decoder, &decoder->visited, KEY_OF(function), sizeof *routine, &is_new);
+        map_require(decoder->arena, &decoder->visited, KEY_OF(function), sizeof *routine, &is_new);
     Kernel *kernel = &decoder->program->kernel;
 
     if (!is_new)
@@ -114,8 +109,8 @@ static void place_shared_variable(Decoder *decoder, const PtxSymbol *symbol, uin
     if (offset + symbol->size >= SHARED_BIAS || program->shared.count == MAX_SHARED_OBJECTS)
         arena_fail(decoder->arena, "its shared variables are more than any card can hold");
     *end = offset + (uint32_t)symbol->size;
-    *(size_t *)obtain(decoder, &decoder->shared_numbers, KEY_OF(symbol), sizeof(size_t), NULL) =
-        program->shared.count;
+    *(size_t *)map_require(decoder->arena, &decoder->shared_numbers, KEY_OF(symbol), sizeof(size_t),
+                           NULL) = program->shared.count;
     PUSH(decoder->arena, program->shared, {symbol->name, offset, (uint32_t)symbol->size});
 }
 
@@ -177,7 +172,8 @@ static Ref constant_ref(Decoder *decoder, PtxClass class, uint64_t value)
     Constant wanted = {value, class, decoder->constant_bytes + 1};
     Slice key = {(const char *)&wanted, offsetof(Constant, ref)};
     bool is_new;
-    Constant *constant = obtain(decoder, &decoder->constant_refs, key, sizeof wanted, &is_new);
+    Constant *constant =
+        map_require(decoder->arena, &decoder->constant_refs, key, sizeof wanted, &is_new);
 
     if (!is_new)
         return constant->ref;
