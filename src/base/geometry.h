@@ -19,6 +19,11 @@ static inline unsigned first_lane(Mask lanes)
     return (unsigned)__builtin_ctz(lanes);
 }
 
+static inline unsigned last_lane(Mask lanes)
+{
+    return WARP_SIZE - 1 - (unsigned)__builtin_clz(lanes);
+}
+
 static inline unsigned count_lanes(Mask lanes)
 {
     return (unsigned)__builtin_popcount(lanes);

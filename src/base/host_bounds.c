@@ -1,7 +1,5 @@
 #include "base/host_bounds.h"
 
-#include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +7,7 @@
 #include <unwind.h>
 
 typedef struct {
-    uintptr_t address, start, end;
+    uintptr_t address, start, end, function;
 } FrameSearch;
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *argument)
@@ -22,16 +20,32 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *argu
         return _URC_NORMAL_STOP;
     }
     search->start = boundary;
+    search->function = _Unwind_GetRegionStart(frame);
     return _URC_NO_REASON;
+}
+
+HostFrame host_frame_of(uintptr_t address)
+{
+    FrameSearch search = {address};
+
+    _Unwind_Backtrace(visit_frame, &search);
+    return search.start && search.end ? (HostFrame){search.end, search.function, pthread_self()}
+                                      : (HostFrame){0};
+}
+
+bool host_frame_has_gone(HostFrame frame, uintptr_t address)
+{
+    if (!frame.end || !pthread_equal(frame.thread, pthread_self()))
+        return false;
+    HostFrame now = host_frame_of(address);
+    return now.end != frame.end || now.function != frame.function;
 }
 
 /* No variable lies in two frames. Zero if the address is in none of this thread's. */
 static uint64_t room_in_frame(uintptr_t address)
 {
-    FrameSearch search = {address};
-
-    _Unwind_Backtrace(visit_frame, &search);
-    return search.start && search.end ? search.end - address : 0;
+    HostFrame frame = host_frame_of(address);
+    return frame.end ? frame.end - address : 0;
 }
 
 /* What glibc's malloc keeps before each block. A block in use runs on into its successor's first

@@ -2,32 +2,30 @@
 #pragma once
 
 #include "base/host_stack.h"
+#include "base/vector_clock.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* Each stream, and each branch of a graph, has a timeline. When there are more of them than this
- * they share, which can hide a race but never invents one. */
-enum { TIMELINE_COUNT = 64 };
-
+/* A timeline is a chain of works, each ordered after the one before. In a clock it is a block. */
 typedef struct {
-    uint32_t timeline;
-    uint32_t ticks[TIMELINE_COUNT];
-} VectorClock;
+    uint64_t timeline;
+    Tick tick; /* from one */
+} Moment;
 
+static inline bool vclock_follows(const VectorClock *clock, Moment moment)
+{
+    return vclock_covers(clock, thread_key(moment.timeline, 0), moment.tick);
+}
+
+static inline void vclock_add_moment(VectorClock **clock, Moment moment)
+{
+    vclock_add_block(clock, thread_key(moment.timeline, 0), moment.tick + 1);
+}
+
+/* Only a checker of streams has the clocks kept. They belong to the work. */
 typedef struct {
     const char *call;    /* the API function */
     const HostStack *at; /* null while the caller is still on the stack, unless checkers are on */
-    VectorClock clock;
+    uint64_t thread;     /* of the host; see HostView */
+    Moment moment;
+    VectorClock *clock;   /* it includes the moment */
+    VectorClock *awaited; /* all that any of the host's threads had waited for */
 } Origin;
-
-static inline void vector_clock_join(VectorClock *clock, const VectorClock *earlier)
-{
-    for (int i = 0; i < TIMELINE_COUNT; i++)
-        clock->ticks[i] = clock->ticks[i] > earlier->ticks[i] ? clock->ticks[i] : earlier->ticks[i];
-}
-
-static inline bool vector_clock_follows(const VectorClock *clock, uint32_t timeline, uint32_t tick)
-{
-    return clock->ticks[timeline] >= tick;
-}

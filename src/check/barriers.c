@@ -2,10 +2,11 @@
 #include "check/checkers.h"
 #include "check/common/describe.h"
 #include "check/common/occurrences.h"
+#include "check/common/shadow.h"
 
 #include <stdlib.h>
 
-enum { REMEMBERED_STORES = 4, MOST_LEAVERS = 16, REMEMBERED_ANSWERS = 16 };
+enum { REMEMBERED_ANSWERS = 16 };
 enum { WAIT_APART, SKIP_AND_GO_ON };
 
 typedef struct {
@@ -24,10 +25,10 @@ typedef struct {
     uint64_t block;
     const Site *previous; /* the barrier that opened last */
     Visit first;          /* to arrive at the next */
-    /* Since the last barrier: each warp's latest stores, and those of threads that then exited. */
-    Visit stores[MAX_BLOCK_WARPS][REMEMBERED_STORES];
-    uint8_t store_count[MAX_BLOCK_WARPS];
-    Visit leavers[MOST_LEAVERS];
+    /* Since the last barrier: each thread's latest store, and those of threads that then exited. */
+    uint32_t stores[MAX_BLOCK_WARPS][WARP_SIZE]; /* sites */
+    Mask has_stored[MAX_BLOCK_WARPS];
+    Visit leavers[MAX_BLOCK_THREADS];
     unsigned leaver_count;
     struct {
         const Site *barrier, *store;
@@ -40,8 +41,7 @@ static bool is_for_whole_block(const Sync *sync)
 {
     const PtxInsn *in = sync->site->origin;
 
-    return sync->id == 0 && !barrier_is_counted(in) &&
-           (in->qualifiers.is_aligned || is_in_cooperative_groups(in));
+    return sync->id == 0 && !barrier_is_counted(in);
 }
 
 /* The compiler may have copied one barrier, as when it unrolls a loop. */
@@ -141,22 +141,22 @@ static bool is_past(const BarrierSlot *slot, const Site *barrier, const Site *st
            !(came_round && was_written_in_a_loop(store));
 }
 
-/* The first branch that can take a thread round the barrier and on to the store. Null if there is
- * none, or if it lies in a function that has returned before the store. */
-static const PtxInsn *bypass_of(const Site *barrier, const Site *store)
+/* An optimiser merges a store before an early return with a like one after the barrier. A thread
+ * that goes round the barrier and stays in its loop has not returned. */
+static bool may_have_returned(const Site *barrier)
 {
-    const PtxFunction *function = store->function;
+    const PtxFunction *function = barrier->function;
 
-    for (const PtxInsn *in = function->code.items;
-         function == barrier->function && in < barrier->origin; in++) {
+    if (function->body.unit->debug)
+        return false;
+    for (const PtxInsn *in = function->code.items; in < barrier->origin; in++) {
         const PtxInsn *target =
             in->op == OP_bra ? &function->code.items[function->blocks.items[in->src[0].index].first]
                              : NULL;
-        if (target && target > barrier->origin && leads_to(function, target, store->origin) &&
-            in->location && store->origin->location)
-            return in->location->inlined_at && !store->origin->location->inlined_at ? NULL : in;
+        if (target && target > barrier->origin && share_a_loop(function, in, target))
+            return false;
     }
-    return NULL;
+    return true;
 }
 
 static void add_occurrence(BarrierSlot *slot, unsigned cause, const Visit *waiter,
@@ -193,7 +193,7 @@ static void start_interval(BarrierSlot *slot, const Site *previous)
     slot->previous = previous;
     slot->first.site = NULL;
     slot->leaver_count = 0;
-    memset(slot->store_count, 0, sizeof slot->store_count);
+    memset(slot->has_stored, 0, sizeof slot->has_stored);
 }
 
 /* The compiler may lay an `else` out before its `if`, so the source decides which to blame. */
@@ -221,15 +221,34 @@ static void arrive(BarrierSlot *slot, const Sync *sync)
         add_waits_apart(slot, &visit);
 }
 
+VECTORISED static Mask lanes_at(const uint32_t stores[WARP_SIZE], uint32_t site)
+{
+    Mask lanes = 0;
+
+    FOR_LANES (l)
+        lanes |= (Mask)(stores[l] == site) << l;
+    return lanes;
+}
+
+VECTORISED static void note_store(uint32_t stores[WARP_SIZE], Mask lanes, uint32_t site)
+{
+    FOR_LANES (l)
+        stores[l] = lanes >> l & 1 ? site : stores[l];
+}
+
 static void leave(BarrierSlot *slot, const Sync *sync)
 {
-    for (unsigned i = 0; i < MIN(slot->store_count[sync->warp], REMEMBERED_STORES); i++) {
-        Visit store = slot->stores[sync->warp][i];
-        bool known = !(store.lanes &= sync->lanes);
+    const uint32_t *stores = slot->stores[sync->warp];
+
+    for (Mask left = sync->lanes & slot->has_stored[sync->warp]; left;) {
+        Visit store = {&slot->launch->info->kernel->sites[stores[first_lane(left)]],
+                       left & lanes_at(stores, stores[first_lane(left)]), sync->warp};
+        bool known = false;
         for (unsigned other = 0; other < slot->leaver_count; other++)
             known |= slot->leavers[other].site == store.site;
-        if (!known && slot->leaver_count < MOST_LEAVERS)
+        if (!known)
             slot->leavers[slot->leaver_count++] = store;
+        left &= ~store.lanes;
     }
 }
 
@@ -248,17 +267,15 @@ static void on_sync(void *state, const Sync *sync)
     }
 }
 
-static bool on_access(void *state, const Access *access)
+static Wishes on_access(void *state, const Access *access)
 {
     BarrierSlot *slot = state;
-    uint8_t *count = &slot->store_count[access->warp];
 
-    if (access->kind == ACCESS_LOAD)
-        return false;
-    slot->stores[access->warp][*count % REMEMBERED_STORES] =
-        (Visit){access->site, access->active, access->warp};
-    *count = *count == 2 * REMEMBERED_STORES - 1 ? REMEMBERED_STORES : *count + 1;
-    return false;
+    if (access->kind != ACCESS_LOAD) {
+        note_store(slot->stores[access->warp], access->active, access->site->index);
+        slot->has_stored[access->warp] |= access->active;
+    }
+    return WISH_NOTHING;
 }
 
 static void begin_block(void *state, uint64_t block)
@@ -287,11 +304,11 @@ static void report(void *state, const Occurrence *occurrence)
     finding.locations[0] = site_location("barrier", occurrence->site);
     finding.locations[1] =
         site_location(apart ? "other barrier" : "store past it", occurrence->detail);
-    /* The compiler merges a store before an early return with a like one after the barrier, and
-     * then only the source can tell the two apart. */
-    const PtxInsn *bypass = apart ? NULL : bypass_of(occurrence->site, occurrence->detail);
-    finding.locations[2] = (Location){"branch", bypass ? bypass->location : NULL};
-    finding.unless_returns = bypass;
+    finding.is_warning = !apart && may_have_returned(occurrence->site);
+    if (finding.is_warning)
+        finding.message = phrase("%s, unless it returned early and the compiler merged two stores, "
+                                 "which -G would show",
+                                 finding.message.text);
     report_finding(&finding);
 }
 
@@ -306,10 +323,13 @@ static void *begin_launch(const LaunchInfo *info)
 
 static void *open_slot(void *launch)
 {
-    BarrierSlot *slot = calloc(1, sizeof *slot);
+    BarrierSlot *slot = malloc(sizeof *slot);
 
-    if (slot)
-        slot->launch = launch;
+    if (!slot)
+        return NULL;
+    slot->launch = launch;
+    slot->occurrences = (Occurrences){0};
+    memset(slot->harmless, 0, sizeof slot->harmless);
     return slot;
 }
 

@@ -4,7 +4,9 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "findings/json_values.h"
 #include "findings/kinds.h"
+#include "report/built_in.h"
 #include "report/report.h"
 #include "report/suppressions.h"
 
@@ -66,9 +68,28 @@ void checking_watch(pid_t program)
     setitimer(ITIMER_REAL, &(struct itimerval){{GRACE_SECONDS}, first}, NULL);
 }
 
+static bool is_strict(void)
+{
+    return run_option_value("--strict");
+}
+
+bool checking_fails(const json_t *report)
+{
+    bool checked_nothing = strcmp(text_at(report, "mode"), "check") == 0 &&
+                           !json_array_size(json_object_get(report, "launches"));
+
+    if (report_count(report, "error") || (is_strict() && report_count(report, "warning")))
+        return true;
+    if (is_strict() && checked_nothing)
+        fputs("heddle: the program launched no kernel, which --strict counts as a failure\n",
+              stderr);
+    return is_strict() && checked_nothing;
+}
+
 void checking_conclude(json_t *report)
 {
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    built_in_suppressions_conclude(report, !is_strict());
     suppressions_apply(&suppressions, report);
     if (!timed_out)
         return;
@@ -84,6 +105,8 @@ RUN_OPTION(skip,
            SETTING_SKIP)
 RUN_OPTION(suppressions, {"--suppressions", "FILE", "leave out the findings that it lists",
                           .check = read_suppressions})
+RUN_OPTION(strict,
+           {"--strict", NULL, "fail on warnings, or if no kernel ran; no built-in suppressions"})
 RUN_OPTION(sarif, {"--sarif", "FILE", "write the findings as SARIF"}, .write = report_write_sarif)
 RUN_OPTION(timeout,
            {"--timeout", "SECONDS", "stop the program then, and show where its kernels are",

@@ -29,7 +29,7 @@ static int conclude(const RunRequest *request, const json_t *report, int status)
             return give_up("%s", error.message);
     if (json_object_get(report, "failures"))
         return EXIT_CANNOT_GO_ON;
-    return report_count(report, "error") ? EXIT_FINDINGS : status;
+    return checking_fails(report) ? EXIT_FINDINGS : status;
 }
 
 static const char *target_of(const RunRequest *request)

@@ -1,5 +1,6 @@
 #include "cli/supervise.h"
 
+#include "base/host_hooks.h"
 #include "base/process.h"
 #include "base/settings.h"
 #include "cli/checking.h"
@@ -68,7 +69,19 @@ static bool find_own_library(const char *name, Path *found, Error *error)
            fail(error, "cannot read %s: %s", found->text, strerror(errno));
 }
 
-static bool use_virtual_card(const char *program, Error *error)
+/* By its name alone, which the loader resolves, since LD_PRELOAD cannot hold a path with spaces. */
+static bool watch_host(Error *error)
+{
+    Path library;
+
+    if (!find_own_library(HOST_LIBRARY_FILE, &library, error))
+        return false;
+    prepend("LD_PRELOAD", HOST_LIBRARY_FILE);
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    return true;
+}
+
+static bool use_virtual_card(const RunRequest *request, const char *program, Error *error)
 {
     const char *name = run_option_value("--device");
     Path loader, file;
@@ -80,7 +93,7 @@ static bool use_virtual_card(const char *program, Error *error)
     /* The program may change its folder before it reads a saved card. */
     if ((strchr(name, '/') || !catalogue_find(name)) && realpath(name, file.text))
         setenv(SETTING_DEVICE, file.text, true);
-    return true;
+    return strcmp(request->mode, "check") != 0 || watch_host(error);
 }
 
 /* NVIDIA's driver loads the library that this variable names, in every process that uses it. */
@@ -158,7 +171,7 @@ bool supervise(RunRequest *request, const Card *card, const char *spool, int *st
         return false;
     pass_settings(request, spool);
     if (!(wants_real_card() ? use_real_card(request, error)
-                            : use_virtual_card(program.text, error)))
+                            : use_virtual_card(request, program.text, error)))
         return false;
     if (!wants_real_card() && !request->compiler.count)
         warn_of_newer_code(program.text, card);

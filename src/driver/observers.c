@@ -1,11 +1,14 @@
 #include "driver/observers.h"
 
 #include "check/checkers.h"
+#include "driver/memory/host_fault.h"
 #include "driver/memory/mempool.h"
+#include "driver/streams/host_threads.h"
 #include "events/subscribers.h"
 #include "profile/observers.h"
 #include "vm/memory/allocator.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -60,6 +63,18 @@ static void announce_free(Allocation *allocation)
     ANNOUNCE(will_free, allocation);
 }
 
+static void watch_host(void)
+{
+    static HostHooks hooks;
+    const HostLibrary *library =
+        IS_WANTED(host_reached) ? dlsym(RTLD_DEFAULT, HOST_LIBRARY_SYMBOL) : NULL;
+
+    host_threads_start(library, &hooks);
+    host_faults_start(library, &hooks);
+    if (library)
+        library->install(&hooks);
+}
+
 void observers_start(Mode mode)
 {
     checkers_subscribe(mode);
@@ -72,6 +87,7 @@ void observers_start(Mode mode)
     memory_on_free(announce_free);
     if (IS_WANTED(guards_host_pages))
         memory_mirror_host_zone();
+    watch_host();
     if (getenv(SETTING_SPOOL)) {
         catch_unless_handled(SIGINT);
         catch_unless_handled(SIGTERM);

@@ -57,6 +57,11 @@ void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, siz
     transfer_copy(&routine->work.origin, to, from, size);
 }
 
+void heddle_routine_use(const Routine *routine, uint64_t id, const char *what, const char *fix)
+{
+    ANNOUNCE(resource_used, &routine->work.origin, id, what, fix);
+}
+
 void heddle_routine_refuse(const char *cause, const char *hint)
 {
     /* A library may refuse a call before anything has started the driver, and its observers. */

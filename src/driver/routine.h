@@ -19,5 +19,8 @@ EXPORT CUresult heddle_routine_launch(CUstream handle, RoutineFunction function,
 EXPORT CUresult heddle_routine_check(const Routine *routine, const OperandRange *operand);
 /* Each side is in an operand that has been checked, or is the stand-in's own memory. */
 EXPORT void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size);
+/* The routine uses what no work may use at the same time, such as a plan's work area. */
+EXPORT void heddle_routine_use(const Routine *routine, uint64_t id, const char *what,
+                               const char *fix);
 /* Blames the program's line for the call that this thread is in, which is about to be refused. */
 EXPORT void heddle_routine_refuse(const char *cause, const char *hint);

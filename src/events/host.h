@@ -31,6 +31,40 @@ typedef struct {
     bool is_called_host;          /* by the copy's direction */
 } CopyEnd;
 
+/* What one of the host's threads knows to have ended. */
+typedef struct {
+    uint64_t thread; /* from one, and never used again */
+    VectorClock *known;
+    VectorClock *awaited; /* all that any thread has waited for */
+    bool is_alone;        /* the program has no other, and the card has no work left */
+    bool is_function;     /* it is running a stream's host function */
+} HostView;
+
+/* The host's own access to memory that a kernel can use too. */
+typedef struct HostAccess {
+    Extent extent;
+    uint64_t size;
+    bool writes;
+    const HostView *view;
+    const HostStack *(*stack)(const struct HostAccess *access); /* dear, so only on demand */
+} HostAccess;
+
+typedef enum {
+    GUARD_NOT_OURS,
+    GUARD_LIFTED,
+    GUARD_LIFTED_FOR_A_STEP, /* it wants host_left() after one instruction */
+} GuardAnswer;
+
+/* A copy, a fill, or one word that a stream writes or waits for. It is told before it happens. */
+typedef struct {
+    const Origin *origin;
+    Extent to, from;
+    uint64_t size;
+    const uint8_t *source; /* the bytes to be written, which repeat after `period` */
+    uint64_t period;
+    enum { TRANSFER_COPY, TRANSFER_FILL, TRANSFER_SIGNAL, TRANSFER_WAIT } kind;
+} Transfer;
+
 /* Any callback may be null, and any thread may call it. `call` is the API function that the
  * program is in. */
 typedef struct {
@@ -46,6 +80,8 @@ typedef struct {
     void (*error_read)(void);
     /* A stand-in refuses a call's arguments. */
     void (*library_call_refused)(const char *call, const char *cause, const char *fix);
+    /* A graph's copy is about to use a variable whose function has returned. */
+    void (*frame_has_gone)(const Origin *copy, bool is_written);
     /* A stand-in's routine cannot use an operand. The allocation is null if there is none. */
     void (*operand_refused)(const Origin *origin, const OperandRange *operand,
                             const Allocation *allocation);
@@ -71,12 +107,14 @@ typedef struct {
 
     /* Work, when its turn comes */
 
-    /* Before a copy or a fill, which reaches registered memory by the host's own addresses. */
-    void (*will_transfer)(Extent extent, uint64_t size, AccessKind kind);
-    void (*copied)(const Origin *origin, Extent to, Extent from, uint64_t size);
-    void (*filled)(const Origin *origin, Extent to, uint64_t size);
-    /* Like a fill, but meant to be seen by work that is already running. */
-    void (*signalled)(Extent word, uint64_t size);
+    /* The work must wait its turn, and will then use these bytes; or for a kernel, may. */
+    void (*foreseen)(const Origin *origin, Extent extent, uint64_t size, AccessKind kind,
+                     bool is_certain);
+    /* Heddle reaches registered memory by the host's own addresses, until host_left(). */
+    void (*will_reach)(Extent extent, uint64_t size);
+    void (*transferring)(const Transfer *transfer);
+    /* A library's routine uses what only one work at a time may. The words follow "both use". */
+    void (*resource_used)(const Origin *origin, uint64_t id, const char *what, const char *fix);
     /* A stream allocates it, which must come before every use; or frees it, which must come after.
      */
     void (*allocated_in_order)(const Origin *origin, Allocation *allocation);
@@ -84,10 +122,10 @@ typedef struct {
 
     /* Order */
 
-    /* From now on, work may run on more than one timeline. */
-    void (*streams_exist)(void);
-    /* The host, or a host function on a stream, is now ordered after this. */
-    void (*host_reached)(const VectorClock *clock);
+    /* This thread has learnt that more work has ended. */
+    void (*host_reached)(const HostView *view);
+    void (*host_thread_ended)(uint64_t thread);
+    void (*host_function_ended)(const Origin *origin, const HostView *view);
 
     /* The lives of allocations */
 
@@ -103,11 +141,14 @@ typedef struct {
     /* The program is ending, and this is still allocated. */
     void (*left_allocated)(const Allocation *allocation);
 
-    /* The host's own accesses, from a signal handler */
+    /* The host's own accesses, often from a signal handler */
 
-    /* True if the page was this observer's guard, which it has lifted. The stack is null if the
-     * access is Heddle's own. */
-    bool (*lifts_guard)(Allocation *allocation, uint64_t address, const HostStack *at);
+    /* The access has faulted. A step is possible only if `can_step`. */
+    GuardAnswer (*lifts_guard)(const HostAccess *access, bool can_step);
+    /* A system call has made the access, between will_reach() and host_left(). */
+    void (*host_used)(const HostAccess *access);
+    /* This thread is done with what it had reached. */
+    void (*host_left)(void);
     /* The access faults for good. The verb is "reads", "writes" or "uses". */
     void (*host_faulted)(const Allocation *allocation, uint64_t address, const char *verb,
                          const HostStack *at);

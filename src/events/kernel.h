@@ -78,7 +78,7 @@ typedef struct {
     uint32_t offset, size;
 } SharedObject;
 
-enum { NOTES_RACES, NOTES_REGISTERS, NOTES_COUNTERS, NOTES_COUNT };
+enum { NOTES_ROLES, NOTES_TARGETS, NOTES_REGISTERS, NOTES_COUNTERS, NOTES_COUNT };
 
 typedef struct {
     const PtxFunction *function;
@@ -94,6 +94,19 @@ typedef struct {
 
 typedef enum { ACCESS_LOAD, ACCESS_STORE, ACCESS_ATOMIC } AccessKind;
 
+/* Lanes at even steps. It starts where lane 0 would be, which need not be among them. */
+typedef struct {
+    int64_t start;
+    uint32_t stride;
+} LaneRange;
+
+enum { LONGEST_STRIDE = 1 << 24 };
+
+static inline uint32_t range_offset(LaneRange range, unsigned lane)
+{
+    return (uint32_t)range.start + lane * range.stride;
+}
+
 /* The lanes of one instruction that touch one allocation, or shared or local memory. It is told
  * before it happens, and only if it is within bounds. */
 typedef struct {
@@ -105,6 +118,8 @@ typedef struct {
     Mask active;
     bool continues;  /* other lanes of this instruction have been told already */
     bool contiguous; /* each active lane's offset is that of lane 0, plus `bytes` a lane */
+    bool is_range;   /* then `range` says all that `offsets` does, and checkers work from it */
+    LaneRange range;
     Allocation *allocation;
     const SharedObject *object; /* of the first lane, in shared memory */
     uint64_t base;              /* from the start of the allocation; zero elsewhere */
@@ -113,10 +128,15 @@ typedef struct {
     _Alignas(64) uint32_t offsets[WARP_SIZE]; /* from `base`; unspecified for inactive lanes */
 } Access;
 
+static inline uint32_t lane_offset(const Access *access, unsigned lane)
+{
+    return access->is_range ? range_offset(access->range, lane) : access->offsets[lane];
+}
+
 typedef enum {
     SYNC_ARRIVE,     /* `lanes` reach barrier `id` */
     SYNC_RELEASE,    /* barrier `id` opens; `lanes` is the set of warps that arrived */
-    SYNC_COLLECTIVE, /* `lanes` run a warp-wide instruction together */
+    SYNC_COLLECTIVE, /* `lanes` run a warp-wide instruction together; `id` is the mask they name */
     SYNC_FENCE,
     SYNC_EXIT,
     /* cp.async copies at once, as a global load and a shared store. These say when it may be used.
@@ -214,11 +234,19 @@ typedef struct {
     uint32_t stack_bytes;  /* for each thread */
     uint32_t warp_count;   /* in a block */
     const uint8_t *parameters;
+    Allocation *(*allocation_near)(uint64_t address); /* null if there is none */
     Origin origin;
     uint64_t serial;
     const Fault *faults; /* once it has ended, in the order of their sites */
     size_t fault_count;
 } LaunchInfo;
+
+/* What an observer asks for, on hearing of an access. */
+typedef enum {
+    WISH_NOTHING = 0,
+    WISH_TRACE = 1, /* the warp's steps from here on */
+    WISH_END = 2,   /* end_access(), once the bytes have been read or written */
+} Wishes;
 
 /* Any callback may be null. A block slot holds one resident block at a time, and is used by one
  * thread at a time, so its state needs no lock. */
@@ -237,8 +265,9 @@ typedef struct {
     bool (*may_spread)(void *launch_state);
 
     void (*begin_block)(void *slot, uint64_t block);
-    /* These two return whether the observer wants the warp traced from here on. */
-    bool (*access)(void *slot, const Access *access);
+    Wishes (*access)(void *slot, const Access *access);
+    void (*end_access)(void *slot);
+    /* Returns whether the observer wants the warp traced from here on. */
     bool (*step)(void *slot, const Trace *trace);
     void (*sync)(void *slot, const Sync *sync);
     void (*end_block)(void *slot);

@@ -24,19 +24,29 @@ typedef struct {
 
 enum { MAX_LOCATIONS = 6 };
 
+/* The role of a finding's related places. */
+#define ROLE_SAME_CAUSE "same cause"
+
+/* What a built-in suppression needs to know about a finding. */
+#define TRAIT_WRITE_AFTER_READ "write after read"
+#define TRAIT_CAST_TO_VOID "cast to void"
+
 typedef struct {
     FindingKind kind;
     bool is_warning;
-    /* The finding holds only if the source at its first location ignores this call's result. */
+    /* The finding holds only if the code at its first location ignores this call's result. */
     const char *if_ignores;
-    /* It holds only if the source from its third location to the first two has no `return`. */
-    bool unless_returns;
+    const char *trait; /* may be null */
+    /* It is only a warning if the program has atomics, which may order its threads unseen. */
+    bool unless_host_atomics;
     uint64_t count;
     Phrase message, hint; /* "{allocation}" stands for the file and line of that role */
     const char *kernel;   /* mangled; null on the host */
     bool names_thread;
     Dim3 block, thread;
     Location locations[MAX_LOCATIONS]; /* the first is the one to blame */
+    const Location *related;           /* other places that the same change would cure */
+    size_t related_count;
 } Finding;
 
 enum { MAX_FINDINGS = 1000 }; /* in one process */

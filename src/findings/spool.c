@@ -116,6 +116,14 @@ void report_failure(const char *format, ...)
     pthread_mutex_unlock(&lock);
 }
 
+void count_unchecked(const char *what)
+{
+    pthread_mutex_lock(&lock);
+    if (has_spool() && is_news(what, 1))
+        append("unchecked", json_text(what), 1);
+    pthread_mutex_unlock(&lock);
+}
+
 /* Heddle's own frames are left out. */
 static json_t *stack_value(const HostStack *stack)
 {
@@ -155,15 +163,24 @@ static json_t *finding_value(const Finding *finding)
     for (const Location *at = finding->locations; at < finding->locations + MAX_LOCATIONS; at++)
         if (at->line || at->ptx_line || at->stack)
             json_array_append_new(locations, location_value(at));
-    return json_pack("{ss ss sI so so so* so* so* ss* so* so}", "kind",
+    for (size_t i = 0; i < finding->related_count; i++)
+        json_array_append_new(locations, location_value(&finding->related[i]));
+    return json_pack("{ss ss sI so so so* so* so* ss* ss* so* so}", "kind",
                      finding_kinds[finding->kind].spelling, "severity",
                      finding->is_warning ? "warning" : "error", "count", (json_int_t)0, "message",
                      json_text(finding->message.text), "hint", json_text(finding->hint.text),
                      "kernel", finding->kernel ? json_text(demangled(finding->kernel).text) : NULL,
                      "block", finding->names_thread ? json_dim3(finding->block) : NULL, "thread",
                      finding->names_thread ? json_dim3(finding->thread) : NULL, "if_ignores",
-                     finding->if_ignores, "unless_returns",
-                     finding->unless_returns ? json_true() : NULL, "locations", locations);
+                     finding->if_ignores, "trait", finding->trait, "unless_host_atomics",
+                     finding->unless_host_atomics ? json_true() : NULL, "locations", locations);
+}
+
+static void write_place(FILE *out, const Location *at)
+{
+    fprintf(out, "|%p %d", (const void *)at->stack, at->line ? 0 : at->ptx_line);
+    for (const SourceLine *line = at->line; line; line = line->inlined_at)
+        fprintf(out, " %s:%d", line->file, line->line);
 }
 
 /* The same mistake in a kernel is one finding, wherever the kernel was launched from. */
@@ -175,15 +192,13 @@ static char *finding_key(const Finding *finding)
 
     if (!out)
         return NULL;
-    fprintf(out, "%d %d %s", finding->kind, finding->is_warning,
-            finding->kernel ? finding->kernel : "");
-    for (const Location *at = finding->locations; at < finding->locations + MAX_LOCATIONS; at++) {
-        if (at > finding->locations && at->role && strcmp(at->role, "launch") == 0)
-            continue;
-        fprintf(out, "|%p %d", (const void *)at->stack, at->line ? 0 : at->ptx_line);
-        for (const SourceLine *line = at->line; line; line = line->inlined_at)
-            fprintf(out, " %s:%d", line->file, line->line);
-    }
+    fprintf(out, "%d %d %d %s %s", finding->kind, finding->is_warning, finding->unless_host_atomics,
+            finding->trait ? finding->trait : "", finding->kernel ? finding->kernel : "");
+    for (const Location *at = finding->locations; at < finding->locations + MAX_LOCATIONS; at++)
+        if (at == finding->locations || !at->role || strcmp(at->role, "launch") != 0)
+            write_place(out, at);
+    for (size_t i = 0; i < finding->related_count; i++)
+        write_place(out, &finding->related[i]);
     fclose(out);
     return key;
 }

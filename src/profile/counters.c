@@ -227,7 +227,7 @@ __attribute__((noinline)) static void keep_for_replay(CounterSlot *slot, const A
     tally_add_replay(slot->launch->plan->tally, &pattern, access->bytes);
 }
 
-static bool count_access(void *state, const Access *access)
+static Wishes count_access(void *state, const Access *access)
 {
     CounterSlot *slot = state;
     uint32_t number = slot->plan[access->site->index].probe;
@@ -340,4 +340,4 @@ const Observer counter_observer = {
 };
 
 const HostObserver counter_host_observer = {.launch_accepted = plan_launch,
-                                            .copied = tally_add_copy};
+                                            .transferring = tally_add_copy};

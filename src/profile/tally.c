@@ -230,16 +230,18 @@ static bool is_on_device(Extent extent)
     return extent.allocation && !lives_on_host(extent.allocation);
 }
 
-void tally_add_copy(const Origin *origin, Extent to, Extent from, uint64_t size)
+void tally_add_copy(const Transfer *transfer)
 {
-    if (!is_on_device(to) && !is_on_device(from))
+    Extent to = transfer->to, from = transfer->from;
+
+    if (transfer->kind != TRANSFER_COPY || (!is_on_device(to) && !is_on_device(from)))
         return;
     tallies_lock();
     copies.count++;
     copies.unreported = true;
     *(!is_on_device(from) ? &copies.to_device
       : !is_on_device(to) ? &copies.to_host
-                          : &copies.on_device) += size;
+                          : &copies.on_device) += transfer->size;
     report_if_due();
     tallies_unlock();
 }

@@ -102,7 +102,7 @@ LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in);
 void tally_add_replay(KernelTally *tally, const Pattern *pattern, uint32_t element_bytes);
 void tally_add_launch(KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
                       uint64_t footprint_bytes);
-void tally_add_copy(const Origin *origin, Extent to, Extent from, uint64_t size);
+void tally_add_copy(const Transfer *transfer);
 
 /* tally_value.c. These need the lock. */
 json_t *tally_value(KernelTally *tally);

@@ -39,7 +39,14 @@ typedef enum {
 typedef enum { SCOPE_NONE, SCOPE_CTA, SCOPE_CLUSTER, SCOPE_GPU, SCOPE_SYSTEM } PtxScope;
 
 /* The path that an access takes to memory; for a proxy fence, the path that it orders. */
-typedef enum { PROXY_GENERIC, PROXY_ALIAS, PROXY_ASYNC, PROXY_TEXTURE, PROXY_SURFACE } PtxProxy;
+typedef enum {
+    PROXY_GENERIC,
+    PROXY_ALIAS,
+    PROXY_ASYNC,
+    PROXY_TEXTURE,
+    PROXY_SURFACE,
+    PROXY_READ_ONLY, /* ld.global.nc, through a cache that the launch's own stores do not reach */
+} PtxProxy;
 
 /* A size that the instruction does not name is zero. */
 typedef struct {
@@ -72,6 +79,11 @@ typedef struct {
 } PtxCategoryInfo;
 
 extern const PtxCategoryInfo ptx_categories[];
+
+static inline bool order_acquires(PtxOrder order)
+{
+    return order == ORDER_ACQUIRE || order == ORDER_ACQ_REL || order == ORDER_SC;
+}
 
 static inline bool order_releases(PtxOrder order)
 {

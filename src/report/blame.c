@@ -5,46 +5,7 @@
 #include "findings/json_values.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <stdlib.h>
-
-struct Images {
-    Images *next;
-    Dwfl *session;
-    Dwfl_Module *module;
-    char path[];
-};
-
-static Dwfl_Module *open_image(Images **images, const char *path)
-{
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo,
-                                             .section_address = dwfl_offline_section_address};
-    size_t size = strlen(path) + 1;
-
-    for (Images *image = *images; image; image = image->next)
-        if (strcmp(image->path, path) == 0)
-            return image->module;
-    Images *image = calloc(1, sizeof *image + size);
-    if (!image)
-        return NULL;
-    memcpy(image->path, path, size);
-    image->next = *images;
-    *images = image;
-    if ((image->session = dwfl_begin(&callbacks))) {
-        image->module = dwfl_report_elf(image->session, path, path, -1, 0, true);
-        dwfl_report_end(image->session, NULL, NULL);
-    }
-    return image->module;
-}
-
-void images_close(Images *images)
-{
-    for (Images *next; images; images = next) {
-        next = images->next;
-        dwfl_end(images->session);
-        free(images);
-    }
-}
 
 static void add_line(json_t *lines, const char *folder, const char *file, int line)
 {
@@ -87,7 +48,8 @@ static void add_inlined_calls(json_t *lines, Dwfl_Module *module, Dwarf_Addr add
 
 static void add_host_lines(json_t *lines, Images **images, const json_t *frame)
 {
-    Dwfl_Module *module = open_image(images, text_at(frame, "image"));
+    const Images *image = image_open(images, text_at(frame, "image"));
+    Dwfl_Module *module = image ? image->module : NULL;
     Dwarf_Addr address = number_at(frame, "address");
     Dwfl_Line *record = module ? dwfl_module_getsrc(module, address) : NULL;
     int line = 0;

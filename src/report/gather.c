@@ -1,7 +1,9 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "findings/finding.h"
 #include "findings/json_values.h"
 #include "report/blame.h"
+#include "report/machine_code.h"
 #include "report/report.h"
 #include "report/source.h"
 
@@ -54,15 +56,20 @@ static void put_users_line_first(json_t *locations)
     }
 }
 
+static bool is_related(const json_t *location)
+{
+    return strcmp(text_at(location, "role"), ROLE_SAME_CAUSE) == 0;
+}
+
 static json_t *identity_of(const json_t *finding)
 {
-    json_t *identity =
-               json_sprintf("%s %s", text_at(finding, "kind"), text_at(finding, "severity")),
+    json_t *identity = json_sprintf("%s %s %s", text_at(finding, "kind"),
+                                    text_at(finding, "severity"), text_at(finding, "trait")),
            *location;
     size_t index;
 
     json_array_foreach (json_object_get(finding, "locations"), index, location) {
-        if (index > 0 && strcmp(text_at(location, "role"), "launch") == 0)
+        if (is_related(location) || (index > 0 && strcmp(text_at(location, "role"), "launch") == 0))
             continue;
         json_t *longer =
             json_sprintf("%s|%s %s", json_string_value(identity), text_at(location, "file"),
@@ -79,31 +86,102 @@ typedef struct {
     Images *images;
 } Gathering;
 
-static bool source_bears_out(const json_t *finding)
+static void add_unchecked(json_t *report, const char *what, json_int_t count)
 {
-    const json_t *locations = json_object_get(finding, "locations");
+    json_t *entry;
+    size_t index;
 
-    if (json_object_get(finding, "if_ignores"))
-        return ignores_result(json_array_get(locations, 0), text_at(finding, "if_ignores"));
-    return !json_object_get(finding, "unless_returns") ||
-           (!returns_between(json_array_get(locations, 2), json_array_get(locations, 1)) &&
-            !returns_between(json_array_get(locations, 2), json_array_get(locations, 0)));
+    if (!json_object_get(report, "unchecked"))
+        json_object_set_new(report, "unchecked", json_array());
+    json_array_foreach (json_object_get(report, "unchecked"), index, entry) {
+        if (strcmp(text_at(entry, "what"), what) == 0) {
+            json_object_set_new(entry, "count", json_integer(number_at(entry, "count") + count));
+            return;
+        }
+    }
+    json_array_append_new(json_object_get(report, "unchecked"),
+                          json_pack("{ss sI}", "what", what, "count", count));
+}
+
+static bool is_ignored(Gathering *gathering, const json_t *call, const char *function,
+                       json_int_t count)
+{
+    ResultFate fate = result_fate(&gathering->images, json_object_get(call, "frames"), function);
+
+    if (fate == RESULT_UNKNOWN)
+        add_unchecked(gathering->report,
+                      "failed calls whose results could not be followed in the program's code",
+                      count);
+    return fate == RESULT_IGNORED;
+}
+
+static void weigh_host_atomics(Gathering *gathering, json_t *finding)
+{
+    const json_t *location;
+    size_t index;
+
+    json_array_foreach (json_object_get(finding, "locations"), index, location) {
+        if (!may_synchronise_unseen(&gathering->images, json_object_get(location, "frames")))
+            continue;
+        json_object_set_new(finding, "severity", json_string("warning"));
+        json_object_set_new(
+            finding, "message",
+            json_sprintf("%s, unless the program's atomics order its threads, which "
+                         "Heddle cannot see",
+                         text_at(finding, "message")));
+        return;
+    }
+}
+
+static bool has_place(const json_t *locations, const json_t *wanted)
+{
+    const json_t *location;
+    size_t index;
+
+    json_array_foreach (locations, index, location)
+        if (strcmp(text_at(location, "file"), text_at(wanted, "file")) == 0 &&
+            strcmp(place_of(location).text, place_of(wanted).text) == 0)
+            return true;
+    return false;
+}
+
+/* Moves the places that have the same cause to a finding, which may be this one, but for repeats.
+ */
+static void merge_related(json_t *into, json_t *finding)
+{
+    json_t *locations = json_object_get(finding, "locations"), *related = json_array(), *location;
+    size_t index;
+
+    for (size_t i = json_array_size(locations);
+         i-- > 0 && is_related(json_array_get(locations, i));) {
+        json_array_insert(related, 0, json_array_get(locations, i));
+        json_array_remove(locations, i);
+    }
+    json_array_foreach (related, index, location)
+        if (!has_place(json_object_get(into, "locations"), location))
+            json_array_append(json_object_get(into, "locations"), location);
+    json_decref(related);
 }
 
 static void add_finding(Gathering *gathering, json_t *finding, json_int_t count)
 {
     json_t *locations = json_object_get(finding, "locations"), *location;
+    const char *call = json_string_value(json_object_get(finding, "if_ignores"));
     size_t index;
 
+    if (count == 0 || (call && !is_ignored(gathering, json_array_get(locations, 0), call, count)))
+        return;
+    if (json_object_get(finding, "unless_host_atomics"))
+        weigh_host_atomics(gathering, finding);
     json_array_foreach (locations, index, location) {
         blame_location(&gathering->images, location);
         name_place(finding, "message", location);
         name_place(finding, "hint", location);
     }
-    if (count == 0 || !source_bears_out(finding))
-        return;
+    if (call && casts_to_void(json_array_get(locations, 0), call))
+        json_object_set_new(finding, "trait", json_string(TRAIT_CAST_TO_VOID));
     json_object_del(finding, "if_ignores");
-    json_object_del(finding, "unless_returns");
+    json_object_del(finding, "unless_host_atomics");
     put_users_line_first(locations);
     json_t *identity = identity_of(finding);
     json_t *known = json_object_get(gathering->by_identity, json_string_value(identity));
@@ -111,6 +189,7 @@ static void add_finding(Gathering *gathering, json_t *finding, json_int_t count)
         json_object_set(gathering->by_identity, json_string_value(identity), known = finding);
         json_array_append(json_object_get(gathering->report, "findings"), finding);
     }
+    merge_related(known, finding);
     json_object_set_new(known, "count", json_integer(number_at(known, "count") + count));
     json_decref(identity);
 }
@@ -122,6 +201,10 @@ static void add_record(Gathering *gathering, const json_t *record)
 
     if (strcmp(array, "findings") == 0) {
         add_finding(gathering, value, number_at(record, "count"));
+        return;
+    }
+    if (strcmp(array, "unchecked") == 0) {
+        add_unchecked(gathering->report, json_string_value(value), number_at(record, "count"));
         return;
     }
     if (!json_object_get(gathering->report, array))

@@ -8,9 +8,7 @@
 /* The start of a location's line, inside `file`, whose bytes the caller frees. Null if it is gone.
  */
 const char *source_line_at(const json_t *location, Blob *file);
-/* Whether the call to this function, on the location's line, is a statement of its own. */
-bool ignores_result(const json_t *location, const char *function);
-/* Whether those lines, or any between them, have a `return` outside a comment. */
-bool returns_between(const json_t *first, const json_t *last);
+/* Whether the line says that it means to drop this function's result. */
+bool casts_to_void(const json_t *location, const char *function);
 /* Relative, if it lies under the current folder. */
 const char *path_from_here(const char *file);

@@ -1,6 +1,7 @@
 /* Findings as a compiler would print them. */
 #include "base/text.h"
 #include "base/colour.h"
+#include "findings/finding.h"
 #include "findings/json_values.h"
 #include "report/report.h"
 #include "report/source.h"
@@ -96,7 +97,10 @@ static void print_finding(const json_t *finding, FILE *out)
             continue;
         print_place(location, out);
         print_label("note", COLOUR_NOTE, out);
-        fprintf(out, "the %s is here\n", text_at(location, "role"));
+        if (strcmp(text_at(location, "role"), ROLE_SAME_CAUSE) == 0)
+            fputs("the same change cures this line\n", out);
+        else
+            fprintf(out, "the %s is here\n", text_at(location, "role"));
         print_source(location, out);
     }
     if (text_at(finding, "hint")[0]) {
@@ -111,11 +115,14 @@ static void print_finding(const json_t *finding, FILE *out)
 
 void report_print(const json_t *report, FILE *out)
 {
-    const json_t *findings = json_object_get(report, "findings"), *finding;
+    const json_t *findings = json_object_get(report, "findings"), *finding, *entry;
     size_t index;
 
     json_array_foreach (findings, index, finding)
         print_finding(finding, out);
+    json_array_foreach (json_object_get(report, "unchecked"), index, entry)
+        fprintf(out, "heddle: not checked in full: %s (%s)\n", text_at(entry, "what"),
+                grouped(number_at(entry, "count")).text);
     if (json_array_size(findings))
         fprintf(out, "heddle: %s, %s\n", counted(report_count(report, "error"), "error").text,
                 counted(report_count(report, "warning"), "warning").text);

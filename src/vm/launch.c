@@ -1,5 +1,6 @@
 /* A launch, from its request to its outcome. */
 #include "vm/memory/addresses.h"
+#include "vm/memory/allocator.h"
 #include "vm/warp.h"
 
 #include <stdlib.h>
@@ -104,6 +105,7 @@ Launch *launch_create(const LaunchRequest *request)
                  .stack_bytes = stack_bytes(request->kernel->function, gpu),
                  .warp_count = (uint32_t)DIVIDE_UP(volume(request->block), WARP_SIZE),
                  .parameters = request->parameters,
+                 .allocation_near = memory_find,
                  .origin = request->origin,
                  .serial = ++serial},
         .gpu = gpu,

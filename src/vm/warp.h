@@ -29,9 +29,10 @@ struct Warp {
     const Insn *pc;    /* valid between instructions only after STEP_MOVED */
     const Insn *limit; /* where the running lanes must stop and choose again */
     Mask running, alive;
-    int fuel;          /* backward jumps until it yields */
-    unsigned traced;   /* a bit for each observer */
-    unsigned observed; /* a bit for each space whose accesses are told */
+    int fuel;            /* backward jumps until it yields */
+    unsigned traced;     /* a bit for each observer */
+    unsigned awaits_end; /* likewise: those to be told when the access under way has happened */
+    unsigned observed;   /* a bit for each space whose accesses are told */
     uint32_t index;
     Block *block;
     const Launch *launch;

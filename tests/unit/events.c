@@ -115,7 +115,7 @@ static const Sample samples[] = {
 static PtxOp watched;
 static unsigned heard;
 
-static bool on_access(void *state, const Access *access)
+static Wishes on_access(void *state, const Access *access)
 {
     heard |= access->site->origin->op == watched ? 1U << access->kind : 0;
     return false;

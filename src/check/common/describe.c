@@ -20,6 +20,19 @@ Location free_location(const Allocation *allocation)
     return (Location){"free", allocation->freed_in_kernel, .stack = allocation->freed_at};
 }
 
+bool on_one_line(const Site *a, const Site *b)
+{
+    const SourceLine *first = a->origin->location, *second = b->origin->location;
+
+    if (!first)
+        return a == b;
+    while (first && second && first->line == second->line && first->file == second->file) {
+        first = first->inlined_at;
+        second = second->inlined_at;
+    }
+    return !first && !second;
+}
+
 Finding kernel_finding(FindingKind kind, const LaunchInfo *launch, uint64_t block, uint32_t thread)
 {
     return (Finding){.kind = kind,
@@ -93,12 +106,4 @@ bool is_in_algorithm_library(const Site *site)
     while (line->inlined_at && strstr(line->file, "/cuda/std/"))
         line = line->inlined_at;
     return strstr(line->file, "/cub/") || strstr(line->file, "/thrust/");
-}
-
-bool is_in_cooperative_groups(const PtxInsn *in)
-{
-    for (const SourceLine *line = in->location; line; line = line->inlined_at)
-        if (strstr(line->file, "cooperative_groups"))
-            return true;
-    return false;
 }

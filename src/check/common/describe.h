@@ -10,6 +10,9 @@ Location origin_location(const char *role, const Origin *origin);
 Location allocation_location(const Allocation *allocation);
 Location free_location(const Allocation *allocation);
 
+/* Whether both come from one line of the source, through the same calls. */
+bool on_one_line(const Site *a, const Site *b);
+
 /* A finding about one thread of a launch. It has the launch as its last location. */
 Finding kernel_finding(FindingKind kind, const LaunchInfo *launch, uint64_t block, uint32_t thread);
 
@@ -22,4 +25,3 @@ Phrase describe_position(Dim3 at);
 
 /* Whether it is Thrust's or CUB's own code, and not a functor of the user's inside it. */
 bool is_in_algorithm_library(const Site *site);
-bool is_in_cooperative_groups(const PtxInsn *in);

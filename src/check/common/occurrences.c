@@ -6,7 +6,7 @@
 
 AccessPlace place_of(const Access *access, unsigned lane)
 {
-    AccessPlace place = {access->space, access->bytes, access->base + access->offsets[lane]};
+    AccessPlace place = {access->space, access->bytes, access->base + lane_offset(access, lane)};
 
     if (access->allocation) {
         place.object = *access->allocation;

@@ -30,14 +30,19 @@ static Header *map_pages(size_t size)
     return start;
 }
 
+void checkers_lack_memory(void)
+{
+    report_failure(
+        "the host has too little memory for the checkers, so they have missed some accesses");
+}
+
 void *shadow_allocate(size_t size)
 {
     size = ROUND_UP(size, sizeof(Header)) + sizeof(Header);
     Header *header = size < SMALLEST_MAPPED ? aligned_alloc(sizeof(Header), size) : map_pages(size);
 
     if (!header) {
-        report_failure(
-            "the host has too little memory for the checkers, so they have missed some accesses");
+        checkers_lack_memory();
         return NULL;
     }
     if (size < SMALLEST_MAPPED)
@@ -77,6 +82,8 @@ static void *begin_launch(const LaunchInfo *launch)
 
 static void end_launch(void *launch)
 {
+    if (vclock_has_run_out())
+        checkers_lack_memory();
     pthread_mutex_lock(&lock);
     running--;
     free_unwanted();

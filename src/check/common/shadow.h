@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Says that the checks are incomplete, which fails the run. */
+void checkers_lack_memory(void);
+
 /* Zeroed and aligned to 64; a large one costs only the pages that are written. If memory runs out
  * it says that the checks are incomplete, and returns null. */
 void *shadow_allocate(size_t size);

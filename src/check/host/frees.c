@@ -63,7 +63,19 @@ static void pool_free_refused(const Allocation *allocation, const HostStack *fre
                       {"free", .stack = freed_at}}});
 }
 
+static void frame_has_gone(const Origin *copy, bool is_written)
+{
+    report_finding(&(Finding){
+        .kind = KIND_USE_AFTER_FREE,
+        .message = phrase("the graph launched at {launch} %s a variable of a function that has "
+                          "returned: %s kept its address, and not its bytes",
+                          is_written ? "writes" : "reads", copy->call),
+        .hint = phrase("copy with memory that outlasts every launch, such as from cudaMallocHost"),
+        .locations = {{"call", .stack = copy->at}, {"launch", .stack = host_stack_here()}}});
+}
+
 const Checker free_checker = {.host =
                                   &(const HostObserver){.free_refused = free_refused,
                                                         .array_free_refused = array_free_refused,
-                                                        .pool_free_refused = pool_free_refused}};
+                                                        .pool_free_refused = pool_free_refused,
+                                                        .frame_has_gone = frame_has_gone}};

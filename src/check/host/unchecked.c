@@ -1,17 +1,18 @@
 /* Errors that the program never looks at. Each is reported at once, so that it outlives a crash,
  * and taken back when the thread asks for its last error. Whether a returned error is ignored is
- * judged from the source line, when the report is made. */
+ * judged from the machine code, when the report is made. */
 #include "check/checkers.h"
+#include "check/common/shadow.h"
 #include "check/host/misuse.h"
 
-enum { MOST_PENDING = 16 };
+#include <stdlib.h>
 
 typedef struct {
     const HostStack *at;
     uint64_t count;
 } Failure;
 
-static _Thread_local Failure pending[MOST_PENDING];
+static _Thread_local Failure *pending; /* one for each place that has failed */
 static _Thread_local unsigned pending_count;
 
 static Finding unchecked_finding(const char *call, const char *error_name, bool is_launch,
@@ -26,7 +27,8 @@ static Finding unchecked_finding(const char *call, const char *error_name, bool 
             "%s", is_launch
                       ? "check cudaGetLastError() straight after the launch: a refused launch does "
                         "not make a later synchronisation fail"
-                      : "test what it returns, or cast it to void if the failure does not matter"),
+                      : "test what it returns, or clear it with cudaGetLastError() if the failure "
+                        "does not matter"),
         .locations = {{"call", .stack = at}}};
 }
 
@@ -36,10 +38,15 @@ void report_unchecked(const char *call, const char *error_name, bool is_launch)
     unsigned index = 0;
     while (index < pending_count && pending[index].at != at)
         index++;
-    if (index == MOST_PENDING)
-        return;
-    if (index == pending_count)
+    if (index == pending_count) {
+        Failure *more = reallocarray(pending, pending_count + 1, sizeof *more);
+        if (!more) {
+            checkers_lack_memory();
+            return;
+        }
+        pending = more;
         pending[pending_count++] = (Failure){at};
+    }
     pending[index].count++;
     Finding finding = unchecked_finding(call, error_name, is_launch, at);
     report_finding(&finding);
@@ -53,6 +60,8 @@ void retract_unchecked(void)
         finding.count = failure->count;
         report_retract(&finding);
     }
+    free(pending);
+    pending = NULL;
 }
 
 const Checker error_checker = {.host = &(const HostObserver){.call_failed = report_unchecked,

@@ -4,164 +4,349 @@
 
 #include <stdlib.h>
 
-enum { GRID_SIGNALS = 16381, LONGEST_SEARCH = 64 };
-
-/* A fence published its warp's accesses before `tick`, and the whole block's before `floor`. */
 typedef struct {
-    uint32_t number, warp, tick, floor;
-} Publication;
-
-struct Publications {
-    size_t count, capacity;
-    Publication items[];
-};
-
-bool grid_order_open(GridOrder *grid, uint32_t block_count)
-{
-    grid->block_count = block_count;
-    grid->signals = calloc(GRID_SIGNALS, sizeof *grid->signals);
-    grid->blocks = (Publications **)calloc(block_count, sizeof(Publications *));
-    return grid->signals && grid->blocks;
-}
-
-void grid_order_close(GridOrder *grid)
-{
-    for (uint32_t i = 0; grid->blocks && i < grid->block_count; i++)
-        free(grid->blocks[i]);
-    free((void *)grid->blocks);
-    free(grid->signals);
-}
-
-/* A block that outlasts the clock has its later accesses taken as ordered. */
-static uint32_t advance(BlockOrder *order)
-{
-    if (order->tick < order->last_tick)
-        return ++order->tick;
-    return order->floor = order->last_tick + 1;
-}
-
-VECTORISED static void join(Knowledge *knowledge, const Knowledge *other)
-{
-    for (int i = 0; i < MAX_BLOCK_WARPS; i++)
-        knowledge->ticks[i] = MAX(knowledge->ticks[i], other->ticks[i]);
-    knowledge->fence_epoch = MAX(knowledge->fence_epoch, other->fence_epoch);
-}
+    VectorClock *arrived, *completed;
+} Mbarrier;
 
 static uint32_t warp_count(const BlockOrder *order)
 {
     return DIVIDE_UP(order->threads, WARP_SIZE);
 }
 
-/* Ticks left by an earlier block are below the floor, so only fence epochs need to be forgotten. */
-void order_begin_block(BlockOrder *order, uint32_t block)
+#define FOR_WARPS(warp, order)                                                                     \
+    for (__auto_type(warp) = &(order)->warps[0]; (warp) < (order)->warps + warp_count(order);      \
+         (warp)++)
+
+static Tick advance(BlockOrder *order)
 {
-    order->block = block;
-    order->floor = advance(order);
-    order->has_signalled = false;
+    return ++order->tick;
+}
+
+static void knowledge_join(Knowledge *into, const Knowledge *other)
+{
+    into->observed_at = MAX(into->observed_at, other->observed_at);
+    vclock_join(&into->known, other->known);
+    for (unsigned scope = 0; scope < SCOPE_COUNT; scope++) {
+        vclock_join(&into->fenced[scope], other->fenced[scope]);
+        vclock_join(&into->observed[scope], other->observed[scope]);
+    }
+}
+
+static void knowledge_clear(Knowledge *knowledge)
+{
+    vclock_clear(&knowledge->known);
+    for (unsigned scope = 0; scope < SCOPE_COUNT; scope++) {
+        vclock_clear(&knowledge->fenced[scope]);
+        vclock_clear(&knowledge->observed[scope]);
+    }
+}
+
+/* Afterwards each cohort lies inside these lanes or outside them. */
+static void separate(BlockOrder *order, WarpOrder *warp, Mask lanes)
+{
+    order->has_clocks = true;
+    FOR_COHORTS (cohort, warp, lanes) {
+        if (!(cohort->lanes & ~lanes))
+            continue;
+        Cohort *rest = &warp->cohorts[warp->cohort_count++];
+        *rest = (Cohort){cohort->lanes & ~lanes, {cohort->fenced_at[0], cohort->fenced_at[1]}};
+        knowledge_join(&rest->knowledge, &cohort->knowledge);
+        cohort->lanes &= lanes;
+    }
+}
+
+/* The knowledge includes all that the lanes had, their own fences too. */
+static void unite(WarpOrder *warp, Mask lanes, const Knowledge *knowledge)
+{
+    unsigned kept = 0;
+
+    FOR_COHORTS (cohort, warp, ALL_LANES) {
+        if (cohort->lanes &= ~lanes)
+            warp->cohorts[kept++] = *cohort;
+        else
+            knowledge_clear(&cohort->knowledge);
+    }
+    warp->cohorts[kept] = (Cohort){lanes};
+    knowledge_join(&warp->cohorts[kept].knowledge, knowledge);
+    warp->cohort_count = kept + 1;
+}
+
+static void add_floors(const BlockOrder *order, uint32_t warp, VectorClock **into)
+{
+    if (order->floor > 1)
+        vclock_add_block(into, order->block, order->floor);
+    if (order->warps[warp].floor > order->floor)
+        vclock_add_lanes(into, order_warp_key(order, warp), ALL_LANES, order->warps[warp].floor);
+}
+
+/* Adds all that the lanes have done, and all that happened before it. */
+static void add_past(BlockOrder *order, uint32_t warp, Mask lanes, VectorClock **into)
+{
+    FOR_COHORTS (cohort, &order->warps[warp], lanes)
+        vclock_join(into, cohort->knowledge.known);
+    add_floors(order, warp, into);
+    vclock_add_lanes(into, order_warp_key(order, warp), lanes, advance(order));
+}
+
+static void add_own_fence(const BlockOrder *order, uint32_t warp, const Cohort *cohort, Mask lanes,
+                          unsigned scope, VectorClock **into)
+{
+    ThreadKey key = order_warp_key(order, warp);
+    Tick fenced_at = cohort->fenced_at[scope];
+
+    if (fenced_at && cohort->lanes & lanes & ~vclock_covers(*into, key, fenced_at - 1))
+        vclock_add_lanes(into, key, cohort->lanes & lanes, fenced_at);
+}
+
+/* A barrier passes on fences and observations as well, so one thread can signal for the rest. */
+static void pool_knowledge(const BlockOrder *order, uint32_t warp, Mask lanes, Knowledge *pool)
+{
+    FOR_COHORTS (cohort, &order->warps[warp], lanes) {
+        knowledge_join(pool, &cohort->knowledge);
+        for (unsigned scope = 0; scope < SCOPE_COUNT; scope++)
+            add_own_fence(order, warp, cohort, lanes, scope, &pool->fenced[scope]);
+    }
+}
+
+BlockOrder *order_create(const Roles *roles, uint32_t threads)
+{
+    BlockOrder *order = malloc(sizeof *order + DIVIDE_UP(threads, WARP_SIZE) * sizeof(WarpOrder));
+
+    if (order)
+        *order = (BlockOrder){.roles = roles, .threads = threads};
+    return order;
+}
+
+void order_begin_block(BlockOrder *order, uint64_t block)
+{
+    uint32_t left = order->threads;
+
+    order->block = thread_key(block, 0);
+    order->tick = order->floor = order->unsealed = 1;
+    order->fenced_at = 0;
+    order->seal = (Seal){0};
+    FOR_WARPS (warp, order) {
+        warp->floor = warp->accessed_at = 0;
+        warp->lanes = ALL_LANES >> (WARP_SIZE - MIN(left, WARP_SIZE));
+        warp->joint = NULL;
+        warp->cohort_count = 1;
+        warp->cohorts[0] = (Cohort){warp->lanes};
+        left -= WARP_SIZE;
+    }
+}
+
+/* A fence, or a release, may cover some of the accesses since the last barrier and not others. */
+static bool can_seal(const BlockOrder *order, bool ends)
+{
+    bool any_access = false, all_fenced = true;
+
+    if (order->roles->reach != REACH_GRID || !order->unsealed)
+        return false;
+    FOR_WARPS (warp, order) {
+        any_access |= warp->accessed_at >= order->unsealed;
+        FOR_COHORTS (cohort, warp, warp->accessed_at >= order->unsealed ? ALL_LANES : 0)
+            all_fenced &= cohort->fenced_at[IN_GRID] > warp->accessed_at;
+    }
+    return any_access && (ends || all_fenced || order->fenced_at <= order->unsealed);
+}
+
+void order_end_block(BlockOrder *order)
+{
+    size_t cursor = 0;
+
+    if (can_seal(order, true))
+        order->seal = (Seal){order->unsealed, advance(order)};
+    if (!order->has_clocks)
+        return;
+    FOR_WARPS (warp, order)
+        FOR_COHORTS (cohort, warp, ALL_LANES)
+            knowledge_clear(&cohort->knowledge);
+    for (unsigned id = 0; id < BARRIER_IDS; id++) {
+        knowledge_clear(&order->barriers[id]);
+        order->waiting[id] = 0;
+    }
+    for (Mbarrier *mbarrier; (mbarrier = map_next(&order->mbarriers, &cursor));) {
+        vclock_clear(&mbarrier->arrived);
+        vclock_clear(&mbarrier->completed);
+    }
+    arena_release(&order->arena);
+    order->mbarriers = (Map){0};
     order->counted_barriers = 0;
-    for (uint32_t i = 0; i < warp_count(order); i++) {
-        WarpOrder *warp = &order->warps[i];
-        warp->alive = ALL_LANES >> (WARP_SIZE - MIN(order->threads - i * WARP_SIZE, WARP_SIZE));
-        warp->has_fenced = false;
-        warp->collective = NULL;
-        warp->known.fence_epoch = 0;
-    }
-    for (int i = 0; order->roles->fences_grid && i < ORDER_SIGNALS; i++)
-        order->signals[i].fence_epoch = order->phases[i].fence_epoch =
-            order->barriers[i % ORDER_BARRIERS].fence_epoch = 0;
-}
-
-static void offer(BlockOrder *order, uint32_t warp, Knowledge *to)
-{
-    join(to, &order->warps[warp].known);
-    to->ticks[warp] = advance(order);
-}
-
-static void publish(BlockOrder *order, uint32_t warp)
-{
-    Publications *list = order->grid->blocks[order->block];
-    Knowledge *fenced = &order->warps[warp].fenced;
-    uint32_t floor = order->floor;
-
-    if (!list || list->count == list->capacity) {
-        size_t count = list ? list->count : 0, capacity = 2 * count + 2;
-        Publications *longer = realloc(list, sizeof *list + capacity * sizeof(Publication));
-        if (!longer)
-            return;
-        list = longer;
-        *list = (Publications){count, capacity};
-        order->grid->blocks[order->block] = list;
-    }
-    for (uint32_t other = 0; other < warp_count(order); other++)
-        floor = other == warp ? floor : MAX(floor, fenced->ticks[other]);
-    fenced->fence_epoch = ++order->grid->fences;
-    list->items[list->count++] =
-        (Publication){fenced->fence_epoch, warp, fenced->ticks[warp], floor};
-}
-
-static void fence(BlockOrder *order, uint32_t index, Role role)
-{
-    WarpOrder *warp = &order->warps[index];
-
-    if (!warp->has_fenced)
-        warp->fenced.fence_epoch = 0;
-    warp->has_fenced = true;
-    offer(order, index, &warp->fenced);
-    if (!role.block_scope)
-        publish(order, index);
-}
-
-VECTORISED static void meet(WarpOrder *warp, Mask party, uint32_t tick)
-{
-    uint32_t shared[WARP_SIZE];
-
-    FOR_LANES (l)
-        shared[l] = party >> l & 1 ? tick : 0;
-    FOR_ACTIVE (member, party)
-        FOR_LANES (l)
-            shared[l] = MAX(shared[l], warp->met[member][l]);
-    FOR_ACTIVE (member, party)
-        memcpy(warp->met[member], shared, sizeof shared);
+    order->has_clocks = false;
 }
 
 static void arrive(BlockOrder *order, const Sync *sync)
 {
     const PtxInsn *in = sync->site->origin;
+    Knowledge *pool = &order->barriers[sync->id];
 
     if (!barrier_is_counted(in))
         return;
+    order->has_clocks = true;
     order->counted_barriers |= lane_bit(sync->id);
-    offer(order, sync->warp, &order->barriers[sync->id]);
+    pool_knowledge(order, sync->warp, sync->lanes, pool);
+    add_past(order, sync->warp, sync->lanes, &pool->known);
     if (!insn_has(in, MOD_ARRIVE))
         order->waiting[sync->id] |= lane_bit(sync->warp);
+}
+
+/* Threads that have exited count as having arrived. */
+static void join_block(BlockOrder *order)
+{
+    Knowledge pool = {0};
+
+    order->floor = advance(order);
+    if (can_seal(order, false))
+        order->seal = (Seal){order->unsealed, order->floor};
+    if (!order->unsealed || order->fenced_at > order->unsealed)
+        order->unsealed = order->floor;
+    if (!order->has_clocks)
+        return;
+    for (uint32_t warp = 0; warp < warp_count(order); warp++)
+        pool_knowledge(order, warp, ALL_LANES, &pool);
+    FOR_WARPS (warp, order)
+        unite(warp, warp->lanes, &pool);
+    knowledge_clear(&pool);
 }
 
 static void open_barrier(BlockOrder *order, const Sync *sync)
 {
     Mask everyone = ALL_LANES >> (MAX_BLOCK_WARPS - warp_count(order));
     Mask waiting = order->counted_barriers >> sync->id & 1 ? order->waiting[sync->id] : everyone;
-    uint32_t fence_epoch = 0;
+    Knowledge *pool = &order->barriers[sync->id];
 
+    if (waiting == everyone)
+        join_block(order);
+    else
+        FOR_ACTIVE (i, waiting)
+            FOR_COHORTS (cohort, &order->warps[i], ALL_LANES)
+                knowledge_join(&cohort->knowledge, pool);
+    if (order->counted_barriers >> sync->id & 1)
+        knowledge_clear(pool);
     order->waiting[sync->id] = 0;
     order->counted_barriers &= ~lane_bit(sync->id);
-    if (waiting != everyone) {
-        FOR_ACTIVE (i, waiting)
-            join(&order->warps[i].known, &order->barriers[sync->id]);
-        return;
+}
+
+/* The party is the lanes that the mask names, those that have exited among them. */
+static void join_warp(BlockOrder *order, uint32_t index, Mask party)
+{
+    WarpOrder *warp = &order->warps[index];
+    const Cohort *first = warp->cohorts;
+    Knowledge pool = {0};
+
+    if (party == warp->lanes) {
+        warp->floor = advance(order);
+        if (warp->cohort_count == 1 && !first->fenced_at[IN_BLOCK])
+            return;
+    } else {
+        order->has_clocks = true;
+        vclock_add_lanes(&pool.known, order_warp_key(order, index), party, advance(order));
     }
-    order->floor = advance(order);
-    if (!order->roles->fences_grid)
+    pool_knowledge(order, index, party, &pool);
+    unite(warp, party, &pool);
+    knowledge_clear(&pool);
+}
+
+static void acquire_observed(Knowledge *knowledge, unsigned widest)
+{
+    for (unsigned scope = 0; scope <= widest; scope++) {
+        vclock_join(&knowledge->known, knowledge->observed[scope]);
+        vclock_clear(&knowledge->observed[scope]);
+    }
+}
+
+static void fence(BlockOrder *order, const Sync *sync, Role role)
+{
+    WarpOrder *warp = &order->warps[sync->warp];
+    unsigned widest = role.scope == REACH_GRID ? IN_GRID : IN_BLOCK;
+    Tick now = advance(order);
+
+    if (role.releases && widest == IN_GRID)
+        order->fenced_at = now;
+    separate(order, warp, sync->lanes);
+    FOR_COHORTS (cohort, warp, sync->lanes) {
+        Knowledge *knowledge = &cohort->knowledge;
+        if (role.acquires)
+            acquire_observed(knowledge, widest);
+        if (!role.releases)
+            continue;
+        vclock_assign(&knowledge->fenced[widest], knowledge->known);
+        add_floors(order, sync->warp, &knowledge->fenced[widest]);
+        vclock_assign(&knowledge->fenced[IN_BLOCK], knowledge->fenced[widest]);
+        cohort->fenced_at[IN_BLOCK] = cohort->fenced_at[widest] = now;
+    }
+}
+
+void order_release(BlockOrder *order, uint32_t warp, Mask lanes, Role write, unsigned scope,
+                   VectorClock **flag)
+{
+    bool releases = write.releases;
+
+    if (releases)
+        add_past(order, warp, lanes, flag);
+    FOR_COHORTS (cohort, &order->warps[warp], lanes) {
+        releases |= cohort->knowledge.fenced[scope] || cohort->fenced_at[scope];
+        vclock_join(flag, cohort->knowledge.fenced[scope]);
+        add_own_fence(order, warp, cohort, lanes, scope, flag);
+    }
+    if (releases && scope == IN_GRID)
+        order->unsealed = 0;
+}
+
+void order_observe(BlockOrder *order, uint32_t index, Mask lanes, Role read, unsigned scope,
+                   VectorClock *flag)
+{
+    WarpOrder *warp = &order->warps[index];
+
+    if (!flag)
         return;
-    FOR_ACTIVE (i, everyone)
-        fence_epoch = MAX(fence_epoch, order->warps[i].known.fence_epoch);
-    FOR_ACTIVE (i, everyone)
-        order->warps[i].known.fence_epoch = fence_epoch;
+    separate(order, warp, lanes);
+    FOR_COHORTS (cohort, warp, lanes) {
+        Knowledge *knowledge = &cohort->knowledge;
+        uint64_t before = vclock_identity(knowledge->observed[scope]);
+        vclock_join(read.acquires ? &knowledge->known : &knowledge->observed[scope], flag);
+        if (vclock_identity(knowledge->observed[scope]) != before)
+            knowledge->observed_at = advance(order);
+    }
+}
+
+static Mbarrier *mbarrier_at(BlockOrder *order, uint32_t offset)
+{
+    Mbarrier *mbarrier =
+        map_obtain(&order->arena, &order->mbarriers, KEY_OF(offset), sizeof *mbarrier, NULL);
+
+    order->has_clocks = true;
+    if (!mbarrier)
+        checkers_lack_memory();
+    return mbarrier;
+}
+
+static void use_mbarrier(BlockOrder *order, const Sync *sync, Role role)
+{
+    Mbarrier *mbarrier = mbarrier_at(order, sync->id);
+
+    if (mbarrier && sync->kind == SYNC_MBARRIER_ARRIVE)
+        order_release(order, sync->warp, sync->lanes, role, IN_BLOCK, &mbarrier->arrived);
+    else if (mbarrier && sync->kind == SYNC_MBARRIER_COMPLETE)
+        vclock_assign(&mbarrier->completed, mbarrier->arrived);
+    else if (mbarrier)
+        order_observe(order, sync->warp, sync->lanes, role, IN_BLOCK, mbarrier->completed);
+}
+
+void order_land_in_phase(BlockOrder *order, const Sync *pass)
+{
+    Mbarrier *mbarrier = mbarrier_at(order, pass->id);
+
+    if (!mbarrier)
+        return;
+    vclock_add_lanes(&mbarrier->completed, order_warp_key(order, pass->warp),
+                     lane_bit(first_lane(pass->lanes)), advance(order));
+    vclock_join(&mbarrier->arrived, mbarrier->completed);
 }
 
 void order_sync(BlockOrder *order, const Sync *sync)
 {
     WarpOrder *warp = &order->warps[sync->warp];
-    uint32_t slot = sync->id % ORDER_SIGNALS;
 
     switch (sync->kind) {
     case SYNC_ARRIVE:
@@ -171,108 +356,20 @@ void order_sync(BlockOrder *order, const Sync *sync)
         open_barrier(order, sync);
         break;
     case SYNC_COLLECTIVE:
-        warp->collective = sync->site;
-        if (warp->alive & ~sync->lanes)
-            meet(warp, sync->lanes, advance(order));
-        else
-            warp->known.ticks[sync->warp] = advance(order);
+        if (!order->roles->of[sync->site->index].joins_warp)
+            break;
+        warp->joint = sync->site;
+        join_warp(order, sync->warp, (sync->lanes | sync->id) & warp->lanes);
         break;
     case SYNC_FENCE:
-        fence(order, sync->warp, order->roles->of[sync->site->index]);
+        fence(order, sync, order->roles->of[sync->site->index]);
         break;
-    case SYNC_EXIT:
-        warp->alive &= ~sync->lanes;
-        break;
-    case SYNC_COPIES_ARRIVE:
     case SYNC_MBARRIER_ARRIVE:
-        offer(order, sync->warp, &order->signals[slot]);
-        break;
     case SYNC_MBARRIER_COMPLETE:
-        join(&order->phases[slot], &order->signals[slot]);
-        break;
     case SYNC_MBARRIER_PASS:
-        join(&warp->known, &order->phases[slot]);
+        use_mbarrier(order, sync, order->roles->of[sync->site->index]);
         break;
     default:
         break;
     }
-}
-
-/* A flag may be written whole and read in part. */
-static uint64_t signal_of(const Access *access, unsigned lane)
-{
-    uint64_t start = access->allocation ? access->allocation->address + access->base : 0;
-    return (start + access->offsets[lane]) / 16;
-}
-
-void order_acquire(BlockOrder *order, const Access *access)
-{
-    Knowledge *known = &order->warps[access->warp].known;
-    bool from_grid = access->allocation && order->grid->fences;
-    uint64_t previous = UINT64_MAX;
-
-    FOR_ACTIVE (l, order->has_signalled || from_grid ? access->active : 0) {
-        uint64_t signal = signal_of(access, l);
-        if (signal != previous && order->has_signalled)
-            join(known, &order->signals[signal % ORDER_SIGNALS]);
-        if (signal != previous && from_grid)
-            known->fence_epoch =
-                MAX(known->fence_epoch, order->grid->signals[signal % GRID_SIGNALS]);
-        previous = signal;
-    }
-}
-
-void order_release(BlockOrder *order, const Access *access)
-{
-    const WarpOrder *warp = &order->warps[access->warp];
-    Role role = order->roles->of[access->site->index];
-    uint64_t previous = UINT64_MAX;
-
-    if (role.releases)
-        fence(order, access->warp, role);
-    FOR_ACTIVE (l, warp->has_fenced ? access->active : 0) {
-        uint64_t signal = signal_of(access, l);
-        if (signal == previous)
-            continue;
-        previous = signal;
-        order->has_signalled = true;
-        join(&order->signals[signal % ORDER_SIGNALS], &warp->fenced);
-        if (access->allocation && warp->fenced.fence_epoch) {
-            uint32_t *carried = &order->grid->signals[signal % GRID_SIGNALS];
-            *carried = MAX(*carried, warp->fenced.fence_epoch);
-        }
-    }
-}
-
-static bool was_published(const Publications *list, Stamp earlier, uint32_t fence_epoch)
-{
-    size_t seen = 0;
-
-    for (size_t end = list ? list->count : 0; seen < end;) {
-        size_t middle = (seen + end) / 2;
-        if (list->items[middle].number <= fence_epoch)
-            seen = middle + 1;
-        else
-            end = middle;
-    }
-    for (size_t back = 1; back <= seen && list->items[seen - back].tick > earlier.tick; back++) {
-        const Publication *fence = &list->items[seen - back];
-        if (earlier.tick < fence->floor || fence->warp == earlier.thread / WARP_SIZE ||
-            back == LONGEST_SEARCH)
-            return true;
-    }
-    return false;
-}
-
-bool order_precedes(const BlockOrder *order, Stamp earlier, uint32_t thread)
-{
-    const WarpOrder *warp = &order->warps[thread / WARP_SIZE];
-
-    if (earlier.block != order->block)
-        return warp->known.fence_epoch &&
-               was_published(order->grid->blocks[earlier.block], earlier, warp->known.fence_epoch);
-    return earlier.thread == thread || earlier.tick < order->floor ||
-           earlier.tick < warp->known.ticks[earlier.thread / WARP_SIZE] ||
-           (earlier.thread / WARP_SIZE == thread / WARP_SIZE &&
-            earlier.tick < warp->met[thread % WARP_SIZE][earlier.thread % WARP_SIZE]);
 }

@@ -1,67 +1,95 @@
-/* Happens-before inside a launch. Where it is coarse, it orders too much and never too little.
+/* Happens-before for the lanes of one block, as the PTX memory consistency model defines it.
  *
- * A block's clock ticks at each synchronisation, and an access is stamped with its tick. Between
- * blocks, each fence takes a number, which a later signal from that warp carries. A warp that has
- * seen a number, its fence epoch, is ordered after what any fence up to that number published. */
+ * The block's tick advances at each synchronisation, and an access is stamped with it. What a lane
+ * knows of other threads is a vector clock, and two floors that spare the common barriers from
+ * building one. */
 #pragma once
 
+#include "base/map.h"
+#include "base/vector_clock.h"
 #include "check/order/roles.h"
 
-/* For each warp, the tick before which its accesses are known to have happened. */
+/* Releases and acquires have the scope of the block, or of the grid. */
+enum { IN_BLOCK, IN_GRID, SCOPE_COUNT };
+
 typedef struct {
-    uint32_t ticks[MAX_BLOCK_WARPS];
-    uint32_t fence_epoch;
+    VectorClock *known;                 /* what happens before the lane's next access */
+    VectorClock *fenced[SCOPE_COUNT];   /* what its next strong write releases */
+    VectorClock *observed[SCOPE_COUNT]; /* what its next fence acquires */
+    Tick observed_at;                   /* when that last grew */
 } Knowledge;
 
-typedef struct Publications Publications;
-
-/* Start from zero. Only launches that run on one thread publish anything. */
+/* Lanes of a warp that know the same. */
 typedef struct {
-    uint32_t fences;
-    uint32_t *signals; /* the fence epoch that each address carries, by a hash */
-    Publications **blocks;
-    uint32_t block_count;
-} GridOrder;
+    Mask lanes;
+    Tick fenced_at[SCOPE_COUNT]; /* each lane releases its own accesses before this, too */
+    Knowledge knowledge;
+} Cohort;
 
 typedef struct {
-    Knowledge known;
-    Knowledge fenced; /* as of its last fence */
-    bool has_fenced;
-    Mask alive;
-    const Site *collective;             /* its latest */
-    uint32_t met[WARP_SIZE][WARP_SIZE]; /* what each lane knows of each other lane */
+    Tick floor;        /* the warp's accesses before it are ordered before all of its next */
+    Tick accessed_at;  /* of its latest access to global memory */
+    Mask lanes;        /* all that it started with */
+    const Site *joint; /* the instruction that its lanes last ran as one */
+    unsigned cohort_count;
+    Cohort cohorts[WARP_SIZE];
 } WarpOrder;
 
-enum { ORDER_BARRIERS = 16, ORDER_SIGNALS = 61 };
+/* Ticks whose accesses to global memory other blocks learn of all at once, or never. */
+typedef struct {
+    Tick from, to;
+} Seal;
+
+enum { BARRIER_IDS = 16 };
 
 typedef struct {
-    GridOrder *grid;
     const Roles *roles;
     uint32_t threads;
-    uint32_t block; /* below the grid's `block_count` */
-    uint32_t tick;  /* it runs on from block to block */
-    uint32_t floor; /* every access before it is ordered before all that follow */
-    uint32_t last_tick;
-    bool has_signalled;
+    ThreadKey block;
+    Tick tick;
+    Tick floor;      /* the block's accesses before it are ordered before all of its next */
+    bool has_clocks; /* some lane's knowledge is more than the floors */
+    Tick unsealed;   /* where the next seal can start; zero until a barrier, after a release */
+    Tick fenced_at;  /* of the latest fence of the grid's scope */
+    Seal seal;       /* the latest */
     Mask counted_barriers;
-    Mask waiting[ORDER_BARRIERS];
-    Knowledge barriers[ORDER_BARRIERS];
-    Knowledge signals[ORDER_SIGNALS], phases[ORDER_SIGNALS];
+    Mask waiting[BARRIER_IDS];
+    Knowledge barriers[BARRIER_IDS];
+    Arena arena;
+    Map mbarriers;
     WarpOrder warps[];
 } BlockOrder;
 
-bool grid_order_open(GridOrder *grid, uint32_t block_count);
-void grid_order_close(GridOrder *grid);
-
-void order_begin_block(BlockOrder *order, uint32_t block);
+/* For free(), between blocks. Null if memory runs out. */
+BlockOrder *order_create(const Roles *roles, uint32_t threads);
+void order_begin_block(BlockOrder *order, uint64_t block);
+void order_end_block(BlockOrder *order);
 void order_sync(BlockOrder *order, const Sync *sync);
-/* For a strong access: before it reads, and after it writes. */
-void order_acquire(BlockOrder *order, const Access *access);
-void order_release(BlockOrder *order, const Access *access);
 
-typedef struct {
-    uint32_t block, thread, tick;
-} Stamp;
+/* Adds to a flag's clock what a strong write by these lanes releases within a scope. */
+void order_release(BlockOrder *order, uint32_t warp, Mask lanes, Role write, unsigned scope,
+                   VectorClock **flag);
+/* A strong read by these lanes has seen a flag's clock. */
+void order_observe(BlockOrder *order, uint32_t warp, Mask lanes, Role read, unsigned scope,
+                   VectorClock *flag);
+/* Copies that this wait has landed count as its first lane's, and every wait is after them. */
+void order_land_in_phase(BlockOrder *order, const Sync *pass);
 
-/* Whether an earlier access happens before what this thread of the block does now. */
-bool order_precedes(const BlockOrder *order, Stamp earlier, uint32_t thread);
+static inline ThreadKey order_warp_key(const BlockOrder *order, uint32_t warp)
+{
+    return order->block + (ThreadKey)warp * WARP_SIZE;
+}
+
+/* Whether all of a warp's accesses at a tick are before whatever this one does next. */
+static inline bool is_below_floor(const BlockOrder *order, uint32_t warp, ThreadKey earlier,
+                                  Tick tick)
+{
+    return key_block(earlier) == key_block(order->block) &&
+           (tick < order->floor ||
+            (earlier == order_warp_key(order, warp) && tick < order->warps[warp].floor));
+}
+
+#define FOR_COHORTS(cohort, warp, among)                                                           \
+    for (__auto_type(cohort) = (warp)->cohorts; (cohort) < (warp)->cohorts + (warp)->cohort_count; \
+         (cohort)++)                                                                               \
+        if ((cohort)->lanes & (among))

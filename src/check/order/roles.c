@@ -1,147 +1,118 @@
 #include "check/order/roles.h"
 
 #include "check/common/notes.h"
+#include "check/order/uses.h"
 
 #include <stdlib.h>
 
-/* What a register's value can go on to decide. */
-enum { DECIDES_BRANCH = 1, DECIDES_LOOP = 2 };
+/* A function, and what its registers are used for. */
+typedef struct {
+    const PtxFunction *function;
+    uint8_t *uses;
+} Flow;
 
 static bool touches_memory(const PtxInsn *in)
 {
     return insn_effects(in) & EFFECT_UPDATES || (in->src_count && in->src[0].is_address);
 }
 
-static uint32_t target_of(const PtxFunction *function, const PtxInsn *branch)
+static bool is_load(const PtxInsn *in)
 {
-    return function->blocks.items[branch->src[0].index].first;
+    return insn_category(in) == CATEGORY_LOAD && !in->implicit;
 }
 
-/* A loop is contiguous, so a branch leaves one if it jumps back, or over a jump back that spans it.
- */
-static bool controls_loop(const PtxFunction *function, uint32_t at)
+/* The compiler may peel a wait's first load off its loop. */
+static bool is_waited_on(const Flow *flow, const PtxInsn *load)
 {
-    const PtxInsn *code = function->code.items;
-    uint32_t end =
-        code[at].op == OP_bra ? target_of(function, &code[at]) : (uint32_t)function->code.count;
-
-    for (uint32_t i = at + 1; i < end; i++)
-        if (code[i].op == OP_bra && target_of(function, &code[i]) <= at)
+    FOR_EACH (in, flow->function->code)
+        if (is_load(in) && insn_is_strong(in) && have_same_address(in, load) &&
+            result_uses(in, flow->uses) & USE_LOOP)
             return true;
-    return end <= at;
-}
-
-static bool mark(uint8_t *decides, const PtxOperand *operand, uint8_t what)
-{
-    if (operand->kind != OPERAND_REGISTER || !(what & ~decides[operand->index]))
-        return false;
-    decides[operand->index] |= what;
-    return true;
-}
-
-static uint8_t results_decide(const PtxInsn *in, const uint8_t *decides)
-{
-    uint8_t what = 0;
-
-    for (unsigned i = 0; i < in->dst_count; i++)
-        what |= in->dst[i].kind == OPERAND_REGISTER ? decides[in->dst[i].index] : 0;
-    return what;
-}
-
-/* A value that is passed to another function may decide anything. */
-static void trace_decisions(const PtxFunction *function, uint8_t *decides)
-{
-    const PtxInsn *code = function->code.items;
-
-    for (uint32_t at = 0; at < function->code.count; at++) {
-        if (code[at].guard.kind && insn_effects(&code[at]) & (EFFECT_JUMPS | EFFECT_ENDS))
-            mark(decides, &code[at].guard,
-                 DECIDES_BRANCH | controls_loop(function, at) * DECIDES_LOOP);
-        for (unsigned i = 1; code[at].op == OP_st && code[at].implicit && i < code[at].src_count;
-             i++)
-            mark(decides, &code[at].src[i], DECIDES_BRANCH | DECIDES_LOOP);
-    }
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (const PtxInsn *in = code + function->code.count; in-- > code;)
-            for (unsigned i = 0; i < in->src_count; i++)
-                changed |= !in->src[i].is_address &&
-                           mark(decides, &in->src[i], results_decide(in, decides));
-    }
-}
-
-static bool is_volatile_load(const PtxInsn *in)
-{
-    return insn_category(in) == CATEGORY_LOAD && in->qualifiers.order == ORDER_VOLATILE;
-}
-
-/* The compiler may peel a wait's first load off its loop; that one has the same line or address. */
-static bool has_waiting_twin(const PtxFunction *function, const PtxInsn *load,
-                             const uint8_t *decides)
-{
-    const PtxOperand *address = &load->src[0];
-
-    FOR_EACH (in, function->code) {
-        if (!is_volatile_load(in) || !(results_decide(in, decides) & DECIDES_LOOP))
-            continue;
-        if ((in->src[0].index == address->index && in->src[0].symbol == address->symbol &&
-             in->src[0].value == address->value) ||
-            (in->location && load->location && in->location->line == load->location->line))
-            return true;
-    }
     return false;
 }
 
-typedef struct {
-    const PtxFunction *function;
-    uint8_t *decides;
-} Decisions;
-
-static void judge_volatile_load(Role *role, const Site *site, Decisions *known)
+static bool was_loaded(const Flow *flow, const PtxInsn *store)
 {
-    if (known->function != site->function) {
-        free(known->decides);
-        *known = (Decisions){site->function, calloc(site->function->registers.count + 1, 1)};
-        if (known->decides)
-            trace_decisions(site->function, known->decides);
+    for (const PtxInsn *in = store; in-- > flow->function->code.items;)
+        if (is_load(in) && have_same_address(in, store))
+            return true;
+    return false;
+}
+
+static Role ordering_role(const PtxInsn *in)
+{
+    PtxOrder order = in->qualifiers.order;
+    bool is_narrow = in->qualifiers.scope == SCOPE_CTA || in->qualifiers.scope == SCOPE_CLUSTER;
+    Strength strength = order == ORDER_WEAK       ? STRENGTH_WEAK
+                        : order == ORDER_VOLATILE ? STRENGTH_VOLATILE
+                        : is_narrow               ? STRENGTH_BLOCK
+                                                  : STRENGTH_DEVICE;
+
+    return (Role){.in_global = strength,
+                  .in_shared = strength,
+                  .scope = is_narrow ? REACH_BLOCK : REACH_GRID,
+                  .releases = order_releases(order),
+                  .acquires = order_acquires(order)};
+}
+
+static Role reading_role(const Flow *flow, const PtxInsn *in)
+{
+    unsigned uses = result_uses(in, flow->uses);
+    Role role = ordering_role(in);
+
+    role.observes = insn_is_strong(in) && (uses || role.acquires);
+    role.awaits = uses && role.in_global > STRENGTH_VOLATILE;
+    role.is_cached = in->qualifiers.proxy == PROXY_READ_ONLY;
+    if (!insn_is_strong(in)) {
+        role.feeds_swap = uses & USE_COMPARAND;
+        role.only_guards = uses && !(uses & USE_DATA);
+    } else if (role.in_global == STRENGTH_VOLATILE && uses & USE_BRANCH) {
+        /* In shared memory, a test that is no wait is a warp counting on running in step. */
+        role.awaits = is_waited_on(flow, in);
+        role.in_global = STRENGTH_DEVICE;
+        role.in_shared = role.awaits ? STRENGTH_DEVICE : STRENGTH_VOLATILE;
     }
-    if (!known->decides)
-        return;
-    role->strong_in_global = results_decide(site->origin, known->decides);
-    role->strong_in_shared =
-        role->strong_in_global && has_waiting_twin(site->function, site->origin, known->decides);
+    return role;
 }
 
-static Role ordering_role(const PtxInsn *in, bool releases)
+static Role storing_role(const Flow *flow, const PtxInsn *in)
 {
-    PtxScope scope = in->qualifiers.scope;
+    Role role = ordering_role(in);
 
-    return (Role){.strong_in_global = insn_is_strong(in),
-                  .strong_in_shared = insn_is_strong(in),
-                  .releases = releases,
-                  .block_scope = scope == SCOPE_CTA || scope == SCOPE_CLUSTER,
-                  .adds = insn_has(in, MOD_ADD) || insn_has(in, MOD_INC) || insn_has(in, MOD_DEC)};
+    role.writes_back = !in->implicit && was_loaded(flow, in);
+    return role;
 }
 
-static Role role_of(const PtxInsn *in)
+static Role role_of(const Flow *flow, const PtxInsn *in)
 {
     switch (insn_category(in)) {
     case CATEGORY_FENCE:
     case CATEGORY_MEMBAR:
-        return ordering_role(in, true);
+        return ordering_role(in);
     case CATEGORY_LOAD:
-    case CATEGORY_STORE:
     case CATEGORY_ATOMIC:
-    case CATEGORY_ASYNC_STORE:
-        return ordering_role(in, order_releases(in->qualifiers.order));
+        return reading_role(flow, in);
+    case CATEGORY_STORE:
+        return storing_role(flow, in);
+    case CATEGORY_TEXTURE_FETCH:
+    case CATEGORY_TEXTURE_GATHER:
+        return (Role){.is_cached = true};
     case CATEGORY_ASYNC_COPY:
     case CATEGORY_BULK_COPY:
-        return (Role){.is_async = insn_is_async(in)};
+    case CATEGORY_ASYNC_STORE:
+        return (Role){.is_async = true};
     case CATEGORY_MBARRIER_SETUP:
     case CATEGORY_MBARRIER_COUNT:
     case CATEGORY_MBARRIER_ARRIVE:
     case CATEGORY_MBARRIER_WAIT:
-        return (Role){.is_ignored = true};
+        return (Role){.is_ignored = true,
+                      .scope = REACH_BLOCK,
+                      .releases = order_releases(in->qualifiers.order),
+                      .acquires = order_acquires(in->qualifiers.order)};
+    case CATEGORY_WARP_BARRIER:
+    case CATEGORY_MATRIX_LOAD:
+    case CATEGORY_MATRIX_STORE:
+        return (Role){.joins_warp = true};
     /* Their accesses are weak, or their own events say how they order. */
     case CATEGORY_COMPUTE:
     case CATEGORY_MATRIX_MULTIPLY:
@@ -154,10 +125,6 @@ static Role role_of(const PtxInsn *in)
     case CATEGORY_END:
     case CATEGORY_SLEEP:
     case CATEGORY_CACHE_HINT:
-    case CATEGORY_MATRIX_LOAD:
-    case CATEGORY_MATRIX_STORE:
-    case CATEGORY_TEXTURE_FETCH:
-    case CATEGORY_TEXTURE_GATHER:
     case CATEGORY_TEXTURE_QUERY:
     case CATEGORY_SURFACE_QUERY:
     case CATEGORY_SURFACE_LOAD:
@@ -168,7 +135,6 @@ static Role role_of(const PtxInsn *in)
     case CATEGORY_GRID_DEPENDENCY:
     case CATEGORY_COPY_GROUP:
     case CATEGORY_BARRIER:
-    case CATEGORY_WARP_BARRIER:
     case CATEGORY_CLUSTER_ARRIVE:
     case CATEGORY_CLUSTER_WAIT:
     case CATEGORY_UNKNOWN:
@@ -177,48 +143,60 @@ static Role role_of(const PtxInsn *in)
     return (Role){0};
 }
 
-static void note_store(Roles *roles, const PtxInsn *in)
+static Reach reach_of(const PtxInsn *in, Role role)
 {
-    PtxSpace space = insn_space(in);
-    unsigned bytes = type_bytes(in->types[0]) * (in->op == OP_st ? insn_sources_at(in, 1) : 1);
-
-    if (insn_effects(in) & EFFECT_WRITES && bytes && !in->implicit &&
-        (space == SPACE_SHARED || space == SPACE_GENERIC))
-        roles->shared_shift = MIN(roles->shared_shift, (unsigned)__builtin_ctz(bytes));
+    if (role.releases)
+        return role.scope;
+    if (role.is_ignored || (insn_category(in) == CATEGORY_BARRIER && barrier_is_counted(in)))
+        return REACH_BLOCK;
+    return role.joins_warp ? REACH_WARP : REACH_THREAD;
 }
 
-static void find_roles(const Kernel *kernel, Roles *roles)
+static void add_role(Roles *roles, const Site *site, Role role)
 {
-    Decisions decisions = {0};
+    const PtxInsn *in = site->origin;
 
-    roles->shared_shift = 2;
+    roles->reach = MAX(roles->reach, reach_of(in, role));
+    roles->releases |= role.releases && !role.is_ignored;
+    roles->releases_to_host |= role.releases && in->qualifiers.scope == SCOPE_SYSTEM;
+    roles->has_block_scope |= role.in_global == STRENGTH_BLOCK;
+    roles->has_atomics |= insn_category(in) == CATEGORY_ATOMIC;
+    roles->signals |= role.awaits && insn_space(in) != SPACE_SHARED;
+    if (touches_memory(in))
+        roles->memory_sites[role.number = roles->memory_count++] = site;
+    roles->of[site->index] = role;
+}
+
+static bool find_roles(const Kernel *kernel, Roles *roles)
+{
+    Flow flow = {0};
+
     for (const Site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
-        Role *role = &roles->of[site->index];
-        *role = role_of(site->origin);
-        roles->fences_grid |= role->releases && !role->block_scope;
-        if (!touches_memory(site->origin))
-            continue;
-        if (is_volatile_load(site->origin))
-            judge_volatile_load(role, site, &decisions);
-        roles->signals |= role->strong_in_global &&
-                          (insn_category(site->origin) == CATEGORY_LOAD ||
-                           insn_category(site->origin) == CATEGORY_STORE) &&
-                          insn_space(site->origin) != SPACE_SHARED;
-        note_store(roles, site->origin);
-        roles->memory_sites[role->number = roles->memory_count++] = site;
+        if (flow.function != site->function) {
+            free(flow.uses);
+            flow = (Flow){site->function, find_uses(site->function)};
+        }
+        if (!flow.uses)
+            return false;
+        add_role(roles, site, role_of(&flow, site->origin));
     }
-    roles->signals |= roles->fences_grid;
-    free(decisions.decides);
+    free(flow.uses);
+    for (Role *role = roles->of; role < roles->of + kernel->site_count; role++)
+        if (roles->has_atomics && (role->feeds_swap || role->only_guards))
+            role->in_global = role->in_shared = STRENGTH_PEEK;
+    return true;
 }
 
 const Roles *kernel_roles(const Kernel *kernel)
 {
-    Roles *roles = kernel->notes[NOTES_RACES];
+    Roles *roles = kernel->notes[NOTES_ROLES];
     size_t head = ROUND_UP(sizeof(Roles) + kernel->site_count * sizeof(Role), sizeof(Site *));
 
     if (roles || !(roles = calloc(1, head + kernel->site_count * sizeof(Site *))))
         return roles;
     roles->memory_sites = (const Site **)((char *)roles + head);
-    find_roles(kernel, roles);
-    return keep_note(kernel, NOTES_RACES, roles);
+    if (find_roles(kernel, roles))
+        return keep_note(kernel, NOTES_ROLES, roles);
+    free(roles);
+    return NULL;
 }

@@ -1,24 +1,49 @@
-/* What each memory instruction of a kernel means for the order between threads. */
+/* What each instruction of a kernel means for the order between threads. */
 #pragma once
 
 #include "events/kernel.h"
 
+/* Which accesses it may overlap without a race; see may_race(). */
+typedef enum {
+    STRENGTH_WEAK,
+    STRENGTH_PEEK,     /* a weak load that may be only a look before an atomic */
+    STRENGTH_VOLATILE, /* a volatile store, or a volatile load of data rather than of a flag */
+    STRENGTH_BLOCK,    /* atomic within its block */
+    STRENGTH_DEVICE,
+    STRENGTH_COUNT,
+} Strength;
+
+static inline bool is_strong(Strength strength)
+{
+    return strength >= STRENGTH_VOLATILE;
+}
+
+/* How far apart two threads are, and so how far synchronisation must reach. */
+typedef enum { REACH_THREAD, REACH_WARP, REACH_BLOCK, REACH_GRID } Reach;
+
 typedef struct {
     uint32_t number; /* among the kernel's memory instructions */
-    /* Strong accesses never race with each other. These are insn_is_strong(), except for a volatile
-     * load that neither signals nor waits. */
-    bool strong_in_global : 1, strong_in_shared : 1;
-    bool releases : 1;
-    bool block_scope : 1;
-    bool adds : 1;
-    bool is_ignored : 1; /* it works on an mbarrier, which has events of its own */
-    bool is_async : 1;   /* its store may land at any time until it is waited for */
+    Strength in_global : 3, in_shared : 3;
+    Reach scope : 2;
+    bool releases : 1, acquires : 1;
+    bool observes : 1;    /* a strong read whose result is used */
+    bool awaits : 1;      /* and the thread acts on which write it has read */
+    bool feeds_swap : 1;  /* a load whose value a compare-and-swap checks */
+    bool only_guards : 1; /* a load whose value only decides branches */
+    bool writes_back : 1; /* a store to an address that has been loaded from */
+    bool is_cached : 1;   /* a load through a cache that the launch's own stores do not reach */
+    bool is_ignored : 1;  /* it works on an mbarrier, which has events of its own */
+    bool is_async : 1;    /* its store may land at any time until it is waited for */
+    bool joins_warp : 1;  /* it orders the accesses of the lanes that run it together */
 } Role;
 
 typedef struct {
-    bool fences_grid;      /* it can order threads of different blocks through memory */
-    bool signals;          /* it has those, or volatile accesses: it may be talking to other work */
-    unsigned shared_shift; /* its smallest store to shared memory has 2^this bytes, at most 4 */
+    Reach reach;   /* the farthest that it can order some threads without ordering all */
+    bool releases; /* it can order threads through memory */
+    bool releases_to_host;
+    bool has_block_scope; /* some of its fences or atomics have that scope */
+    bool has_atomics;
+    bool signals; /* it acts on what a strong read of global memory gives */
     uint32_t memory_count;
     const Site **memory_sites; /* by number */
     Role of[];                 /* by site */
@@ -27,7 +52,7 @@ typedef struct {
 /* Worked out on first use, and kept with the kernel. Null if memory runs out. */
 const Roles *kernel_roles(const Kernel *kernel);
 
-static inline bool is_strong_in(Role role, PtxSpace space)
+static inline Strength strength_in(Role role, PtxSpace space)
 {
-    return space == SPACE_SHARED ? role.strong_in_shared : role.strong_in_global;
+    return space == SPACE_SHARED ? role.in_shared : role.in_global;
 }

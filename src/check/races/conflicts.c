@@ -1,335 +1,270 @@
-/* Comparing an access with the earlier ones in its cells. */
-#include "base/clock.h"
-#include "check/common/shadow.h"
+/* Comparing an access with the records of a word. */
 #include "check/races/races.h"
 
-#include <sched.h>
+/* In a longer list, one error is enough. */
+enum { MOST_COMPARED_AFTER_ERROR = 16 };
 
-enum { STORE_PATIENCE_NS = 250 * NS_PER_MS };
-
-/* What it takes to tell at once that a cell cannot race with this warp. */
-typedef struct {
-    Cell stamp;               /* of lane 0 */
-    uint32_t first, span;     /* the launch's range of who */
-    uint32_t own_block, self; /* the who of the block's first thread, and of the warp's */
-    uint32_t floor;           /* the when of the block's floor */
-} FastCheck;
-
-static FastCheck fast_check_of(const Touch *touch)
+unsigned rivals_of(Strength strength, Side side, Side other, PtxSpace space)
 {
-    bool shared = touch->access->space == SPACE_SHARED;
-    unsigned shift = touch->launch->tick_shift;
-    uint32_t first = touch->cells->first_id << BLOCK_ID_SHIFT;
-    uint32_t block = first + (shared ? 0 : touch->order->block << BLOCK_ID_SHIFT);
-    uint32_t self = block + touch->access->warp * WARP_SIZE;
+    unsigned rivals = 1 << STRENGTH_WEAK | 1 << STRENGTH_PEEK;
 
-    return (FastCheck){(Cell)(self + touch->in_flight * IN_FLIGHT) << 32 | touch->tick << shift |
-                           touch->role.number,
-                       first,
-                       touch->launch->cells.id_count << BLOCK_ID_SHIFT,
-                       block,
-                       self,
-                       touch->order->floor << shift};
+    if (side == SIDE_READS && other == SIDE_READS)
+        return 0;
+    if (!is_strong(strength) || (strength == STRENGTH_BLOCK && space != SPACE_SHARED))
+        return (1 << STRENGTH_COUNT) - 1;
+    /* The model allows these, but they are data that nothing orders, and no flag. */
+    if (strength == STRENGTH_VOLATILE)
+        rivals |= 1 << STRENGTH_VOLATILE;
+    return space == SPACE_SHARED ? rivals : rivals | 1 << STRENGTH_BLOCK;
 }
 
-ALWAYS_INLINE bool is_live(Cell cell, FastCheck fast)
+static const WarpOrder *warp_of(const Visit *visit)
 {
-    return (uint32_t)(cell >> 32) - fast.first < fast.span;
+    return &visit->touch->slot->order->warps[visit->touch->access->warp];
 }
 
-ALWAYS_INLINE bool is_foreign(Cell cell, FastCheck fast)
+static bool is_settled(const Visit *visit, const Record *earlier)
 {
-    return is_live(cell, fast) & ((uint32_t)(cell >> 32) - fast.own_block >= 1 << BLOCK_ID_SHIFT);
+    return is_below_floor(visit->touch->slot->order, visit->touch->access->warp, earlier->warp,
+                          earlier->tick);
 }
 
-ALWAYS_INLINE bool is_suspect(Cell cell, FastCheck fast, unsigned lane)
+Mask lanes_before(const Visit *visit, const Record *earlier)
 {
-    uint32_t who = cell >> 32;
-    bool settled = (who - fast.own_block < IN_FLIGHT) & ((uint32_t)cell < fast.floor);
+    Mask before = earlier->warp == visit->record.warp ? visit->record.lanes : 0;
 
-    return is_live(cell, fast) & (who != fast.self + lane) & !settled;
+    if (!visit->is_in_order)
+        return before;
+    if (is_settled(visit, earlier))
+        return ALL_LANES;
+    FOR_COHORTS (cohort, warp_of(visit), visit->record.lanes)
+        before |= vclock_covers(cohort->knowledge.known, earlier->warp, earlier->tick);
+    return before;
 }
 
-ALWAYS_INLINE Cell stamp_of(FastCheck fast, unsigned lane)
+/* Whether each of the visit's lanes is after one of the record's. */
+static bool follows_one_of(const Visit *visit, const Record *earlier)
 {
-    return fast.stamp + ((Cell)lane << 32);
-}
+    Mask others = visit->record.lanes & ~(earlier->warp == visit->record.warp ? earlier->lanes : 0);
 
-/* Cells are shared between threads without locks. A lost stamp can only hide a race. */
-ALWAYS_INLINE Cell peek(const Cell *cell)
-{
-    return __atomic_load_n(cell, __ATOMIC_RELAXED);
-}
-
-ALWAYS_INLINE void put(Cell *cell, Cell value)
-{
-    __atomic_store_n(cell, value, __ATOMIC_RELAXED);
-}
-
-ALWAYS_INLINE void use_plane(Cells *cells, Plane plane)
-{
-    if (UNLIKELY(!(cells->used >> plane & 1)))
-        cells->used |= 1U << plane;
-}
-
-/* A reader in another block is kept for good: no barrier will ever order it. */
-ALWAYS_INLINE void record_read(Cells *cells, size_t index, FastCheck fast, unsigned lane)
-{
-    Cell *latest = &cells->planes[PLANE_READ][index],
-         *other = &cells->planes[PLANE_OTHER_READ][index];
-    Cell displaced = peek(latest);
-
-    if (is_suspect(displaced, fast, lane) && !is_foreign(peek(other), fast)) {
-        use_plane(cells, PLANE_OTHER_READ);
-        put(other, displaced);
-    }
-    put(latest, stamp_of(fast, lane));
-}
-
-ALWAYS_INLINE bool any_suspect(const Cell *row, FastCheck fast, Mask active)
-{
-    uint32_t any = 0;
-
-    FOR_LANES (l)
-        any |= is_suspect(row[l], fast, l) & active >> l;
-    return any;
-}
-
-/* When each lane has the next cell, and nothing there is suspect. */
-VECTORISED static bool record_row(Cells *cells, size_t first, unsigned checked, Plane plane,
-                                  const FastCheck *seen, Mask active)
-{
-    FastCheck fast = *seen;
-    Cell *row = cells->planes[plane] + first;
-
-    FOR_ACTIVE (other, checked)
-        if (any_suspect(cells->planes[other] + first, fast, active))
+    FOR_COHORTS (cohort, warp_of(visit), is_settled(visit, earlier) ? 0 : others)
+        if (!(earlier->lanes &
+              vclock_covers(cohort->knowledge.known, earlier->warp, earlier->tick)))
             return false;
-    if (plane == PLANE_READ && any_suspect(row, fast, active)) {
-        Cell *other = cells->planes[PLANE_OTHER_READ] + first;
-        use_plane(cells, PLANE_OTHER_READ);
-        FOR_LANES (l)
-            if (is_suspect(row[l], fast, l) & !is_foreign(other[l], fast) & active >> l)
-                other[l] = row[l];
-    }
-    FOR_LANES (l)
-        if (active >> l & 1)
-            row[l] = stamp_of(fast, l);
     return true;
 }
 
-/* An earlier access, read out of its cell. */
-typedef struct {
-    Stamp stamp;
-    const Site *site;
-    Plane plane;
-    bool in_flight, by_several;
-} Earlier;
-
-static Cell several_bit(const Touch *touch)
+static bool has_strong(const Records *records)
 {
-    return (Cell)1 << (touch->launch->tick_shift - 1);
-}
-
-static Earlier earlier_in(const Touch *touch, Cell cell, Plane plane)
-{
-    uint32_t who = cell >> 32, block = (who >> BLOCK_ID_SHIFT) - touch->cells->first_id;
-
-    return (Earlier){{touch->access->space == SPACE_SHARED ? touch->order->block : block,
-                      who % MAX_BLOCK_THREADS, (uint32_t)cell >> touch->launch->tick_shift},
-                     touch->launch->roles->memory_sites[cell & (several_bit(touch) - 1)],
-                     plane,
-                     who & IN_FLIGHT,
-                     cell & several_bit(touch)};
-}
-
-static void add_race(const Touch *touch, unsigned lane, const Earlier *earlier, unsigned cause)
-{
-    const Access *access = touch->access;
-    bool writes = access->kind != ACCESS_LOAD, earlier_reads = earlier->plane >= PLANE_READ;
-    bool turned = earlier_reads || (writes && earlier->site > access->site);
-    const Site *site = turned ? earlier->site : access->site,
-               *other = turned ? access->site : earlier->site;
-    Occurrence *known = occurrences_find(touch->races, site, other);
-    bool same_block = earlier->stamp.block == touch->order->block;
-    bool updates = writes && is_strong_in(touch->role, access->space);
-
-    if (!same_block && !(earlier->plane == PLANE_UPDATE && !writes) && !(updates && earlier_reads))
-        touch->launch->blocks_race = true;
-    if (known) {
-        known->count++;
-        return;
-    }
-    uint64_t blocks[] = {touch->block, same_block ? touch->block : earlier->stamp.block};
-    uint32_t threads[] = {access->warp * WARP_SIZE + lane, earlier->stamp.thread};
-    cause |= (writes && !earlier_reads) * RACE_SITE_WRITES | earlier_reads * RACE_READ_CAME_FIRST |
-             (updates || earlier->plane == PLANE_UPDATE) * RACE_WITH_UPDATE |
-             (earlier->in_flight || touch->in_flight) * RACE_WITH_COPY;
-    occurrences_add(touch->races,
-                    &(Occurrence){site, other, cause, NULL, 1, blocks[turned], blocks[!turned],
-                                  threads[turned], threads[!turned], place_of(access, lane)});
-}
-
-/* A block on another core stamps its cell just before it stores, so its value may be on the way. */
-static bool value_arrives(const Touch *touch, const Earlier *earlier, const void *value,
-                          const void *place, size_t size)
-{
-    const Site *site = touch->access->site;
-
-    if (!touch->launch->has_spread || earlier->stamp.block == touch->order->block ||
-        occurrences_find(touch->races, MAX(site, earlier->site), MIN(site, earlier->site)))
-        return false;
-    for (uint64_t until = clock_ns() + STORE_PATIENCE_NS; clock_ns() < until; sched_yield())
-        if (memcmp(value, place, size) == 0)
+    if (records->list)
+        return records->list->strengths >> STRENGTH_VOLATILE;
+    FOR_EACH (record, *records)
+        if (is_strong(record->strength))
             return true;
     return false;
 }
 
-static bool stores_same_value(const Touch *touch, unsigned lane, size_t part,
-                              const Earlier *earlier)
+/* A write is before a read that observes it, and so before all that follows the read. */
+bool follows_observer(const Visit *visit)
 {
-    const Access *access = touch->access;
-    unsigned other = earlier->stamp.thread % WARP_SIZE;
-    size_t size = MIN(access->bytes, 1U << touch->cells->shift), skip = part * size;
+    const Records *reads = &visit->sides[SIDE_READS];
 
-    if (!access->stored)
+    if (visit->record.strength > STRENGTH_VOLATILE || !has_strong(reads) ||
+        !has_strong(&visit->sides[SIDE_WRITES]))
         return false;
-    const uint8_t *value = access->stored + (size_t)lane * access->bytes + skip;
-    const uint8_t *place = access->data + access->offsets[lane] + skip;
-    if (earlier->site == access->site && earlier->stamp.thread / WARP_SIZE == access->warp &&
-        other < lane && access->active >> other & 1 &&
-        access->offsets[other] == access->offsets[lane])
-        place = access->stored + (size_t)other * access->bytes + skip;
-    return memcmp(value, place, size) == 0 || value_arrives(touch, earlier, value, place, size);
+    for (size_t i = reads->count; i-- > (reads->list ? reads->list->outdated : 0);) {
+        const Record *read = &reads->items[i];
+        if (read->is_current && !(visit->record.bytes & ~read->bytes) &&
+            role_of_record(visit->touch->slot->launch, read).awaits && follows_one_of(visit, read))
+            return true;
+    }
+    return false;
 }
 
-static bool is_unordered(const Touch *touch, const Earlier *earlier, unsigned lane)
+typedef struct {
+    unsigned lane, earlier_lane;
+    const Knowledge *knowledge; /* the lane's, if it has observed a release of the earlier access */
+} Pair;
+
+static Mask lanes_observed(const Knowledge *knowledge, const Record *earlier)
 {
-    return earlier->in_flight ||
-           !order_precedes(touch->order, earlier->stamp, touch->access->warp * WARP_SIZE + lane);
+    return vclock_covers(knowledge->observed[IN_BLOCK], earlier->warp, earlier->tick) |
+           vclock_covers(knowledge->observed[IN_GRID], earlier->warp, earlier->tick);
 }
 
-/* Returns false if it repeats another thread's store, and so changes nothing that a reader sees. */
-static bool compare_with_write(const Touch *touch, unsigned lane, size_t part, Cell cell)
+static bool pick_pair(Mask lanes, Mask earlier_lanes, bool is_one_warp, Pair *pair)
 {
-    const Access *access = touch->access;
-    Earlier earlier = earlier_in(touch, cell, PLANE_WRITE);
-    bool in_own_warp = earlier.stamp.block == touch->order->block &&
-                       earlier.stamp.thread / WARP_SIZE == access->warp;
+    FOR_ACTIVE (l, earlier_lanes ? lanes : 0) {
+        Mask others = is_one_warp ? earlier_lanes & ~lane_bit(l) : earlier_lanes;
+        if (others) {
+            *pair = (Pair){l, first_lane(others)};
+            return true;
+        }
+    }
+    return false;
+}
 
-    if (!is_unordered(touch, &earlier, lane) ||
-        (access->kind == ACCESS_LOAD && earlier.by_several && in_own_warp && !earlier.in_flight))
+/* It prefers a pair that even an acquire would not order. */
+static bool find_unordered(const Visit *visit, const Record *earlier, Pair *pair)
+{
+    bool is_one_warp = earlier->warp == visit->record.warp, found = false;
+
+    FOR_COHORTS (cohort, warp_of(visit), is_settled(visit, earlier) ? 0 : visit->record.lanes) {
+        const Knowledge *knowledge = &cohort->knowledge;
+        Mask lanes = cohort->lanes & visit->record.lanes;
+        Mask open = earlier->lanes & ~vclock_covers(knowledge->known, earlier->warp, earlier->tick);
+        if (open && pick_pair(lanes, open & ~lanes_observed(knowledge, earlier), is_one_warp, pair))
+            return true;
+        if (!found && (found = pick_pair(lanes, open, is_one_warp, pair)))
+            pair->knowledge = knowledge;
+    }
+    return found;
+}
+
+static bool is_store(const Visit *visit, const Record *write)
+{
+    const Site *site = visit->touch->slot->launch->roles->memory_sites[write->number];
+    return insn_category(site->origin) != CATEGORY_ATOMIC;
+}
+
+/* The latest store that put there what the visit's bytes hold now. */
+static const Record *current_store(const Visit *visit, bool is_followed)
+{
+    const Records *writes = &visit->sides[SIDE_WRITES];
+
+    for (size_t i = writes->count; i-- > (writes->list ? writes->list->outdated : 0);) {
+        const Record *write = &writes->items[i];
+        if (write->is_current && !write->is_unchanged && !(visit->record.bytes & ~write->bytes) &&
+            is_store(visit, write) && (!is_followed || follows_one_of(visit, write)))
+            return write;
+    }
+    return NULL;
+}
+
+/* Threads may store one value to one place, as when any of them raises a flag. */
+static bool only_repeats(const Visit *visit, const Record *earlier, Side side)
+{
+    Pair pair;
+
+    if (!earlier->is_current || visit->changes)
+        return false;
+    if (side == SIDE_WRITES)
+        return is_store(visit, earlier) &&
+               (visit->side == SIDE_WRITES || current_store(visit, true));
+    const Record *first = current_store(visit, false);
+    return first && find_unordered(visit, first, &pair);
+}
+
+static Excuse excuse_for(const Visit *visit, const Record *earlier, Side side)
+{
+    const Record *read = side == SIDE_READS ? earlier : &visit->record;
+    const Record *write = side == SIDE_READS ? &visit->record : earlier;
+
+    if (side == visit->side)
+        return EXCUSE_NONE;
+    if (side == SIDE_WRITES ? write->is_unchanged
+                            : !visit->changes && read->is_current &&
+                                  (write->is_unchanged || current_store(visit, false)))
+        return EXCUSE_UNCHANGED;
+    return read->strength == STRENGTH_PEEK && is_strong(write->strength) ? EXCUSE_GUARD
+                                                                         : EXCUSE_NONE;
+}
+
+/* A card gives a stale value when the block's own cache has the line. */
+static bool may_be_stale(const Visit *visit, const Record *earlier, const Pair *pair)
+{
+    return visit->side == SIDE_READS && !is_strong(visit->record.strength) &&
+           key_block(earlier->warp) != key_block(visit->record.warp) &&
+           line_was_touched(visit, pair->knowledge->observed_at);
+}
+
+/* Returns whether it is an error. */
+static bool compare(const Visit *visit, const Record *earlier, Side side)
+{
+    Strength strength = visit->record.strength;
+    bool are_strong = is_strong(strength) && is_strong(earlier->strength);
+    bool is_narrow =
+        are_strong && (strength == STRENGTH_BLOCK || earlier->strength == STRENGTH_BLOCK);
+    Pair pair = {first_lane(visit->record.lanes), first_lane(earlier->lanes)};
+    Conflict conflict = {.site = visit->touch->slot->launch->roles->memory_sites[earlier->number],
+                         .writes = side == SIDE_WRITES};
+
+    if (is_narrow && key_block(earlier->warp) == key_block(visit->record.warp))
+        return false;
+    if ((visit->is_observed && side == SIDE_WRITES && is_observable(visit, earlier)) ||
+        !find_unordered(visit, earlier, &pair)) {
+        if (!visit->touch->role.is_cached || earlier->is_unchanged)
+            return false;
+        conflict.cause = CAUSE_STALE_CACHE;
+    } else if (only_repeats(visit, earlier, side)) {
+        return false;
+    } else if (is_narrow) {
+        conflict.cause = CAUSE_NARROW_ATOMIC;
+    } else if (!pair.knowledge) {
+        conflict.excuse = excuse_for(visit, earlier, side);
+    } else if (are_strong && (visit->side == SIDE_READS || side == SIDE_READS)) {
+        return false; /* a volatile load looks past the cache */
+    } else {
+        conflict.cause = CAUSE_NO_ACQUIRE;
+        conflict.excuse = excuse_for(visit, earlier, side);
+        if (!conflict.excuse && !may_be_stale(visit, earlier, &pair))
+            conflict.excuse = EXCUSE_UNCACHED;
+    }
+    conflict.lane = pair.lane;
+    conflict.thread = earlier->warp + pair.earlier_lane;
+    add_race(visit->touch, &conflict);
+    return !conflict.excuse;
+}
+
+/* After a grid's barrier, each warp reads a total that every block has added to. */
+static bool is_all_known(const Visit *visit, const Records *records)
+{
+    const WarpOrder *warp = warp_of(visit);
+    const VectorClock *known = warp->cohorts[0].knowledge.known;
+
+    if (!known || warp->cohort_count > 1 || visit->touch->role.is_cached)
+        return false;
+    if (records->list->covered_by == vclock_identity(known))
         return true;
-    if (stores_same_value(touch, lane, part, &earlier))
-        return false;
-    add_race(touch, lane, &earlier, 0);
+    FOR_EACH (record, *records)
+        if (record->lanes & ~vclock_covers(known, record->warp, record->tick))
+            return false;
+    records->list->covered_by = vclock_identity(known);
     return true;
 }
 
-static void compare_with_update(const Touch *touch, unsigned lane, size_t part, Cell cell,
-                                FastCheck fast)
+static void note_sequel(const Visit *visit, const Record *peek)
 {
-    const Role *roles = touch->launch->roles->of;
-    bool strong = is_strong_in(touch->role, touch->access->space);
+    _Atomic uint8_t *sequels = &visit->touch->slot->launch->sequels[peek->number];
+    uint8_t sequel =
+        SEQUEL_ATOMIC | (insn_has(visit->touch->access->site->origin, MOD_CAS) ? SEQUEL_SWAP : 0);
 
-    if (strong && !is_foreign(cell, fast))
-        return;
-    Earlier earlier = earlier_in(touch, cell, PLANE_UPDATE);
-    if (strong && !touch->role.block_scope && !roles[earlier.site->index].block_scope)
-        return;
-    if (is_unordered(touch, &earlier, lane) && !stores_same_value(touch, lane, part, &earlier))
-        add_race(touch, lane, &earlier, strong * RACE_OF_SCOPE);
+    if (peek->warp == visit->record.warp && sequel & ~*sequels)
+        *sequels |= sequel;
 }
 
-static void compare_with_read(const Touch *touch, unsigned lane, Cell *place, FastCheck fast)
+static void compare_with_side(const Visit *visit, Side side)
 {
-    Cell cell = peek(place);
-    bool may_follow_peek = touch->access->kind == ACCESS_ATOMIC && !touch->role.adds;
+    const Access *access = visit->touch->access;
+    const Records *records = &visit->sides[side];
+    unsigned rivals = rivals_of(visit->record.strength, visit->side, side, access->space);
+    bool has_error = false;
 
-    if (may_follow_peek && (uint32_t)(cell >> 32) - fast.self < WARP_SIZE &&
-        (uint32_t)cell >= fast.floor)
-        touch->launch->peeks[cell & (several_bit(touch) - 1)] = true;
-    if (!is_suspect(cell, fast, lane))
+    if (records->list && (!(records->list->strengths & rivals) || is_all_known(visit, records)))
         return;
-    Earlier earlier = earlier_in(touch, cell, PLANE_READ);
-    if (is_unordered(touch, &earlier, lane))
-        add_race(touch, lane, &earlier, 0);
-    else if (touch->access->kind == ACCESS_STORE)
-        put(place, 0);
-}
-
-ALWAYS_INLINE void touch_cell(const Touch *touch, unsigned lane, size_t index, size_t part,
-                              unsigned checked, Plane plane, FastCheck fast)
-{
-    Cell *const *planes = touch->cells->planes, cell;
-    bool changes = true;
-
-    if (checked & 1 << PLANE_WRITE &&
-        is_suspect(cell = peek(&planes[PLANE_WRITE][index]), fast, lane))
-        changes = compare_with_write(touch, lane, part, cell);
-    if (checked & 1 << PLANE_UPDATE &&
-        is_suspect(cell = peek(&planes[PLANE_UPDATE][index]), fast, lane)) {
-        compare_with_update(touch, lane, part, cell, fast);
-        /* Whoever has waited for a flag may go on to use it plainly, as when resetting it. */
-        if (plane == PLANE_COUNT)
-            put(&planes[PLANE_UPDATE][index], 0);
+    for (size_t i = 0; i < records->count && !(has_error && i > MOST_COMPARED_AFTER_ERROR); i++) {
+        const Record *earlier = &records->items[i];
+        if (!(earlier->bytes & visit->record.bytes) || !(rivals >> earlier->strength & 1))
+            continue;
+        if (earlier->strength == STRENGTH_PEEK && access->kind == ACCESS_ATOMIC)
+            note_sequel(visit, earlier);
+        has_error |= compare(visit, earlier, side);
     }
-    for (Plane reads = PLANE_READ; changes && reads < PLANE_COUNT; reads++)
-        if (checked >> reads & 1 && is_live(peek(&planes[reads][index]), fast))
-            compare_with_read(touch, lane, &planes[reads][index], fast);
-    if (plane == PLANE_READ)
-        record_read(touch->cells, index, fast, lane);
-    else if (plane != PLANE_COUNT)
-        put(&planes[plane][index], stamp_of(fast, lane) | (changes ? 0 : several_bit(touch)));
 }
 
-ALWAYS_INLINE void touch_lanes(const Touch *touch, unsigned checked, Plane plane, FastCheck fast)
+void compare_with_records(const Visit *visit)
 {
-    const Access *access = touch->access;
-    unsigned shift = touch->cells->shift;
-    size_t parts = MAX(access->bytes >> shift, 1);
-
-    FOR_ACTIVE (l, access->active)
-        for (size_t part = 0, index = (access->base + access->offsets[l]) >> shift; part < parts;
-             part++)
-            touch_cell(touch, l, index + part, part, checked, plane, fast);
-}
-
-/* A plane of PLANE_COUNT records nothing. */
-static void compare_and_record(const Touch *touch, unsigned checked, Plane plane)
-{
-    const Access *access = touch->access;
-    Cells *cells = touch->cells;
-    FastCheck fast = fast_check_of(touch);
-
-    if (plane != PLANE_COUNT)
-        use_plane(cells, plane);
-    checked &= cells->used;
-    if (access->contiguous && access->bytes == 1U << cells->shift && plane != PLANE_COUNT &&
-        access->kind != ACCESS_ATOMIC &&
-        record_row(cells, (access->base + access->offsets[0]) >> cells->shift, checked, plane,
-                   &fast, access->active))
-        return;
-    if (plane == PLANE_READ && !checked)
-        touch_lanes(touch, 0, PLANE_READ, fast);
-    else if (plane == PLANE_READ && checked == 1 << PLANE_WRITE)
-        touch_lanes(touch, 1 << PLANE_WRITE, PLANE_READ, fast);
-    else
-        touch_lanes(touch, checked, plane, fast);
-}
-
-void touch_cells(const Touch *touch)
-{
-    const unsigned writes = 1 << PLANE_WRITE | 1 << PLANE_UPDATE;
-    bool strong = is_strong_in(touch->role, touch->access->space);
-
-    if (touch->access->kind == ACCESS_LOAD)
-        compare_and_record(touch, writes, strong ? PLANE_COUNT : PLANE_READ);
-    else
-        compare_and_record(touch, (1 << PLANE_COUNT) - 1, strong ? PLANE_UPDATE : PLANE_WRITE);
-}
-
-void mark_cells(const Touch *touch, Plane plane)
-{
-    compare_and_record(touch, 0, plane);
+    compare_with_side(visit, SIDE_WRITES);
+    if (visit->side == SIDE_WRITES)
+        compare_with_side(visit, SIDE_READS);
 }

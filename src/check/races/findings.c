@@ -1,85 +1,323 @@
-/* Naming both accesses of a race, and the wait that is missing. */
+/* One finding for the races that one change would cure, and the words for that change. */
 #include "check/checkers.h"
 #include "check/common/describe.h"
+#include "check/common/shadow.h"
 #include "check/races/races.h"
 
-static bool on_one_line(const Site *a, const Site *b)
+#include <stdlib.h>
+
+typedef struct Member {
+    Race race;
+    bool is_warning;
+    struct Member *leader; /* itself, if it is the first of its group */
+    uint32_t from, to;     /* a barrier after the one site and by the other cures the whole group */
+} Member;
+
+static Role role_at(const RaceLaunch *launch, const Site *site)
 {
-    const SourceLine *first = a->origin->location, *second = b->origin->location;
-    return first && second && first->line == second->line && first->file == second->file;
+    return launch->roles->of[site->index];
 }
 
-static const char *missing_wait(const RaceLaunch *launch, const Occurrence *race)
+static FindingKind kind_of(const Race *race)
 {
-    bool same_block = race->block == race->other_block;
-    bool same_warp = same_block && race->thread / WARP_SIZE == race->other_thread / WARP_SIZE;
+    return race->key.cause == CAUSE_STALE_CACHE ? KIND_ALIASING
+           : race->key.space == SPACE_SHARED    ? KIND_SHARED_RACE
+                                                : KIND_GLOBAL_RACE;
+}
 
-    if (race->cause & RACE_OF_SCOPE)
+/* False if it is no mistake: a compare-and-swap checks what the load gave. */
+static bool judge(const RaceLaunch *launch, Member *member)
+{
+    RaceKey *key = &member->race.key;
+    Role role = role_at(launch, key->site);
+    unsigned sequels = launch->sequels[role.number];
+
+    if (key->excuse == EXCUSE_GUARD && role.feeds_swap && sequels & SEQUEL_SWAP)
+        return false;
+    if (key->excuse == EXCUSE_GUARD && !(role.only_guards && sequels & SEQUEL_ATOMIC))
+        key->excuse = key->cause == CAUSE_NO_ACQUIRE ? EXCUSE_UNCACHED : EXCUSE_NONE;
+    member->is_warning = key->excuse != EXCUSE_NONE;
+    member->from = MIN(key->site->index, key->other->index);
+    member->to = MAX(key->site->index, key->other->index);
+    return is_checked(kind_of(&member->race));
+}
+
+#define ORDER_BY(a, b)                                                                             \
+    if ((a) != (b))                                                                                \
+    return (a) < (b) ? -1 : 1
+
+/* The gravest first, since a group is told through its first. */
+static int compare_members(const void *a, const void *b)
+{
+    const Member *first = a, *second = b;
+
+    ORDER_BY(first->is_warning, second->is_warning);
+    ORDER_BY(second->race.key.reach, first->race.key.reach);
+    ORDER_BY(second->race.key.cause, first->race.key.cause);
+    ORDER_BY(first->race.writes, second->race.writes);
+    ORDER_BY(first->race.key.site, second->race.key.site);
+    ORDER_BY(first->race.key.other, second->race.key.other);
+    ORDER_BY(first->race.key.space, second->race.key.space);
+    return first->race.key.excuse - second->race.key.excuse;
+}
+
+static bool on_same_lines(const RaceKey *a, const RaceKey *b)
+{
+    return (on_one_line(a->site, b->site) && on_one_line(a->other, b->other)) ||
+           (on_one_line(a->site, b->other) && on_one_line(a->other, b->site));
+}
+
+static bool on_same_object(const Race *a, const Race *b)
+{
+    return a->key.space == b->key.space && a->place.object.serial == b->place.object.serial &&
+           a->place.object.name == b->place.object.name;
+}
+
+static bool shares_cure(const RaceLaunch *launch, const Member *leader, const Member *member)
+{
+    const RaceKey *key = &leader->race.key, *other = &member->race.key;
+
+    if (kind_of(&leader->race) != kind_of(&member->race))
+        return false;
+    /* Once the scope of a lock or flag is right, what it guards is ordered. */
+    if (key->cause == CAUSE_NARROW_ATOMIC && launch->roles->signals && other->reach == REACH_GRID)
+        return true;
+    if (key->cause != other->cause || key->reach != other->reach)
+        return false;
+    if (key->cause == CAUSE_NO_ACQUIRE || (key->reach == REACH_GRID && launch->roles->signals))
+        return true;
+    if (key->reach == REACH_BLOCK && !on_one_line(key->site, key->other) &&
+        !on_one_line(other->site, other->other))
+        return MAX(leader->from, member->from) < MIN(leader->to, member->to);
+    return on_same_object(&leader->race, &member->race);
+}
+
+static void find_leader(const RaceLaunch *launch, Member *members, Member *member)
+{
+    for (Member *other = members; other < member && !member->leader; other++)
+        if (kind_of(&other->race) == kind_of(&member->race) &&
+            on_same_lines(&other->race.key, &member->race.key))
+            member->leader = other->leader;
+    for (Member *other = members; other < member && !member->leader; other++) {
+        if (other->leader != other || !shares_cure(launch, other, member))
+            continue;
+        member->leader = other;
+        other->from = MAX(other->from, member->from);
+        other->to = MIN(other->to, member->to);
+    }
+    member->leader = member->leader ? member->leader : member;
+}
+
+static const Site *find_fence(const RaceLaunch *launch, Reach scope)
+{
+    const Kernel *kernel = launch->info->kernel;
+
+    for (const Site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
+        Role role = role_at(launch, site);
+        if ((role.releases || role.acquires) && !role.is_ignored && role.scope == scope)
+            return site;
+    }
+    return NULL;
+}
+
+static const char *missing_fence(const RaceLaunch *launch, const Race *race, Location *fence)
+{
+    const Site *narrow = race->key.reach == REACH_GRID ? find_fence(launch, REACH_BLOCK) : NULL;
+
+    if (narrow) {
+        *fence = site_location("fence", narrow);
+        return "the fence at {fence} orders only its own block: use __threadfence(), or device "
+               "scope";
+    }
+    if (race->key.cause == CAUSE_NO_ACQUIRE)
+        return "put __threadfence() after the read that sees the signal, or make that read an "
+               "acquire";
+    if (!find_fence(launch, REACH_GRID))
+        return "put __threadfence() after the writes and before the signal or unlock, and another "
+               "after the wait or lock";
+    return "each writer needs __threadfence() after its write and before the signal (with "
+           "__syncthreads() first, if one thread signals for the rest), and the reader must wait "
+           "for that signal";
+}
+
+static const char *missing_wait(const Race *race)
+{
+    const RaceKey *key = &race->key;
+    bool with_atomic = insn_category(key->site->origin) == CATEGORY_ATOMIC ||
+                       insn_category(key->other->origin) == CATEGORY_ATOMIC;
+
+    if (key->site == key->other)
+        return "give each thread a place of its own, let only one of them write, or use an atomic";
+    if (on_one_line(key->site, key->other) && !with_atomic)
+        return key->reach == REACH_GRID
+                   ? "if the threads add to one place, use an atomic such as atomicAdd; if they "
+                     "read each other's elements, write to a second buffer"
+                   : "if the threads add to one place, use an atomic such as atomicAdd; if they "
+                     "read each other's elements, read into a variable, wait (__syncthreads(), or "
+                     "__syncwarp() within a warp), and then write";
+    if (key->reach == REACH_WARP)
+        return "put __syncthreads() between them, or __syncwarp() if only one warp shares the "
+               "data: a warp's threads do not run in step, and a shuffle or vote orders no memory";
+    if (key->reach == REACH_BLOCK)
+        return "put __syncthreads() between them";
+    return "blocks run in no order: split the work into two launches, use a second buffer, or hand "
+           "over with __threadfence() and an atomic flag";
+}
+
+static const char *cure_for(const RaceLaunch *launch, const Race *race, Location *fence)
+{
+    const RaceKey *key = &race->key;
+
+    if (key->cause == CAUSE_STALE_CACHE)
+        return "read it with a plain load: drop the __ldg() or texture, or the `__restrict__` of a "
+               "pointer that overlaps another";
+    if (key->cause == CAUSE_NARROW_ATOMIC)
         return "an atomic of block scope is not atomic between blocks: drop the _block, or use "
                "device scope";
-    if (race->cause & RACE_WITH_COPY)
-        return race->cause & RACE_READ_CAME_FIRST
+    if (key->cause == CAUSE_COPY_IN_FLIGHT || role_at(launch, key->other).is_async)
+        return race->read_came_first
                    ? "put __syncthreads() between the last use of this stage and the copy that "
                      "refills it"
                    : "wait for the copy, with __pipeline_wait_prior or consumer_wait, and then "
                      "__syncthreads() before other threads use it";
-    if (race->site == race->other)
-        return "give each thread a place of its own, let only one of them write, or use an atomic";
-    if (on_one_line(race->site, race->other) && !(race->cause & RACE_WITH_UPDATE))
-        return same_block ? "if the threads add to one place, use an atomic such as atomicAdd; if "
-                            "they read each other's "
-                            "elements, read into a variable, wait (__syncthreads(), or "
-                            "__syncwarp() within a warp), and then write"
-                          : "if the threads add to one place, use an atomic such as atomicAdd; if "
-                            "they read each other's "
-                            "elements, write to a second buffer";
-    if (same_warp)
-        return "put __syncthreads() between them, or __syncwarp() if only one warp shares the "
-               "data: a warp's threads do not run in step";
-    if (same_block)
-        return "put __syncthreads() between them";
-    if (launch->roles->fences_grid)
-        return "the writer needs __threadfence() after its write and before it signals (and "
-               "__syncthreads() first, if "
-               "another thread signals for it), and the reader must wait for that signal";
-    return "blocks run in no order: split the work into two launches, use a second buffer, or hand "
-           "over with "
-           "__threadfence() and an atomic flag";
+    if (key->excuse == EXCUSE_GUARD)
+        return "read it through a volatile pointer, or with cuda::atomic_ref";
+    if (key->excuse == EXCUSE_UNCHANGED)
+        return "store only when the value changes, or order the two";
+    bool is_handed_over =
+        key->reach == REACH_GRID && (launch->roles->signals || launch->roles->releases);
+    return key->cause == CAUSE_NO_ACQUIRE || is_handed_over ? missing_fence(launch, race, fence)
+                                                            : missing_wait(race);
 }
 
-/* CUB's look-back has no fence. Working in place, a tile overwrites what earlier ones have read
- * only after it has seen totals that depend on those reads. */
-static bool is_harmless(const RaceLaunch *launch, const Occurrence *race)
+static const char *verdict_on(const RaceKey *key)
 {
-    if (race->cause & RACE_WITH_UPDATE && !(race->cause & RACE_SITE_WRITES))
-        return launch->peeks[launch->roles->of[race->site->index].number];
-    return race->cause & RACE_READ_CAME_FIRST && race->block != race->other_block &&
-           launch->roles->signals && is_in_algorithm_library(race->site) &&
-           is_in_algorithm_library(race->other);
+    if (key->cause == CAUSE_NO_ACQUIRE)
+        return key->excuse ? "and signals, but this thread has not acquired that signal"
+                           : "and signals, but this thread has not acquired that signal, and its "
+                             "block's cache may hold the line from before";
+    if (key->excuse == EXCUSE_UNCHANGED)
+        return "with nothing to order the two; the value did not change in this run";
+    if (key->excuse == EXCUSE_GUARD)
+        return "with nothing to order the two; the value only guards an atomic";
+    return "with nothing to order the two";
 }
 
-void report_race(void *state, const Occurrence *race)
+static Phrase describe_race(const RaceLaunch *launch, const Race *race)
 {
-    const RaceLaunch *launch = state;
-    bool shared = race->place.space == SPACE_SHARED, writes = race->cause & RACE_SITE_WRITES;
-    FindingKind kind = shared ? KIND_SHARED_RACE : KIND_GLOBAL_RACE;
+    const LaunchInfo *info = launch->info;
+    Phrase other =
+        phrase("thread %s",
+               describe_position(position_in(info->block, key_thread(race->other_thread))).text);
 
-    if (!is_checked(kind) || is_harmless(launch, race))
-        return;
-    Finding finding = kernel_finding(kind, launch->info, race->block, race->thread);
-    Phrase other = phrase(
-        "thread %s", describe_position(position_in(launch->info->block, race->other_thread)).text);
-    if (race->block != race->other_block)
-        other = phrase("%s of block %s", other.text,
-                       describe_position(position_in(launch->info->grid, race->other_block)).text);
-    finding.count = race->count;
-    finding.message =
-        phrase("%s %s, and %s %s it at {other access}, with nothing to order the two",
-               writes ? "writes" : "reads", describe_place(&race->place).text, other.text,
-               launch->roles->of[race->other->index].is_async ? "copies to" : "writes");
-    finding.hint = phrase("%s", missing_wait(launch, race));
-    finding.locations[0] = site_location("access", race->site);
-    finding.locations[1] = site_location("other access", race->other);
+    if (race->key.reach == REACH_GRID)
+        other =
+            phrase("%s of block %s", other.text,
+                   describe_position(position_in(info->grid, key_block(race->other_thread))).text);
+    if (race->key.cause == CAUSE_STALE_CACHE)
+        return phrase(
+            "reads %s through the read-only cache, which need not see that %s has written "
+            "it at {other access}",
+            describe_place(&race->place).text, other.text);
+    if (race->key.cause == CAUSE_NO_ACQUIRE && race->read_came_first)
+        return phrase("reads %s and signals, but %s writes it at {other access} without having "
+                      "acquired that signal",
+                      describe_place(&race->place).text, other.text);
+    return phrase("%s %s, and %s %s it at {other access}%s %s", race->writes ? "writes" : "reads",
+                  describe_place(&race->place).text, other.text,
+                  role_at(launch, race->key.other).is_async ? "copies to" : "writes",
+                  race->key.cause == CAUSE_NO_ACQUIRE ? "" : ",", verdict_on(&race->key));
+}
+
+static void add_related(Location *related, const Site **sites, size_t *count, const Site *site)
+{
+    for (size_t i = 0; i < *count; i++)
+        if (on_one_line(sites[i], site))
+            return;
+    sites[*count] = site;
+    related[(*count)++] = site_location(ROLE_SAME_CAUSE, site);
+}
+
+static void report_group(const RaceLaunch *launch, const Member *leader, const Member *end,
+                         Location *related, const Site **sites)
+{
+    const Race *race = &leader->race;
+    Finding finding = kernel_finding(kind_of(race), launch->info, key_block(race->thread),
+                                     key_thread(race->thread));
+    size_t count = 2;
+
+    finding.trait = TRAIT_WRITE_AFTER_READ;
+    sites[0] = race->key.site;
+    sites[1] = race->key.other;
+    for (const Member *member = leader; member < end; member++) {
+        if (member->leader != leader)
+            continue;
+        finding.count += member->race.count;
+        finding.trait = member->race.write_came_first ? NULL : finding.trait;
+        add_related(related, sites, &count, member->race.key.site);
+        add_related(related, sites, &count, member->race.key.other);
+    }
+    finding.is_warning = leader->is_warning;
+    finding.message = describe_race(launch, race);
+    finding.hint = phrase("%s", cure_for(launch, race, &finding.locations[3]));
+    finding.locations[0] = site_location("access", race->key.site);
+    finding.locations[1] = site_location("other access", race->key.other);
     finding.locations[2] = allocation_location(&race->place.object);
+    finding.related = related + 2;
+    finding.related_count = count - 2;
     report_finding(&finding);
+}
+
+static void report_groups(RaceLaunch *launch, Member *members, Location *related,
+                          const Site **sites)
+{
+    Member *end = members;
+    size_t cursor = 0;
+
+    for (const Race *race; (race = map_next(&launch->races.by_key, &cursor));) {
+        *end = (Member){*race};
+        end += judge(launch, end);
+    }
+    qsort(members, end - members, sizeof *members, compare_members);
+    for (Member *member = members; member < end; member++)
+        find_leader(launch, members, member);
+    for (const Member *member = members; member < end; member++)
+        if (member->leader == member)
+            report_group(launch, member, end, related, sites);
+}
+
+static void report_stray(const RaceLaunch *launch)
+{
+    const Stray *stray = &launch->stray;
+    Finding finding = kernel_finding(KIND_GLOBAL_RACE, launch->info, key_block(stray->thread),
+                                     key_thread(stray->thread));
+
+    finding.is_warning = true;
+    finding.message =
+        phrase("writes a buffer that the kernel seemed only to read, so Heddle cannot "
+               "tell whether those reads race with it");
+    finding.hint = phrase("pass the kernel a pointer into the buffer that it writes");
+    finding.locations[0] = site_location("access", stray->site);
+    report_finding(&finding);
+}
+
+void report_races(RaceLaunch *launch)
+{
+    size_t count = launch->races.by_key.count;
+
+    if (launch->stray.site && is_checked(KIND_GLOBAL_RACE))
+        report_stray(launch);
+    if (!count)
+        return;
+    Member *members = calloc(count, sizeof *members);
+    Location *related = calloc(2 * count + 2, sizeof *related);
+    const Site **sites = (const Site **)calloc(2 * count + 2, sizeof *sites);
+    if (members && related && sites)
+        report_groups(launch, members, related, sites);
+    else
+        checkers_lack_memory();
+    free(members);
+    free(related);
+    free((void *)sites);
+    arena_release(&launch->races.arena);
 }

@@ -3,89 +3,56 @@
 
 #include "check/checkers.h"
 #include "check/common/shadow.h"
+#include "check/common/stores.h"
 
 #include <stdlib.h>
 
-enum {
-    /* This much of a launch runs on one thread. Races between blocks nearly always show there, and
-     * then the rest does too, which makes the findings the same on every run. */
-    LEADING_BLOCKS = 4,
-    LEADING_WARPS = 128,
-    MOST_DEFERRED_READS = 2048,
-    SMALLEST_CHECKED_HEAP_BLOCK = 256,
-};
-
-/* An access to shared memory whose cells are to be marked later. */
-typedef struct {
-    const Site *site;
-    uint32_t warp, bytes, tick;
-    Mask active;
-    bool contiguous;
-    uint32_t offsets[WARP_SIZE];
-} Deferred;
+/* This much of a launch runs on one thread. Races between blocks nearly always show there, and then
+ * the rest does too, so that a racy program computes the same on every run. */
+enum { LEADING_BLOCKS = 4, LEADING_WARPS = 128 };
 
 typedef struct {
-    Deferred store;
-    uint32_t groups[WARP_SIZE];
-} Copy;
-
-typedef struct {
-    Copy *items;
-    size_t count, capacity;
-    uint32_t committed[WARP_SIZE];
-} Copies;
-
-typedef struct {
-    RaceLaunch *launch;
-    uint64_t block;
-    BlockOrder *order;
-    Cells shared, *recent[16];
-    /* Until there is a store after a barrier, reads cannot race. Mostly there never is one. */
-    uint32_t stored_since;
-    Deferred *reads;
-    size_t read_count, read_capacity;
-    size_t copies_in_flight;
-    Copies copies[MAX_BLOCK_WARPS];
-    Occurrences races;
-} RaceSlot;
+    bool is_read;
+    Stray store;
+} Untargeted;
 
 static void end_launch(void *state)
 {
     RaceLaunch *launch = state;
 
-    occurrences_report(&launch->races, report_race, launch);
-    cells_end_launch(&launch->cells);
-    grid_order_close(&launch->order);
-    free((void *)launch->peeks);
+    report_races(launch);
+    shadows_give_back(launch->shadows);
+    shadow_free(launch->blocks);
+    arena_release(&launch->arena);
     free(launch);
 }
 
 static void *begin_launch(const LaunchInfo *info)
 {
     const Roles *roles = kernel_roles(info->kernel);
-    RaceLaunch *launch = roles ? malloc(sizeof *launch) : NULL;
-    uint32_t ids = MIN(volume(info->grid), BLOCK_IDS - 1);
+    RaceLaunch *launch = roles ? calloc(1, sizeof *launch + roles->memory_count) : NULL;
 
     if (!launch)
         return NULL;
-    *launch = (RaceLaunch){.info = info,
-                           .roles = roles,
-                           .tick_shift = 33 - __builtin_clz(roles->memory_count | 1),
-                           .cells = {PTHREAD_MUTEX_INITIALIZER, ids},
-                           .peeks = calloc(roles->memory_count + 1, sizeof *launch->peeks)};
-    if (launch->peeks && (!roles->fences_grid || grid_order_open(&launch->order, ids)))
-        return launch;
-    end_launch(launch);
-    return NULL;
+    launch->info = info;
+    launch->roles = roles;
+    launch->layout = cell_layout(volume(info->grid), roles->memory_count);
+    launch->sequels = (_Atomic uint8_t *)(launch + 1);
+    launch->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (roles->signals || roles->reach == REACH_GRID)
+        launch->blocks = shadow_allocate(volume(info->grid) * sizeof(BlockStatus));
+    find_targets(info, &launch->targets);
+    return launch;
 }
 
+/* A block that waits for later ones, as at a grid's barrier, has done all that it can. */
 static bool may_spread(void *state)
 {
     RaceLaunch *launch = state;
+    uint64_t behind = launch->blocks_begun ? launch->blocks_begun - 1 : 0;
 
-    if (launch->roles->fences_grid || launch->blocks_race ||
-        launch->blocks_ended < LEADING_BLOCKS ||
-        launch->blocks_ended * launch->info->warp_count < LEADING_WARPS)
+    if (launch->blocks_race || behind < LEADING_BLOCKS ||
+        behind * launch->info->warp_count < LEADING_WARPS)
         return false;
     return launch->has_spread = true;
 }
@@ -94,238 +61,159 @@ static void close_slot(void *state, void *slot_state)
 {
     RaceSlot *slot = slot_state;
 
-    occurrences_merge(&slot->launch->races, &slot->races);
-    for (int i = 0; i < MAX_BLOCK_WARPS; i++)
-        free(slot->copies[i].items);
-    free(slot->shared.planes[0]);
-    free(slot->reads);
+    merge_races(&slot->launch->races, &slot->races);
+    release_additions(&slot->global);
+    pool_release(&slot->global.pool);
+    shared_destroy(slot->shared);
     free(slot->order);
     free(slot);
-}
-
-static size_t order_bytes(const RaceLaunch *launch)
-{
-    return sizeof(BlockOrder) + launch->info->warp_count * sizeof(WarpOrder);
-}
-
-static void start_clock(RaceSlot *slot)
-{
-    RaceLaunch *launch = slot->launch;
-    BlockOrder *order = slot->order;
-
-    order->grid = &launch->order;
-    order->roles = launch->roles;
-    order->threads = (uint32_t)volume(launch->info->block);
-    order->last_tick = (UINT32_MAX >> launch->tick_shift) - 1;
 }
 
 static void *open_slot(void *state)
 {
     RaceLaunch *launch = state;
     RaceSlot *slot = calloc(1, sizeof *slot);
+    uint32_t shared_bytes = launch->info->shared_bytes;
 
     if (!slot)
         return NULL;
     slot->launch = launch;
-    slot->order = calloc(1, order_bytes(launch));
-    if (!slot->order ||
-        !cells_for_shared(&slot->shared, launch->info->shared_bytes, launch->roles->shared_shift)) {
-        close_slot(launch, slot);
-        return NULL;
-    }
-    start_clock(slot);
-    return slot;
+    slot->order = order_create(launch->roles, (uint32_t)volume(launch->info->block));
+    if (slot->order && (!shared_bytes || (slot->shared = shared_create(shared_bytes))))
+        return slot;
+    close_slot(launch, slot);
+    return NULL;
 }
 
 static void begin_block(void *state, uint64_t block)
 {
     RaceSlot *slot = state;
 
-    if (slot->order->tick > slot->order->last_tick / 16 || slot->copies_in_flight) {
-        memset(slot->order, 0, order_bytes(slot->launch));
-        start_clock(slot);
-        cells_clear_shared(&slot->shared);
-        for (int i = 0; i < MAX_BLOCK_WARPS; i++)
-            slot->copies[i].count = 0;
+    if (!slot->launch->has_spread)
+        slot->launch->blocks_begun++;
+    order_begin_block(slot->order, block);
+}
+
+static BlockStatus *publish_seal(RaceSlot *slot)
+{
+    BlockStatus *status = &slot->launch->blocks[key_block(slot->order->block)];
+
+    if (status->sealed_to != slot->order->seal.to) {
+        status->sealed_from = slot->order->seal.from;
+        status->sealed_to = slot->order->seal.to;
     }
-    slot->block = block;
-    slot->stored_since = 0;
-    slot->read_count = slot->copies_in_flight = 0;
-    order_begin_block(slot->order, block % slot->launch->cells.id_count);
+    return status;
 }
 
 static void end_block(void *state)
 {
-    RaceLaunch *launch = ((RaceSlot *)state)->launch;
+    RaceSlot *slot = state;
 
-    if (!launch->has_spread)
-        launch->blocks_ended++;
-}
-
-static Touch touch_of(RaceSlot *slot, const Access *access, Cells *cells, uint32_t tick)
-{
-    return (Touch){slot->launch,
-                   slot->order,
-                   &slot->races,
-                   slot->block,
-                   access,
-                   cells,
-                   slot->launch->roles->of[access->site->index],
-                   tick};
-}
-
-VECTORISED static void defer(Deferred *deferred, const Access *access, uint32_t tick)
-{
-    deferred->site = access->site;
-    deferred->warp = access->warp;
-    deferred->bytes = access->bytes;
-    deferred->tick = tick;
-    deferred->active = access->active;
-    deferred->contiguous = access->contiguous;
-    FOR_LANES (l)
-        deferred->offsets[l] = access->offsets[l];
-}
-
-static void mark_deferred(RaceSlot *slot, const Deferred *deferred, Mask lanes, Plane plane)
-{
-    Access access = {.site = deferred->site,
-                     .warp = deferred->warp,
-                     .space = SPACE_SHARED,
-                     .bytes = deferred->bytes,
-                     .active = lanes,
-                     .contiguous = deferred->contiguous};
-    Touch touch = touch_of(slot, &access, &slot->shared, deferred->tick);
-
-    memcpy(access.offsets, deferred->offsets, sizeof access.offsets);
-    mark_cells(&touch, plane);
-}
-
-static void mark_deferred_reads(RaceSlot *slot)
-{
-    for (size_t i = 0; i < slot->read_count; i++)
-        mark_deferred(slot, &slot->reads[i], slot->reads[i].active, PLANE_READ);
-    slot->read_count = 0;
-}
-
-static bool make_room(void *items, size_t count, size_t *capacity, size_t size)
-{
-    void *larger = count < *capacity ? NULL : realloc(*(void **)items, (2 * count + 8) * size);
-
-    if (larger) {
-        *(void **)items = larger;
-        *capacity = 2 * count + 8;
-    }
-    return count < *capacity;
-}
-
-static bool defer_read(RaceSlot *slot, const Access *access, uint32_t tick)
-{
-    if (slot->stored_since == slot->order->floor || slot->copies_in_flight ||
-        slot->read_count == MOST_DEFERRED_READS ||
-        !make_room((void *)&slot->reads, slot->read_count, &slot->read_capacity, sizeof(Deferred)))
-        return false;
-    defer(&slot->reads[slot->read_count++], access, tick);
-    return true;
-}
-
-static bool start_copy(RaceSlot *slot, const Access *access)
-{
-    Copies *copies = &slot->copies[access->warp];
-
-    if (!make_room((void *)&copies->items, copies->count, &copies->capacity, sizeof(Copy)))
-        return false;
-    Copy *copy = &copies->items[copies->count++];
-    defer(&copy->store, access, 0);
-    memcpy(copy->groups, copies->committed, sizeof copy->groups);
-    slot->copies_in_flight++;
-    return true;
-}
-
-/* A copy becomes an ordinary store, by the thread that waited, when that thread knows it has
- * landed. */
-static void land_copies(RaceSlot *slot, const Sync *sync)
-{
-    Copies *copies = &slot->copies[sync->warp];
-    size_t kept = 0;
-
-    for (Copy *copy = copies->items; copy && copy < copies->items + copies->count; copy++) {
-        Mask landed = copy->store.active & sync->lanes;
-        FOR_ACTIVE (l, sync->kind == SYNC_COPIES_WAIT ? landed : 0)
-            if (copies->committed[l] - copy->groups[l] <= sync->id)
-                landed &= ~lane_bit(l);
-        copy->store.tick = slot->order->tick;
-        if (landed) {
-            mark_deferred(slot, &copy->store, landed, PLANE_WRITE);
-            slot->stored_since = slot->order->floor;
-        }
-        if (copy->store.active &= ~landed)
-            copies->items[kept++] = *copy;
-    }
-    slot->copies_in_flight -= copies->count - kept;
-    copies->count = kept;
+    order_end_block(slot->order);
+    if (slot->launch->blocks)
+        publish_seal(slot)->has_ended = true;
+    if (slot->shared)
+        shared_forget(slot->shared, true);
+    if (slot->block_flags.count)
+        forget_block_flags(slot);
 }
 
 static void on_sync(void *state, const Sync *sync)
 {
     RaceSlot *slot = state;
-    uint32_t floor = slot->order->floor;
+    Tick floor = slot->order->floor;
 
-    if (sync->kind == SYNC_COPIES_COMMIT)
-        FOR_ACTIVE (l, sync->lanes)
-            slot->copies[sync->warp].committed[l]++;
-    if (sync->kind == SYNC_COPIES_WAIT || sync->kind == SYNC_COPIES_ARRIVE)
-        land_copies(slot, sync);
+    if (slot->shared && sync->kind >= SYNC_COPIES_COMMIT)
+        shared_sync(slot, sync);
     order_sync(slot->order, sync);
-    if (slot->order->floor != floor)
-        slot->read_count = 0;
+    if (slot->order->floor == floor)
+        return;
+    if (slot->shared)
+        shared_forget(slot->shared, false);
+    if (slot->launch->blocks)
+        publish_seal(slot);
 }
 
-/* A load may be smaller than a cell, since every store covers whole ones. */
-static Cells *global_cells(RaceSlot *slot, const Access *access)
+/* For an allocation that is no target, whose reads go unrecorded. A store to one is a surprise. */
+static void note_untargeted(const Touch *touch)
 {
-    Allocation *allocation = access->allocation;
-    Cells **recent = &slot->recent[allocation->serial % COUNT_OF(slot->recent)];
-    unsigned shift = __builtin_ctz(access->bytes);
+    RaceLaunch *launch = touch->slot->launch;
+    const Access *access = touch->access;
+    bool reads = access->kind == ACCESS_LOAD;
 
-    if (*recent && (*recent)->serial == allocation->serial && !(*recent)->stale &&
-        (access->kind == ACCESS_LOAD || (*recent)->shift <= shift))
-        return *recent;
-    if (!is_checked(KIND_GLOBAL_RACE) || allocation->kind == MEMORY_CONSTANT ||
-        (allocation->kind == MEMORY_HEAP && allocation->size < SMALLEST_CHECKED_HEAP_BLOCK) ||
-        allocation->address % access->bytes)
-        return NULL;
-    return *recent = cells_of(&slot->launch->cells, allocation, shift, access->kind != ACCESS_LOAD);
+    pthread_mutex_lock(&launch->lock);
+    Untargeted *uses = map_obtain(&launch->arena, &launch->untargeted,
+                                  KEY_OF(access->allocation->serial), sizeof *uses, NULL);
+    if (!uses)
+        checkers_lack_memory();
+    else if (reads)
+        uses->is_read = true;
+    else if (!uses->store.site)
+        uses->store = (Stray){access->site, touch->record.warp + first_lane(access->active)};
+    if (uses && uses->is_read && uses->store.site && !launch->stray.site)
+        launch->stray = uses->store;
+    pthread_mutex_unlock(&launch->lock);
 }
 
-static bool on_access(void *state, const Access *access)
+static Shadow *global_shadow(const Touch *touch)
+{
+    RaceLaunch *launch = touch->slot->launch;
+    const Access *access = touch->access;
+    Allocation *allocation = access->allocation;
+    RecentShadow *recent = &touch->slot->recent[allocation->serial % COUNT_OF(touch->slot->recent)];
+    bool reads = access->kind == ACCESS_LOAD;
+
+    if (LIKELY(recent->serial == allocation->serial &&
+               (recent->shadow ? recent->is_target || !reads : reads)))
+        return recent->shadow;
+    *recent = (RecentShadow){allocation->serial};
+    if (!is_checked(KIND_GLOBAL_RACE) && !is_checked(KIND_ALIASING))
+        return NULL;
+    if (!(recent->is_target = is_target(&launch->targets, allocation))) {
+        note_untargeted(touch);
+        if (reads)
+            return NULL;
+    }
+    return recent->shadow = shadow_borrow(allocation, launch->info->serial, &launch->shadows);
+}
+
+static Wishes on_access(void *state, const Access *access)
 {
     RaceSlot *slot = state;
-    BlockOrder *order = slot->order;
-    Role role = order->roles->of[access->site->index];
-    bool shared = access->space == SPACE_SHARED, strong = is_strong_in(role, access->space);
-    /* What a warp does as one, such as storing a matrix, is ordered for all its lanes. */
-    uint32_t tick = order->tick - (order->warps[access->warp].collective == access->site);
+    WarpOrder *warp = &slot->order->warps[access->warp];
+    /* What a warp does as one, such as storing a matrix, is before the next step of all its lanes.
+     */
+    Touch touch = touch_for(slot, access, slot->order->tick - (warp->joint == access->site));
+    bool is_shared = access->space == SPACE_SHARED;
 
-    if (shared && access->kind == ACCESS_LOAD && !strong && defer_read(slot, access, tick))
-        return false;
-    if (role.is_ignored)
-        return false;
-    if (strong && access->kind != ACCESS_STORE)
-        order_acquire(order, access);
-    Touch touch = touch_of(slot, access, shared ? &slot->shared : global_cells(slot, access), tick);
-    if (shared && access->kind != ACCESS_LOAD) {
-        mark_deferred_reads(slot);
-        slot->stored_since = order->floor;
-        touch.in_flight = role.is_async && start_copy(slot, access);
+    if (touch.role.is_ignored || (!is_shared && !(touch.shadow = global_shadow(&touch))))
+        return WISH_NOTHING;
+    bool locks =
+        !is_shared && atomic_load_explicit(&slot->launch->has_spread, memory_order_relaxed);
+    if (!is_shared && touch.shadow->has_saturated)
+        skip_saturated(&touch);
+    if (!touch.lanes)
+        return WISH_NOTHING;
+    if (locks)
+        lines_lock(&slot->held, touch.shadow, access, touch.lanes);
+    if (touch.role.writes_back && access->stored)
+        touch.unchanged = lanes_unchanged(access);
+    if (is_shared) {
+        shared_access(&touch);
+        return WISH_NOTHING;
     }
-    if (touch.cells)
-        touch_cells(&touch);
-    if (strong && access->kind != ACCESS_LOAD)
-        order_release(order, access);
-    /* The lanes of one atomic take turns, so each may have read what another wrote. */
-    if (access->kind == ACCESS_ATOMIC && count_lanes(access->active) > 1)
-        order_acquire(order, access);
-    return false;
+    warp->accessed_at = touch.record.tick;
+    touch_shadow(&touch);
+    /* Others compare their values, and take their clocks, on the strength of these records. */
+    if (locks && (access->kind != ACCESS_LOAD || is_strong(touch.record.strength)))
+        return WISH_END;
+    lines_unlock(&slot->held);
+    return WISH_NOTHING;
+}
+
+static void end_access(void *state)
+{
+    lines_unlock(&((RaceSlot *)state)->held);
 }
 
 static const Observer kernel_events = {
@@ -336,12 +224,13 @@ static const Observer kernel_events = {
     .may_spread = may_spread,
     .begin_block = begin_block,
     .access = on_access,
+    .end_access = end_access,
     .sync = on_sync,
     .end_block = end_block,
     .close_slot = close_slot,
     .end_launch = end_launch,
 };
 
-static const HostObserver host_events = {.will_free = cells_release};
+static const HostObserver host_events = {.will_free = shadows_release};
 
 const Checker race_checker = {&kernel_events, &host_events};

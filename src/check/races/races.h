@@ -1,49 +1,244 @@
-/* What the race checker's files share: races.c follows the events, conflicts.c compares an access
- * with the cells, and findings.c finds the words. */
+/* What the race checker's files share.
+ *
+ * races.c follows the events, and shared.c puts off what it can in shared memory. rows.c deals with
+ * regular accesses, and cells.c with the rest: conflicts.c compares each with a word's records, and
+ * retention.c decides which to keep. flags.c carries clocks through memory. gathering.c
+ * collects the races, and findings.c groups them and finds the words. */
 #pragma once
 
 #include "check/common/occurrences.h"
+#include "check/common/pool.h"
 #include "check/order/order.h"
-#include "check/races/cells.h"
+#include "check/races/lines.h"
+#include "check/races/targets.h"
+
+#include <pthread.h>
+
+/* What is missing. */
+typedef enum {
+    CAUSE_NO_ORDER,
+    CAUSE_NO_ACQUIRE,
+    CAUSE_NARROW_ATOMIC,
+    CAUSE_COPY_IN_FLIGHT,
+    CAUSE_STALE_CACHE, /* not a race: a cached load of what the launch has written */
+} Cause;
+
+/* Why a race is not an error. */
+typedef enum { EXCUSE_NONE, EXCUSE_UNCHANGED, EXCUSE_UNCACHED, EXCUSE_GUARD } Excuse;
+
+typedef struct {
+    const Site *site,
+        *other; /* the read and the write, or else the later write in the code first */
+    uint16_t space, reach, cause, excuse;
+} RaceKey;
+
+typedef struct {
+    RaceKey key;
+    bool writes, read_came_first;
+    bool write_came_first; /* in any of them */
+    uint64_t count;
+    ThreadKey thread, other_thread;
+    AccessPlace place;
+} Race;
+
+/* The zero value is empty. */
+typedef struct {
+    Arena arena;
+    Map by_key;
+    Race *latest;
+} Races;
+
+typedef struct {
+    _Atomic Tick sealed_from, sealed_to;
+    _Atomic bool has_ended;
+} BlockStatus;
+
+/* A store to an allocation whose reads went unrecorded. */
+typedef struct {
+    const Site *site;
+    ThreadKey thread;
+} Stray;
+
+enum { SEQUEL_ATOMIC = 1, SEQUEL_SWAP = 2 };
 
 typedef struct {
     const LaunchInfo *info;
     const Roles *roles;
-    unsigned tick_shift; /* in a cell */
-    GridOrder order;
-    CellsInUse cells;
-    _Atomic uint64_t blocks_ended;
+    Targets targets;
+    CellLayout layout;
+    Shadow *_Atomic shadows;
+    BlockStatus *blocks; /* null unless blocks can signal to each other */
+    uint64_t blocks_begun;
     _Atomic bool blocks_race, has_spread;
-    /* By number: loads that only look before an atomic, as that of a compare-and-swap loop does. */
-    _Atomic bool *peeks;
-    Occurrences races;
+    _Atomic uint8_t *sequels; /* by number: how a peek's warp has gone on to update its word */
+    pthread_mutex_t lock;     /* of the next three */
+    Arena arena;
+    Map untargeted; /* by serial: what has been done to allocations that are not among the targets
+                     */
+    Stray stray;
+    Races races;
 } RaceLaunch;
 
-/* An occurrence's cause. Its site is the read, or else the later write. */
-enum {
-    RACE_SITE_WRITES = 1,
-    RACE_WITH_UPDATE = 2,
-    RACE_WITH_COPY = 4,
-    RACE_OF_SCOPE = 8,
-    RACE_READ_CAME_FIRST = 16,
-};
+/* What a slot has added to shadows: those of global memory, or that of its shared memory. */
+typedef struct {
+    Pool pool;
+    struct Flag *flags;
+} Additions;
 
-/* An access, as the cells see it. */
+typedef struct {
+    uint64_t serial;
+    Shadow *shadow; /* null if it is only read */
+    bool is_target;
+} RecentShadow;
+
 typedef struct {
     RaceLaunch *launch;
-    const BlockOrder *order;
-    Occurrences *races;
-    uint64_t block;
+    BlockOrder *order;
+    struct SharedMemory *shared;
+    Additions global;
+    RecentShadow recent[16];
+    HeldLines held;
+    Arena arena;     /* of the next, which lasts for a block */
+    Map block_flags; /* by flag in global memory: what has been released to this block alone */
+    Races races;
+} RaceSlot;
+
+/* An access, on its way through a shadow. */
+typedef struct {
+    RaceSlot *slot;
     const Access *access;
-    Cells *cells;
+    Shadow *shadow;
+    Additions *additions;
     Role role;
-    uint32_t tick;
-    bool in_flight;
+    Record record;  /* but for its lanes and bytes */
+    Mask lanes;     /* those that need looking at */
+    Mask unchanged; /* the lanes that write back what is there */
+    enum { TOUCH_COMPARES = 1, TOUCH_RECORDS = 2, TOUCH_FULLY = 3 } does;
 } Touch;
 
-/* Reports its races with earlier accesses, and records it. */
-void touch_cells(const Touch *touch);
-/* Only records it, in this plane. */
-void mark_cells(const Touch *touch, Plane plane);
+static inline Touch touch_for(RaceSlot *slot, const Access *access, Tick tick)
+{
+    Role role = slot->launch->roles->of[access->site->index];
 
-void report_race(void *launch, const Occurrence *race);
+    return (Touch){.slot = slot,
+                   .access = access,
+                   .additions = &slot->global,
+                   .role = role,
+                   .lanes = access->active,
+                   .record = {.warp = order_warp_key(slot->order, access->warp),
+                              .tick = tick,
+                              .number = role.number,
+                              .strength = strength_in(role, access->space),
+                              .is_current = true},
+                   .does = TOUCH_FULLY};
+}
+
+static inline Role role_of_record(const RaceLaunch *launch, const Record *record)
+{
+    return launch->roles->of[launch->roles->memory_sites[record->number]->index];
+}
+
+/* rows.c */
+
+/* Reports its races with earlier accesses, and records it. */
+void touch_shadow(const Touch *touch);
+/* Turns a line's rows into cells. */
+void expand_line(const Touch *touch, Line *line);
+
+/* cells.c */
+
+/* The records of one side of a word, opened for change. */
+typedef struct RecordList {
+    uint32_t count, capacity;
+    uint32_t outdated;   /* none before this is current */
+    uint32_t strengths;  /* a bit for each that may be among them */
+    uint64_t covered_by; /* the identity of a clock that covers them all, or zero */
+    Record items[];
+} RecordList;
+
+typedef struct {
+    Record *items;
+    size_t count;
+    RecordList *list; /* if they are in one */
+    Record near[3];
+} Records;
+
+/* Some lanes' access to one word. */
+typedef struct {
+    const Touch *touch;
+    Record record;
+    Side side;
+    Line *line;
+    unsigned word;
+    bool changes;     /* it writes, and not what is there already */
+    bool is_in_order; /* it is happening now, so the lanes' knowledge is its own */
+    bool is_observed; /* see follows_observer() */
+    Records sides[SIDE_COUNT];
+} Visit;
+
+/* These are false if memory runs out. */
+bool records_grow(Records *records, Pool *pool);
+bool records_append(Records *records, const Record *record, Pool *pool);
+
+/* Takes the lanes whose words are saturated out of the touch. */
+void skip_saturated(Touch *touch);
+void touch_cells(const Touch *touch, Mask lanes);
+/* Whether a record of the line, of this block's weak access, is older than this. */
+bool line_was_touched(const Visit *visit, Tick before);
+/* For an access that was compared when it happened. */
+void record_in_cells(const Touch *touch, Line *line, unsigned word, Side side, Record record);
+
+/* conflicts.c */
+
+/* A bit for each strength of access, on `other` side, that may race with this one. */
+unsigned rivals_of(Strength strength, Side side, Side other, PtxSpace space);
+/* The earlier record's lanes that are before any of the visit's. */
+Mask lanes_before(const Visit *visit, const Record *earlier);
+/* Whether the visit is ordered after a strong read that saw all of the word's strong writes. */
+bool follows_observer(const Visit *visit);
+void compare_with_records(const Visit *visit);
+
+/* retention.c */
+
+/* Whether a strong read by the visit's block could observe this write. */
+bool is_observable(const Visit *visit, const Record *write);
+/* Adds the visit's record, and drops those that can reveal no race that the rest would not. */
+void retain_record(Visit *visit);
+/* Marks the records whose bytes the visit changes, and drops the reads that it stands for. */
+void outdate_records(Visit *visit);
+
+/* flags.c */
+
+/* For lanes that touch one place. */
+void pass_clocks(const Touch *touch, Line *line, Mask lanes);
+void forget_block_flags(RaceSlot *slot);
+void release_additions(Additions *additions);
+
+/* shared.c */
+
+struct SharedMemory *shared_create(uint32_t bytes);
+void shared_destroy(struct SharedMemory *shared);
+/* Forgets every access, but for copies that are in flight unless the block has ended. */
+void shared_forget(struct SharedMemory *shared, bool block_ends);
+void shared_access(Touch *touch);
+void shared_sync(RaceSlot *slot, const Sync *sync);
+
+/* gathering.c */
+
+/* The touch's lane races with an earlier access. */
+typedef struct {
+    unsigned lane;
+    const Site *site;
+    ThreadKey thread;
+    bool writes;
+    Cause cause;
+    Excuse excuse;
+} Conflict;
+
+void add_race(const Touch *touch, const Conflict *conflict);
+/* Empties `from`. */
+void merge_races(Races *races, Races *from);
+
+/* findings.c */
+
+void report_races(RaceLaunch *launch);

@@ -1,264 +1,306 @@
-#include "check/streams/history.h"
-
-#include "check/common/describe.h"
+/* For each chunk of an allocation, the accesses that later work could still race with. A piece goes
+ * only when a later one, ordered after it, stands for it; or when all later work must follow it. */
 #include "check/common/shadow.h"
+#include "check/streams/streams.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { MOST_RECORDS = 64 }; /* on one allocation; the oldest go */
-
-enum { LARGE_BYTES = 1 << 19 };
-
-typedef struct History {
-    Allocation *allocation;
-    AccessRecord *records; /* newest first */
-    struct History *next, **link;
-} History;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static History *histories;
-static VectorClock host;
-static _Atomic bool has_streams;
-
-/* Following a kernel through a large buffer is dear, so that waits until there is a second stream.
- */
-bool history_matters(const Allocation *allocation)
-{
-    return allocation->kind != MEMORY_HEAP &&
-           (has_streams || can_guard(allocation) || allocation->size < LARGE_BYTES);
-}
-
-void history_expect_streams(void)
-{
-    has_streams = true;
-}
-
-static void drop(History *history, AccessRecord **link)
-{
-    AccessRecord *record = *link;
-
-    *link = record->next;
-    if (record->guarded)
-        guard_pages(history->allocation, history->records, record->low, record->high);
-    shadow_free(record->bits);
-    free(record);
-}
-
-static void close_if_empty(History *history)
-{
-    if (history->records)
-        return;
-    history->allocation->shadow[SHADOW_STREAMS] = NULL;
-    if ((*history->link = history->next))
-        history->next->link = history->link;
-    free(history);
-}
-
-static History *history_of(Allocation *allocation)
+History *history_of(Allocation *allocation)
 {
     History *history = allocation->shadow[SHADOW_STREAMS];
 
-    if (history || !(history = malloc(sizeof *history)))
+    if (history || !allocation->usable)
         return history;
-    *history = (History){allocation, NULL, histories, &histories};
-    if (histories)
-        histories->link = &history->next;
-    return allocation->shadow[SHADOW_STREAMS] = histories = history;
-}
-
-static bool find_overlap(const AccessRecord *a, const AccessRecord *b, uint64_t *offset)
-{
-    for (uint64_t at = MAX(a->low, b->low), end = MIN(a->high, b->high); at < end; at++) {
-        if (!((a->bits ? a->bits[at / 8] : UINT8_MAX) & (b->bits ? b->bits[at / 8] : UINT8_MAX)))
-            at |= 7;
-        else if (record_has(a, at) && record_has(b, *offset = at))
-            return true;
+    if (!(history = calloc(1, sizeof *history)))
+        checkers_lack_memory();
+    if (!history || !sparse_open(&history->chunks, chunk_count(allocation), sizeof(Chunk))) {
+        free(history);
+        return NULL;
     }
-    return false;
+    history->allocation = allocation;
+    return allocation->shadow[SHADOW_STREAMS] = history;
 }
 
-static Phrase actor(const AccessRecord *record)
+static void drop(Piece **link)
 {
-    return record->kernel ? phrase("the kernel %.100s", demangled(record->kernel).text)
-                          : phrase("%s", record->call);
+    Piece *piece = *link;
+
+    *link = piece->next;
+    work_release(&piece->work);
+    free(piece->bytes.bits);
+    free(piece);
 }
 
-static const char *deed(const AccessRecord *record)
+Party party_of(const Piece *piece)
 {
-    return record->deed ? record->deed : describe_access(record->kind);
+    const char *deed = !(piece->manner & MANNER_WRITES) ? "reads"
+                       : piece->manner & MANNER_STRONG  ? "updates"
+                                                        : "writes";
+    return (Party){piece->work, piece->line, piece->ptx_line, deed};
 }
 
-static void add_places(const AccessRecord *record, bool is_other, Location *places)
+/* Waiting for a timeline's latest work would cure the races with all before it. */
+static void add_clash(Entry *entry, Clash clash)
 {
-    const char *role = is_other ? "other access" : "access";
+    Moment moment = clash.earlier.work->origin.moment;
+    Clash *known = entry->clashes;
 
-    places[0] = record->kernel ? record->site : (Location){.stack = record->at};
-    places[0].role = role;
-    if (record->kernel)
-        places[1] = (Location){is_other ? "other launch" : "launch", .stack = record->at};
+    while (known < entry->clashes + entry->clash_count &&
+           (known->earlier.work->origin.moment.timeline != moment.timeline ||
+            (known->kind == CLASH_AFTER_FREE) != (clash.kind == CLASH_AFTER_FREE)))
+        known++;
+    if (known == entry->clashes + entry->clash_count) {
+        if (!(known = reallocarray(entry->clashes, entry->clash_count + 1, sizeof *known))) {
+            checkers_lack_memory();
+            return;
+        }
+        entry->clashes = known;
+        known += entry->clash_count++;
+    } else if (clash.kind < known->kind ||
+               (clash.kind == known->kind &&
+                moment.tick <= known->earlier.work->origin.moment.tick)) {
+        return;
+    } else {
+        work_release(&known->earlier.work);
+    }
+    *known = clash;
+    work_retain(clash.earlier.work);
 }
 
-static void report_race(const Allocation *allocation, const AccessRecord *later,
-                        const AccessRecord *earlier, uint64_t offset)
+void entry_end(Entry *entry)
 {
-    Finding finding = {
-        .kind = KIND_STREAM_RACE,
-        .message = phrase(
-            "%s %s byte %s of %s, and %s %s it at {other access}, with nothing to order the two",
-            actor(later).text, deed(later), grouped(offset).text,
-            describe_allocation(allocation, 1).text, actor(earlier).text, deed(earlier)),
-        .hint = phrase("put them in one stream, or record an event after the first and have the "
-                       "second's stream wait for "
-                       "it with cudaStreamWaitEvent; in a graph, add a dependency"),
-        .kernel = later->kernel,
-        .locations[4] = allocation_location(allocation)};
-
-    add_places(later, false, &finding.locations[0]);
-    add_places(earlier, true, &finding.locations[2]);
-    report_finding(&finding);
+    for (Clash *clash = entry->clashes; clash < entry->clashes + entry->clash_count; clash++) {
+        report_clash(clash);
+        /* From here on it is as if the wait were there, so that one mistake is one finding. */
+        if (clash->kind == CLASH_RACE)
+            add_edge(entry->work, clash->earlier.work->origin.clock, true);
+        work_release(&clash->earlier.work);
+    }
+    free(entry->clashes);
+    work_release(&entry->work);
 }
 
-static bool conflict(const AccessRecord *a, const AccessRecord *b)
+static bool may_race(const Piece *a, const Piece *b)
 {
-    return (a->kind != b->kind || a->kind == ACCESS_STORE) && !(a->signals && b->signals);
+    unsigned both = a->manner & b->manner;
+    bool on_one_card = a->work->device == b->work->device;
+
+    return (a->manner | b->manner) & MANNER_WRITES &&
+           !(both & MANNER_STRONG && (on_one_card || both & MANNER_SYSTEM));
 }
 
-/* Whatever races with the older one will most likely race with the newer too. */
-static bool supersedes(const AccessRecord *newer, const AccessRecord *older)
+static bool signals_to(const Piece *write, const Piece *read)
 {
-    return newer->timeline == older->timeline && newer->kind == older->kind &&
-           newer->low <= older->low && newer->high >= older->high &&
-           (!newer->bits || newer->site.ptx_line == older->site.ptx_line);
+    const WorkRecord *writer = write->work, *reader = read->work;
+
+    if (!(write->manner & MANNER_WRITES) || !(read->manner & MANNER_AWAITS) ||
+        writer->began > reader->ended)
+        return false;
+    if (reader->is_wait)
+        return true;
+    /* A copy can raise a flag that a kernel watches, but only a kernel can share a counter. */
+    if (!writer->kernel && !(write->manner & MANNER_STRONG))
+        return !(read->manner & MANNER_WRITES) &&
+               (writer->can_signal || writer->began > reader->began);
+    return write->manner & MANNER_STRONG && writer->can_signal;
 }
 
-static void add_to_history(History *history, const VectorClock *clock, AccessRecord *record)
+void history_find_signals(History *history, size_t index, const Piece *piece)
 {
-    unsigned kept = 0;
-    uint64_t offset = 0;
+    const Chunk *chunk = sparse_find(&history->chunks, index);
+    unsigned first;
 
-    record->next = history->records;
-    history->records = record;
-    for (AccessRecord **link = &record->next, *older; (older = *link);) {
-        if (!vector_clock_follows(clock, older->timeline, older->tick) && conflict(record, older) &&
-            find_overlap(record, older, &offset))
-            report_race(history->allocation, record, older, offset);
-        if (supersedes(record, older) || ++kept >= MOST_RECORDS)
-            drop(history, link);
+    for (const Piece *older = chunk ? chunk->pieces : NULL; older; older = older->next) {
+        if (!((older->manner | piece->manner) & MANNER_AWAITS) || !older->work->ended ||
+            is_plainly_before(older->work, piece->work) ||
+            !bytes_overlap(&older->bytes, &piece->bytes, &first))
+            continue;
+        if (signals_to(older, piece))
+            add_edge(piece->work, older->work->origin.clock, false);
+        if (signals_to(piece, older))
+            add_edge(older->work, piece->work->origin.clock, false);
+    }
+}
+
+static uint64_t offset_of(const History *history, size_t chunk, unsigned byte)
+{
+    return chunk * CHUNK_BYTES + byte - chunk_skew(history->allocation);
+}
+
+static void compare(Entry *entry, History *history, uint64_t offset, const Piece *piece,
+                    const Piece *older)
+{
+    bool repeats = piece->manner & MANNER_REPEATS && older->manner & MANNER_WRITES &&
+                   !(older->manner & MANNER_STRONG);
+
+    if (!may_race(piece, older) ||
+        is_before(older->work, piece->work, piece->manner & MANNER_LATE) ||
+        is_before(piece->work, older->work, older->manner & MANNER_LATE))
+        return;
+    add_clash(entry, (Clash){party_of(piece), party_of(older), history->allocation, offset,
+                             repeats ? CLASH_HARMLESS : CLASH_RACE});
+}
+
+static bool stands_for(const Piece *piece, const Piece *older)
+{
+    const unsigned sort = MANNER_WRITES | MANNER_STRONG | MANNER_SYSTEM | MANNER_AWAITS;
+
+    if (piece->manner & MANNER_STRONG)
+        return !((piece->manner ^ older->manner) & sort) &&
+               piece->work->device == older->work->device;
+    return !((piece->manner ^ older->manner) & MANNER_WRITES);
+}
+
+static void compare_with_lifetime(Entry *entry, History *history, uint64_t offset, Party party,
+                                  bool is_late)
+{
+    WorkRecord *allocator = history->allocator, *freer = history->freer;
+
+    if (allocator && !is_before(allocator, entry->work, is_late))
+        add_clash(
+            entry,
+            (Clash){
+                party, {allocator, .deed = "allocates"}, history->allocation, offset, CLASH_RACE});
+    if (freer)
+        add_clash(entry,
+                  (Clash){party,
+                          {freer, .deed = "frees"},
+                          history->allocation,
+                          offset,
+                          is_plainly_before(freer, entry->work) ? CLASH_AFTER_FREE : CLASH_RACE});
+}
+
+static void keep(Chunk *chunk, const Piece *piece)
+{
+    unsigned manner = piece->manner & ~MANNER_REPEATS;
+    Piece *kept = chunk->pieces;
+
+    while (kept && kept->work == piece->work && kept->manner != manner)
+        kept = kept->next;
+    if (kept && kept->work == piece->work) {
+        bytes_add(&kept->bytes, &piece->bytes);
+    } else if ((kept = malloc(sizeof *kept))) {
+        *kept = (Piece){chunk->pieces, work_retain(piece->work), piece->line, piece->ptx_line,
+                        manner,        bytes_copy(&piece->bytes)};
+        chunk->pieces = kept;
+        chunk->is_given_up = false;
+    } else {
+        checkers_lack_memory();
+    }
+}
+
+void history_keep(History *history, size_t index, const Piece *piece)
+{
+    Chunk *chunk = sparse_obtain(&history->chunks, index);
+
+    if (chunk)
+        keep(chunk, piece);
+}
+
+void history_add(Entry *entry, History *history, size_t index, const Piece *piece)
+{
+    Chunk *chunk = sparse_obtain(&history->chunks, index);
+    unsigned first;
+
+    if (!chunk)
+        return;
+    compare_with_lifetime(entry, history, offset_of(history, index, piece->bytes.low),
+                          party_of(piece), piece->manner & MANNER_LATE);
+    for (Piece **link = &chunk->pieces, *older; (older = *link);) {
+        bool is_gone = is_settled(older->work);
+        if (!is_gone && older->work != piece->work && older->work->ended &&
+            bytes_overlap(&older->bytes, &piece->bytes, &first)) {
+            if (!is_plainly_before(older->work, piece->work))
+                compare(entry, history, offset_of(history, index, first), piece, older);
+            else if (stands_for(piece, older))
+                bytes_remove(&older->bytes, &piece->bytes);
+        }
+        if (is_gone || older->bytes.low >= older->bytes.high)
+            drop(link);
         else
             link = &older->next;
     }
-    if (record->guarded)
-        guard_pages(history->allocation, history->records, record->low, record->high);
+    keep(chunk, piece);
 }
 
-void history_add(Allocation *allocation, const Origin *origin, AccessRecord record)
+bool history_has_unordered_write(const History *history, size_t index, const Piece *piece)
 {
-    AccessRecord *kept = malloc(sizeof *kept);
+    const Chunk *chunk = sparse_find(&history->chunks, index);
 
-    record.call = origin->call;
-    record.at = origin->at;
-    record.timeline = origin->clock.timeline;
-    record.tick = origin->clock.ticks[record.timeline];
-    /* In registered memory, each kernel would fault on the guards of the one before. */
-    record.guarded = can_guard(allocation) && !record.signals &&
-                     !(record.kernel && allocation->kind == MEMORY_REGISTERED);
-    pthread_mutex_lock(&lock);
-    History *history =
-        kept && allocation->usable && !vector_clock_follows(&host, record.timeline, record.tick)
-            ? history_of(allocation)
-            : NULL;
-    if (history) {
-        *kept = record;
-        add_to_history(history, &origin->clock, kept);
-    } else {
-        shadow_free(record.bits);
-        free(kept);
-    }
-    pthread_mutex_unlock(&lock);
+    for (const Piece *older = chunk ? chunk->pieces : NULL; older; older = older->next)
+        if (older->manner & MANNER_WRITES && !is_plainly_before(older->work, piece->work))
+            return true;
+    return false;
 }
 
-void history_forget(const VectorClock *clock)
+void history_drop_foreseen(History *history, size_t index, const WorkRecord *work)
 {
-    pthread_mutex_lock(&lock);
-    vector_clock_join(&host, clock);
-    for (History *history = histories, *next; history; history = next) {
-        next = history->next;
-        for (AccessRecord **link = &history->records; *link;) {
-            if (vector_clock_follows(&host, (*link)->timeline, (*link)->tick))
-                drop(history, link);
-            else
-                link = &(*link)->next;
-        }
-        close_if_empty(history);
+    Chunk *chunk = sparse_find(&history->chunks, index);
+
+    for (Piece **link = chunk ? &chunk->pieces : NULL; link && *link;) {
+        if ((*link)->work == work && (*link)->manner & MANNER_FORESEEN)
+            drop(link);
+        else
+            link = &(*link)->next;
     }
-    pthread_mutex_unlock(&lock);
+}
+
+#define FOR_KEPT_CHUNKS(index, history)                                                            \
+    for (size_t index = sparse_next(&(history)->chunks, 0); (index) < (history)->chunks.count;     \
+         (index) = sparse_next(&(history)->chunks, (index) + 1))
+
+static void clear(History *history)
+{
+    forget_guards(history);
+    FOR_KEPT_CHUNKS (index, history)
+        for (Chunk *chunk = sparse_find(&history->chunks, index); chunk->pieces;)
+            drop(&chunk->pieces);
+    work_release(&history->allocator);
+    work_release(&history->freer);
+}
+
+/* A graph allocates the same bytes again at each launch. */
+static void compare_with_all(Entry *entry, History *history, const char *deed)
+{
+    FOR_KEPT_CHUNKS (index, history) {
+        const Chunk *chunk = sparse_find(&history->chunks, index);
+        for (const Piece *older = chunk->pieces; older; older = older->next)
+            if (older->work->ended && !is_settled(older->work) &&
+                !is_before(older->work, entry->work, false))
+                add_clash(entry, (Clash){{entry->work, .deed = deed},
+                                         party_of(older),
+                                         history->allocation,
+                                         offset_of(history, index, older->bytes.low),
+                                         CLASH_RACE});
+    }
+}
+
+void history_allocate(Entry *entry, History *history)
+{
+    compare_with_all(entry, history, "allocates");
+    clear(history);
+    history->allocator = work_retain(entry->work);
+}
+
+void history_free(Entry *entry, History *history)
+{
+    work_release(&history->freer);
+    compare_with_lifetime(entry, history, 0, (Party){entry->work, .deed = "frees"}, false);
+    compare_with_all(entry, history, "frees");
+    clear(history);
+    history->freer = work_retain(entry->work);
 }
 
 void history_release(Allocation *allocation)
 {
-    pthread_mutex_lock(&lock);
+    if (!allocation->shadow[SHADOW_STREAMS])
+        return;
+    streams_checker_lock();
     History *history = allocation->shadow[SHADOW_STREAMS];
-    while (history && history->records)
-        drop(history, &history->records);
-    if (history)
-        close_if_empty(history);
-    pthread_mutex_unlock(&lock);
-}
-
-void history_make_way(Allocation *allocation, uint64_t low, uint64_t high, AccessKind kind)
-{
-    pthread_mutex_lock(&lock);
-    const History *history = allocation->shadow[SHADOW_STREAMS];
-    for (AccessRecord *work = history ? history->records : NULL; work; work = work->next) {
-        if (!guard_may_hinder(work, low, high) || (kind == ACCESS_LOAD && work->kind == kind))
-            continue;
-        work->guarded = false;
-        guard_pages(allocation, history->records, work->low, work->high);
-    }
-    pthread_mutex_unlock(&lock);
-}
-
-static void report_host_race(const Allocation *allocation, const AccessRecord *work,
-                             uint64_t offset, const HostStack *at)
-{
-    Finding finding = {
-        .kind = KIND_STREAM_RACE,
-        .message = phrase(
-            "the host %s byte %s of %s without waiting for %s, which %s it at {other access}",
-            work->kind == ACCESS_LOAD ? "writes" : "uses", grouped(offset).text,
-            describe_allocation(allocation, 1).text, actor(work).text, deed(work)),
-        .hint = phrase("%s returns before its work is done: call cudaStreamSynchronize, or "
-                       "cudaDeviceSynchronize, first",
-                       work->kernel ? "a launch" : work->call),
-        .locations = {{"access", .stack = at}, [3] = allocation_location(allocation)}};
-
-    add_places(work, true, &finding.locations[1]);
-    report_finding(&finding);
-}
-
-/* A fault does not say whether it was a write. It must have been, if nothing forbade reading. */
-bool history_blame_host(Allocation *allocation, uint64_t offset, const HostStack *at)
-{
-    uint64_t page = (uint64_t)getpagesize(),
-             end = offset + page - (allocation->address + offset) % page;
-    const AccessRecord *blamed = NULL;
-    bool unreadable = false;
-
-    pthread_mutex_lock(&lock);
-    const History *history = allocation->shadow[SHADOW_STREAMS];
-    for (AccessRecord *work = history ? history->records : NULL; work; work = work->next) {
-        if (!work->guarded || work->low >= end || work->high + page <= end)
-            continue;
-        if (record_has(work, offset) && (!blamed || blamed->kind == ACCESS_LOAD))
-            blamed = work;
-        unreadable |= work->kind != ACCESS_LOAD;
-        work->guarded = false;
-    }
-    if (at && blamed && (blamed->kind != ACCESS_LOAD || !unreadable))
-        report_host_race(allocation, blamed, offset, at);
-    bool lifted = guard_pages(allocation, history ? history->records : NULL, 0, allocation->size);
-    pthread_mutex_unlock(&lock);
-    return lifted;
+    allocation->shadow[SHADOW_STREAMS] = NULL;
+    clear(history);
+    forget_pins(history);
+    sparse_close(&history->chunks);
+    free(history);
+    streams_checker_unlock();
 }

@@ -144,9 +144,12 @@ static void on_copy(const Origin *origin, Extent to, Extent from, uint64_t size)
         define(to, size);
 }
 
-static void on_fill(const Origin *origin, Extent to, uint64_t size)
+static void transferring(const Transfer *transfer)
 {
-    define(to, size);
+    if (transfer->kind == TRANSFER_COPY)
+        on_copy(transfer->origin, transfer->to, transfer->from, transfer->size);
+    else
+        define(transfer->to, transfer->size);
 }
 
 static void release(Allocation *allocation)
@@ -154,5 +157,4 @@ static void release(Allocation *allocation)
     replace_states(allocation, &all_defined);
 }
 
-const HostObserver definedness_observer = {
-    .copied = on_copy, .filled = on_fill, .signalled = define, .will_free = release};
+const HostObserver definedness_observer = {.transferring = transferring, .will_free = release};

@@ -369,7 +369,7 @@ static uint8_t *states_of(ValueSlot *slot, const Access *access)
     return states ? states + access->base : NULL;
 }
 
-static bool on_access(void *state, const Access *access)
+static Wishes on_access(void *state, const Access *access)
 {
     ValueSlot *slot = state;
     uint8_t *states = states_of(slot, access);
@@ -388,7 +388,7 @@ static bool on_access(void *state, const Access *access)
         load_texels(slot, access, states);
     else if (states)
         load(slot, access, states);
-    return slot->warps[access->warp].taints.count;
+    return slot->warps[access->warp].taints.count ? WISH_TRACE : WISH_NOTHING;
 }
 
 static void begin_block(void *state, uint64_t block)

@@ -80,6 +80,20 @@ static bool run_kernel(Work *work, bool nonblocking)
     return true;
 }
 
+static void foresee_kernel(const Work *work)
+{
+    const KernelWork *kernel = (const KernelWork *)work;
+    uint64_t address;
+
+    for (size_t at = 0; sizeof *kernel + at + sizeof address <= work->size; at += sizeof address) {
+        memcpy(&address, kernel->parameters + at, sizeof address);
+        Allocation *allocation = memory_find(address);
+        if (allocation && allocation->usable && host_can_use(allocation))
+            ANNOUNCE(foreseen, &work->origin, (Extent){allocation}, allocation->size, ACCESS_STORE,
+                     false);
+    }
+}
+
 bool work_is_kernel(const Work *work)
 {
     return work->run == run_kernel;
@@ -187,8 +201,11 @@ CUresult kernel_work_create(Context *context, const KernelCall *given, void **ar
     KernelWork *kernel = malloc(size);
     if (!kernel)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *kernel =
-        (KernelWork){{.run = run_kernel, .size = size, .origin.call = call_name("a launch")}, call};
+    *kernel = (KernelWork){{.run = run_kernel,
+                            .size = size,
+                            .origin.call = call_name("a launch"),
+                            .foresee = foresee_kernel},
+                           call};
     memset(kernel->parameters, 0, call.function->ptx->parameter_bytes);
     CUresult result = copy_arguments(call.function, arguments, extra, kernel->parameters);
     if (result == CUDA_SUCCESS)

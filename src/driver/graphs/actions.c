@@ -26,6 +26,8 @@ CUresult action_of_work(const Work *work, Action *action)
     *action = (Action){type_of(work), work_copy(work), work->context->id};
     if (!action->work)
         return CUDA_ERROR_OUT_OF_MEMORY;
+    if (work_is_copy(work))
+        copy_note_frames((CopyWork *)action->work);
     if (work_is_allocation(work) || work_is_free(work))
         block_hold(action->block = ((const BlockWork *)work)->block);
     return CUDA_SUCCESS;

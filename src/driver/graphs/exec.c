@@ -2,10 +2,10 @@
  * keeps every edge, but gives each the clock that its edges alone promise. */
 #include "driver/graphs/exec.h"
 
+#include "driver/memory/copy.h"
 #include "driver/memory/mempool.h"
 #include "driver/streams/capture.h"
 #include "driver/streams/event.h"
-#include "driver/streams/timeline.h"
 
 #include <stdlib.h>
 
@@ -108,11 +108,12 @@ CUresult cuGraphExecDestroy(CUgraphExec exec)
 {
     REQUIRE(handle_remove(HANDLE_GRAPH_EXEC, exec));
     exec_dispose(exec, exec->graph);
+    vclock_clear(&exec->ended.clock);
     free(exec);
     return CUDA_SUCCESS;
 }
 
-static CUresult enqueue_graph(Stream *stream, const Graph *graph, VectorClock *clock);
+static CUresult enqueue_graph(Stream *stream, const Graph *graph, Progress *progress);
 
 /* The node's clock begins as that of its dependencies, and ends as that of its own end. */
 static CUresult enqueue_node(Stream *stream, Node *node)
@@ -120,35 +121,46 @@ static CUresult enqueue_node(Stream *stream, Node *node)
     const Action *action = &node->action;
 
     if (action->child)
-        return enqueue_graph(stream, action->child, &node->clock);
+        return enqueue_graph(stream, action->child, &node->progress);
     if (action->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD)
-        return event_enqueue(action->event, stream, &node->clock);
+        return event_enqueue(action->event, stream, node->progress.clock);
     if (action->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT) {
         const Mark *mark = &action->event->mark;
-        vector_clock_join(&node->clock, &mark->clock);
+        vclock_join(&node->progress.clock, mark->clock);
         return queue_add_wait(stream, mark->stream, mark->count);
     }
     if (!action->work || node->disabled)
         return CUDA_SUCCESS;
     if (action->block)
         block_note_launch((BlockWork *)action->work);
-    vector_clock_tick_branch(&node->clock);
-    action->work->origin.clock = node->clock;
-    return queue_add(stream, action->work);
+    if (work_is_copy(action->work))
+        copy_check_frames((CopyWork *)action->work);
+    progress_tick(&node->progress, &action->work->origin);
+    CUresult result = queue_add(stream, action->work);
+    origin_release(&action->work->origin);
+    return result;
 }
 
-static CUresult enqueue_graph(Stream *stream, const Graph *graph, VectorClock *clock)
+static CUresult enqueue_graph(Stream *stream, const Graph *graph, Progress *progress)
 {
+    CUresult result = CUDA_SUCCESS;
+
     FOR_NODES (node, graph->order) {
-        node->clock = node->before.count ? node->before.nodes[0]->clock : *clock;
+        const Progress *first = node->before.count ? &node->before.nodes[0]->progress : progress;
+        /* A branch goes back to the timeline that it had in the last launch. */
+        if (!node->progress.timeline)
+            node->progress.timeline = first->timeline;
+        vclock_assign(&node->progress.clock, first->clock);
         for (size_t i = 1; i < node->before.count; i++)
-            vector_clock_join(&node->clock, &node->before.nodes[i]->clock);
-        TRY(enqueue_node(stream, node));
+            vclock_join(&node->progress.clock, node->before.nodes[i]->progress.clock);
+        result = result == CUDA_SUCCESS ? enqueue_node(stream, node) : result;
     }
-    FOR_NODES (node, graph->order)
+    FOR_NODES (node, graph->order) {
         if (!node->after.count)
-            vector_clock_join(clock, &node->clock);
-    return CUDA_SUCCESS;
+            vclock_join(&progress->clock, node->progress.clock);
+        vclock_clear(&node->progress.clock);
+    }
+    return result;
 }
 
 static CUresult check_launch(const Exec *exec, const Graph *graph)
@@ -173,8 +185,8 @@ static CUresult enqueue_launch(Exec *exec, Stream *stream)
     TRY(stream_prepare(stream));
     TRY(check_launch(exec, exec->graph));
     TRY(stream_follow(stream, &exec->ended));
-    CUresult result = enqueue_graph(stream, exec->graph, &stream->clock);
-    exec->ended = mark_of(stream);
+    CUresult result = enqueue_graph(stream, exec->graph, &stream->progress);
+    mark_assign(&exec->ended, mark_of(stream));
     return result;
 }
 

@@ -21,7 +21,6 @@ CUresult graph_create(Graph **made)
 
     if (!graph)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    ANNOUNCE(streams_exist);
     graph->id = ++last_id;
     *made = graph;
     return CUDA_SUCCESS;

@@ -31,7 +31,7 @@ struct CUgraphNode_st {
     /* For whichever pass is going over the graph. */
     Node *partner;
     size_t tally;
-    VectorClock clock;
+    Progress progress;
 };
 
 struct CUgraph_st {

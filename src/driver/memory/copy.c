@@ -36,21 +36,55 @@ static bool is_empty(Box box)
     return !box.width || !box.height || !box.depth;
 }
 
-static bool run_copy(Work *work, bool nonblocking)
+typedef void RowAction(const Origin *origin, uint64_t to, uint64_t from, size_t size);
+
+static void for_each_row(const CopyWork *copy, RowAction *action)
 {
-    const CopyWork *copy = (CopyWork *)work;
     Box box = box_of(&copy->described);
     Rows to = copy->to, from = copy->from;
 
-    if (work->context->sticky || is_empty(box))
-        return true;
+    if (is_empty(box))
+        return;
     if (to.pitch == box.width && from.pitch == box.width)
         box = (Box){box.width * box.height, 1, box.depth};
     for (uint64_t z = 0; z < box.depth; z++)
         for (uint64_t y = 0; y < box.height; y++)
-            transfer_copy(&work->origin, to.address + z * to.slice_pitch + y * to.pitch,
-                          from.address + z * from.slice_pitch + y * from.pitch, box.width);
+            action(&copy->work.origin, to.address + z * to.slice_pitch + y * to.pitch,
+                   from.address + z * from.slice_pitch + y * from.pitch, box.width);
+}
+
+static bool run_copy(Work *work, bool nonblocking)
+{
+    if (!work->context->sticky)
+        for_each_row((CopyWork *)work, transfer_copy);
     return true;
+}
+
+static void foresee_row(const Origin *origin, uint64_t to, uint64_t from, size_t size)
+{
+    transfer_foresee(origin, from, size, ACCESS_LOAD);
+    transfer_foresee(origin, to, size, ACCESS_STORE);
+}
+
+static void foresee_copy(const Work *work)
+{
+    for_each_row((const CopyWork *)work, foresee_row);
+}
+
+void copy_note_frames(CopyWork *copy)
+{
+    if (!IS_WANTED(frame_has_gone))
+        return;
+    copy->to_frame = host_frame_of(copy->to.address);
+    copy->from_frame = host_frame_of(copy->from.address);
+}
+
+void copy_check_frames(const CopyWork *copy)
+{
+    if (host_frame_has_gone(copy->from_frame, copy->from.address))
+        ANNOUNCE(frame_has_gone, &copy->work.origin, false);
+    if (host_frame_has_gone(copy->to_frame, copy->to.address))
+        ANNOUNCE(frame_has_gone, &copy->work.origin, true);
 }
 
 bool work_is_copy(const Work *work)
@@ -147,7 +181,10 @@ CUresult copy_work_init(CopyWork *copy, const CUDA_MEMCPY3D *described)
     REQUIRE(described);
     Side to = destination_of(described), from = source_of(described);
     Box box = box_of(described);
-    *copy = (CopyWork){{.run = run_copy, .size = sizeof *copy, .origin.call = call_name("a copy")},
+    *copy = (CopyWork){{.run = run_copy,
+                        .size = sizeof *copy,
+                        .origin.call = call_name("a copy"),
+                        .foresee = foresee_copy},
                        *described};
     if (is_empty(box))
         return CUDA_SUCCESS;
@@ -170,9 +207,17 @@ static CUresult submit(const CUDA_MEMCPY3D *described, CUstream stream, bool is_
         return CUDA_SUCCESS;
     const Allocation *to = memory_find(copy.to.address), *from = memory_find(copy.from.address);
     bool on_card = to && from && !host_can_use(to) && !host_can_use(from);
+    /* From pageable memory it waits for the stream, but may return before its own bytes land. */
+    bool is_staged = !is_async && !from && to && !host_can_use(to);
+    if (is_staged && !stream_is_capturing(stream))
+        stream_synchronize(stream);
     TRY(stream_submit(stream, &copy.work));
     if (stream_is_capturing(stream))
         return CUDA_SUCCESS;
+    if (is_staged) {
+        stream_drain(stream);
+        return stream->context->sticky;
+    }
     if (is_async ? !to : !on_card) {
         stream_synchronize(stream);
         printed_flush();

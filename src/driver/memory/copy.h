@@ -2,6 +2,7 @@
  * description that it was made from. */
 #pragma once
 
+#include "base/host_bounds.h"
 #include "driver/streams/stream.h"
 
 /* Rows of bytes, in slices. */
@@ -13,10 +14,15 @@ typedef struct {
     Work work;
     CUDA_MEMCPY3D described;
     Rows to, from;
+    HostFrame to_frame, from_frame; /* in a graph: the calls whose variables they are, if any */
 } CopyWork;
 
 /* A copy of one row needs no pitches. */
 CUresult copy_work_init(CopyWork *copy, const CUDA_MEMCPY3D *described);
+
+/* For a graph's copy: when it is made, and then at each launch. */
+void copy_note_frames(CopyWork *copy);
+void copy_check_frames(const CopyWork *copy);
 
 typedef struct {
     Work work;

@@ -1,5 +1,6 @@
 /* The driver's many copies, each described as the general one. */
 #include "driver/memory/array.h"
+#include "driver/streams/capture.h"
 
 #define ROW(size, ...)                                                                             \
     (&(CUDA_MEMCPY3D){.WidthInBytes = (size), .Height = 1, .Depth = 1, __VA_ARGS__})
@@ -89,19 +90,32 @@ CUresult cuMemcpyAtoA(CUarray to, size_t to_x, CUarray from, size_t from_x, size
     return cuMemcpy3D(ROW(size, TO_ARRAY(to, to_x), FROM_ARRAY(from, from_x)));
 }
 
-/* A copy between cards that names no stream comes after the work of both. */
-static CUresult wait_for_peers(CUcontext to, CUcontext from)
+/* A copy between cards that names no stream comes between the earlier and later work of both, and
+ * of the current context. The host does not wait for it. */
+static CUresult copy_between_peers(const CUDA_MEMCPY3D *copy, CUcontext to, CUcontext from)
 {
-    TRY(cuCtxSynchronize_v2(to));
-    return cuCtxSynchronize_v2(from);
+    Context *contexts[3];
+    Stream *stream;
+
+    TRY(context_find(to, &contexts[0]));
+    TRY(context_find(from, &contexts[1]));
+    TRY(stream_find(NULL, &stream));
+    contexts[2] = stream->context;
+    for (size_t i = 0; i < COUNT_OF(contexts); i++) {
+        TRY(capture_forbids_waiting(contexts[i]));
+        TRY(stream_follow_context(stream, contexts[i]));
+    }
+    TRY(cuMemcpy3D(copy));
+    for (size_t i = 0; i < COUNT_OF(contexts); i++)
+        TRY(context_follow_stream(contexts[i], stream));
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                       CUcontext from_context, size_t size)
 {
-    TRY(wait_for_peers(to_context, from_context));
-    TRY(cuMemcpyDtoD(to, from, size));
-    return cuStreamSynchronize(NULL);
+    return copy_between_peers(ROW(size, TO_DEVICE(to), FROM_DEVICE(from)), to_context,
+                              from_context);
 }
 
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
@@ -124,9 +138,8 @@ static const CUDA_MEMCPY3D *without_contexts(const CUDA_MEMCPY3D_PEER *given, CU
 CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER *copy)
 {
     REQUIRE(copy);
-    TRY(wait_for_peers(copy->dstContext, copy->srcContext));
-    TRY(cuMemcpy3D(without_contexts(copy, &(CUDA_MEMCPY3D){0})));
-    return cuStreamSynchronize(NULL);
+    return copy_between_peers(without_contexts(copy, &(CUDA_MEMCPY3D){0}), copy->dstContext,
+                              copy->srcContext);
 }
 
 CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *copy, CUstream stream)

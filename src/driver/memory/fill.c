@@ -13,6 +13,15 @@ static bool run_fill(Work *work, bool nonblocking)
     return true;
 }
 
+static void foresee_fill(const Work *work)
+{
+    const CUDA_MEMSET_NODE_PARAMS *fill = &((const FillWork *)work)->described;
+
+    for (size_t y = 0; fill->width && y < fill->height; y++)
+        transfer_foresee(&work->origin, fill->dst + y * fill->pitch,
+                         fill->elementSize * fill->width, ACCESS_STORE);
+}
+
 bool work_is_fill(const Work *work)
 {
     return work->run == run_fill;
@@ -23,7 +32,10 @@ CUresult fill_work_init(FillWork *fill, const CUDA_MEMSET_NODE_PARAMS *described
     REQUIRE(described);
     unsigned unit = described->elementSize;
     REQUIRE(unit == 1 || unit == 2 || unit == 4);
-    *fill = (FillWork){{.run = run_fill, .size = sizeof *fill, .origin.call = call_name("a fill")},
+    *fill = (FillWork){{.run = run_fill,
+                        .size = sizeof *fill,
+                        .origin.call = call_name("a fill"),
+                        .foresee = foresee_fill},
                        *described};
     if (!described->width || !described->height)
         return CUDA_SUCCESS;

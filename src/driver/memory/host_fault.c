@@ -1,13 +1,16 @@
-/* Catches the host's faults on addresses that the driver handed out. */
+/* Catches the host's faults and system calls on addresses that the driver handed out. */
 #include "driver/memory/host_fault.h"
 #include "driver/memory/allocation.h"
+#include "driver/streams/host_threads.h"
 
-#include <dlfcn.h>
+#include <errno.h>
 #include <execinfo.h>
 #include <signal.h>
 #include <ucontext.h>
 
-static struct sigaction previous;
+static const HostLibrary *library;
+static struct sigaction programs_fault, programs_trap;
+static _Thread_local bool is_stepping;
 
 typedef struct {
     char *instruction;
@@ -46,31 +49,86 @@ static const HostStack *stack_from(char *instruction)
     return host_stack_keep(&stack);
 }
 
-/* Kernels reach registered memory by the host's own addresses, so they meet its guards too. */
-static bool passes_through_heddle(const HostStack *stack)
-{
-    Dl_info heddle, frame;
+#ifdef __x86_64__
+enum { CAN_STEP = true };
 
-    if (!dladdr(&previous, &heddle))
-        return false;
-    for (int i = 0; i < stack->depth; i++)
-        if (dladdr(stack->frames[i], &frame) && frame.dli_fbase == heddle.dli_fbase)
-            return true;
-    return false;
+static void set_stepping(ucontext_t *state, bool steps)
+{
+    const greg_t trap_flag = 0x100;
+    greg_t *flags = &state->uc_mcontext.gregs[REG_EFL];
+
+    *flags = steps ? *flags | trap_flag : *flags & ~trap_flag;
+    is_stepping = steps;
+}
+#else
+enum { CAN_STEP = false };
+
+static void set_stepping(ucontext_t *state, bool steps)
+{
+}
+#endif
+
+static void set_action(int number, const struct sigaction *action, struct sigaction *before)
+{
+    if (library)
+        library->claim_signal(number, action, before);
+    else
+        sigaction(number, action, before);
 }
 
-static void pass_on(int number, siginfo_t *info, void *state)
+static void claim(int number, void (*handler)(int, siginfo_t *, void *), struct sigaction *programs)
 {
-    bool is_default = previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN;
+    struct sigaction action = {.sa_sigaction = handler,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
 
-    if (is_default || previous.sa_flags & SA_RESETHAND)
-        signal(number, SIG_DFL);
-    if (is_default)
+    set_action(number, &action, programs);
+}
+
+static void pass_on(struct sigaction *programs, int number, siginfo_t *info, void *state)
+{
+    struct sigaction action = *programs;
+
+    if (action.sa_handler == SIG_IGN && info->si_code <= 0)
+        return;
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+        set_action(number, &(struct sigaction){.sa_handler = SIG_DFL}, &action);
         raise(number);
-    else if (previous.sa_flags & SA_SIGINFO)
-        previous.sa_sigaction(number, info, state);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        *programs = (struct sigaction){.sa_handler = SIG_DFL};
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(number, info, state);
     else
-        previous.sa_handler(number);
+        action.sa_handler(number);
+}
+
+typedef struct {
+    HostAccess access;
+    char *instruction;
+} FaultingAccess;
+
+static const HostStack *stack_of_fault(const HostAccess *access)
+{
+    return stack_from(((const FaultingAccess *)access)->instruction);
+}
+
+static GuardAnswer ask_to_lift(Allocation *allocation, uint64_t address, Cause cause)
+{
+    HostView view = host_view();
+    FaultingAccess fault = {{{allocation, address - allocation->address},
+                             1,
+                             strcmp(cause.verb, "writes") == 0,
+                             &view,
+                             stack_of_fault},
+                            cause.instruction};
+    GuardAnswer answer = GUARD_NOT_OURS;
+
+    FOR_HOST_OBSERVERS (each)
+        if (!answer && (*each)->lifts_guard)
+            answer = (*each)->lifts_guard(&fault.access, CAN_STEP && library);
+    host_view_release(&view);
+    return answer;
 }
 
 /* The fault is the program's own, at a known address, so it holds none of the locks used here. */
@@ -78,25 +136,37 @@ static void on_fault(int number, siginfo_t *info, void *state)
 {
     uint64_t address = (uint64_t)info->si_addr;
     Allocation *allocation = info->si_code > 0 ? memory_find(address) : NULL;
+    Cause cause = cause_of(state);
+    int error = errno;
+    GuardAnswer answer = allocation ? ask_to_lift(allocation, address, cause) : GUARD_NOT_OURS;
 
-    if (allocation) {
-        Cause cause = cause_of(state);
-        const HostStack *stack = stack_from(cause.instruction);
-        bool is_work = allocation->kind == MEMORY_REGISTERED && passes_through_heddle(stack);
-        if (ASK(lifts_guard, allocation, address, is_work ? NULL : stack))
-            return;
-        if (!host_can_use(allocation) || !allocation->usable)
-            ANNOUNCE(host_faulted, allocation, address, cause.verb, stack);
+    if (answer == GUARD_LIFTED_FOR_A_STEP)
+        set_stepping(state, true);
+    if (allocation && !answer && (!host_can_use(allocation) || !allocation->usable))
+        ANNOUNCE(host_faulted, allocation, address, cause.verb, stack_from(cause.instruction));
+    errno = error;
+    if (!answer)
+        pass_on(&programs_fault, number, info, state);
+}
+
+static void on_trap(int number, siginfo_t *info, void *state)
+{
+    int error = errno;
+
+    if (!is_stepping) {
+        pass_on(&programs_trap, number, info, state);
+        return;
     }
-    pass_on(number, info, state);
+    set_stepping(state, false);
+    ANNOUNCE(host_left);
+    errno = error;
 }
 
 static void install(void)
 {
-    struct sigaction action = {.sa_sigaction = on_fault,
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
-
-    sigaction(SIGSEGV, &action, &previous);
+    claim(SIGSEGV, on_fault, &programs_fault);
+    if (CAN_STEP && library)
+        claim(SIGTRAP, on_trap, &programs_trap);
 }
 
 void watch_host_faults(void)
@@ -104,4 +174,56 @@ void watch_host_faults(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, install);
+}
+
+/* The part of a buffer that lies in memory that a kernel can use. */
+static uint64_t shared_part(uint64_t start, size_t size, Extent *extent)
+{
+    Allocation *allocation = size ? memory_find(start) : NULL;
+
+    allocation = allocation || !size ? allocation : memory_find(start + size - 1);
+    if (!allocation || !host_can_use(allocation))
+        return 0;
+    uint64_t low = MAX(start, allocation->address);
+    uint64_t high = MIN(start + size, allocation->address + allocation->usable);
+    *extent = (Extent){allocation, low - allocation->address};
+    return high > low ? high - low : 0;
+}
+
+static bool will_pass(uintptr_t buffer, size_t size)
+{
+    Extent extent;
+    uint64_t part = shared_part(buffer, size, &extent);
+
+    if (part)
+        ANNOUNCE(will_reach, extent, part);
+    return part;
+}
+
+static const HostStack *stack_of_call(const HostAccess *access)
+{
+    return host_stack_here();
+}
+
+static void passed(uintptr_t buffer, size_t size, bool is_written)
+{
+    HostView view = host_view();
+    HostAccess access = {.writes = is_written, .view = &view, .stack = stack_of_call};
+
+    if ((access.size = shared_part(buffer, size, &access.extent)))
+        ANNOUNCE(host_used, &access);
+    host_view_release(&view);
+}
+
+static void returned(void)
+{
+    ANNOUNCE(host_left);
+}
+
+void host_faults_start(const HostLibrary *given, HostHooks *hooks)
+{
+    library = given;
+    hooks->will_pass = will_pass;
+    hooks->passed = passed;
+    hooks->returned = returned;
 }

@@ -106,12 +106,15 @@ static CUresult give_back(MemoryKind kind, uint64_t address)
         return CUDA_SUCCESS;
     TRY(allocation_to_free_as(kind, address, &allocation));
     Context *owner = allocation->owner;
+    bool is_pooled = mempool_owns(allocation);
+    /* For a pool's memory, CUDA promises no wait. */
+    void (*wait)(Context *) = is_pooled ? streams_drain : streams_synchronize;
     if (owner && owner != context)
-        streams_synchronize(owner);
-    streams_synchronize(context);
+        wait(owner);
+    wait(context);
     printed_flush();
-    if (mempool_owns(allocation))
-        TRY(mempool_free(allocation));
+    if (is_pooled)
+        TRY(mempool_free_from_host(allocation));
     else
         REQUIRE(allocation_destroy(allocation, host_stack_here()));
     return context->sticky;

@@ -4,6 +4,7 @@
 #include "driver/memory/allocation.h"
 #include "driver/memory/pool_accounts.h"
 #include "driver/streams/capture.h"
+#include "driver/streams/host_threads.h"
 
 #include <stdlib.h>
 
@@ -161,13 +162,31 @@ static CUresult take_back(Allocation *allocation, PoolBlock **taken)
     return CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult mempool_free(Allocation *allocation)
+static CUresult mempool_free(Allocation *allocation)
 {
     PoolBlock *block;
 
     TRY(take_back(allocation, &block));
     block_let_go(block);
     return CUDA_SUCCESS;
+}
+
+CUresult mempool_free_from_host(Allocation *allocation)
+{
+    Origin origin = {call_name("cuMemFree"), host_stack_here()};
+    Progress host = {0};
+
+    if (look_up(allocation->address).outstanding) {
+        streams_lock();
+        host_lend_clock(&host.clock);
+        progress_tick(&host, &origin);
+        streams_unlock();
+        ANNOUNCE(freed_in_order, &origin, allocation);
+        host_follow(host.clock);
+        origin_release(&origin);
+        vclock_clear(&host.clock);
+    }
+    return mempool_free(allocation);
 }
 
 void mempools_close(const Context *context)

@@ -18,7 +18,7 @@ typedef struct {
 
 bool mempool_owns(const Allocation *allocation);
 /* At once, for a caller that has waited for all work. */
-CUresult mempool_free(Allocation *allocation);
+CUresult mempool_free_from_host(Allocation *allocation);
 /* Whether it is still there though the program has nothing to free. */
 bool mempool_keeps(const Allocation *allocation);
 /* Null unless it came from a pool. */

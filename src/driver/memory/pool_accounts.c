@@ -1,7 +1,7 @@
 #include "driver/memory/pool_accounts.h"
 
 #include "base/settings.h"
-#include "driver/streams/timeline.h"
+#include "driver/streams/host_threads.h"
 
 #include <stdlib.h>
 

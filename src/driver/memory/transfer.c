@@ -3,14 +3,15 @@
 #include "vm/memory/allocator.h"
 
 /* Null if the allocation has been freed. */
-static uint8_t *bytes_at(uint64_t address, size_t size, AccessKind kind, Extent *extent)
+static uint8_t *bytes_at(uint64_t address, size_t size, Extent *extent)
 {
     Allocation *allocation = memory_find(address);
 
     *extent = (Extent){0};
     if (allocation && allocation_holds(allocation, address, size)) {
         *extent = (Extent){allocation, address - allocation->address};
-        ANNOUNCE(will_transfer, *extent, size, kind);
+        if (allocation->kind == MEMORY_REGISTERED)
+            ANNOUNCE(will_reach, *extent, size);
         return allocation_bytes(allocation, address);
     }
     return !allocation || allocation->kind == MEMORY_REGISTERED ? (uint8_t *)address : NULL;
@@ -19,26 +20,39 @@ static uint8_t *bytes_at(uint64_t address, size_t size, AccessKind kind, Extent 
 void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size)
 {
     Extent written, read;
-    uint8_t *target = bytes_at(to, size, ACCESS_STORE, &written);
-    const uint8_t *source = bytes_at(from, size, ACCESS_LOAD, &read);
+    uint8_t *target = bytes_at(to, size, &written);
+    const uint8_t *source = bytes_at(from, size, &read);
 
-    if (!target || !source || !size)
-        return;
-    memmove(target, source, size);
-    ANNOUNCE(copied, origin, written, read, size);
+    if (target && source && size) {
+        ANNOUNCE(transferring,
+                 &(Transfer){origin, written, read, size, source, size, TRANSFER_COPY});
+        memmove(target, source, size);
+    }
+    ANNOUNCE(host_left);
 }
 
 void transfer_fill(const Origin *origin, uint64_t to, uint32_t value, unsigned width, size_t count)
 {
     Extent written;
-    uint8_t *target = bytes_at(to, width * count, ACCESS_STORE, &written);
+    uint8_t *target = bytes_at(to, width * count, &written);
 
     if (!target)
         return;
+    ANNOUNCE(transferring, &(Transfer){origin, written, .size = width * count,
+                                       (const uint8_t *)&value, width, TRANSFER_FILL});
     if (width == 1)
         memset(target, (int)value, count);
     else
         for (size_t i = 0; i < count; i++)
             memcpy(target + i * width, &value, width);
-    ANNOUNCE(filled, origin, written, width * count);
+    ANNOUNCE(host_left);
+}
+
+void transfer_foresee(const Origin *origin, uint64_t address, size_t size, AccessKind kind)
+{
+    Allocation *allocation = memory_find(address);
+
+    if (allocation && host_can_use(allocation) && allocation_holds(allocation, address, size))
+        ANNOUNCE(foreseen, origin, (Extent){allocation, address - allocation->address}, size, kind,
+                 true);
 }

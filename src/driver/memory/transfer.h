@@ -8,3 +8,5 @@
 void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size);
 /* `value` has `width` bytes: 1, 2 or 4. */
 void transfer_fill(const Origin *origin, uint64_t to, uint32_t value, unsigned width, size_t count);
+/* For work that must wait, and will then use these bytes. */
+void transfer_foresee(const Origin *origin, uint64_t address, size_t size, AccessKind kind);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "driver/streams/capture.h"
 #include "driver/streams/host_function.h"
-#include "driver/streams/timeline.h"
+#include "driver/streams/host_threads.h"
 
 static Slots slots = SLOTS_FOR(Event);
 
@@ -54,6 +54,7 @@ static CUresult destroy(Event *event)
     if (!event_exists(event))
         return CUDA_ERROR_INVALID_HANDLE;
     list_clear(&event->frontier);
+    vclock_clear(&event->mark.clock);
     slot_vacate(&slots, event);
     return event->context->sticky;
 }
@@ -83,7 +84,7 @@ static bool run_stamp(Work *work, bool nonblocking)
     return true;
 }
 
-CUresult event_enqueue(Event *event, Stream *stream, const VectorClock *clock)
+CUresult event_enqueue(Event *event, Stream *stream, VectorClock *clock)
 {
     static uint64_t recordings;
     Stamp stamp = {{run_stamp, sizeof stamp}, event, ++recordings};
@@ -93,7 +94,7 @@ CUresult event_enqueue(Event *event, Stream *stream, const VectorClock *clock)
     event->capture_id = 0;
     event->recording = stamp.recording;
     event->time = clock_ns();
-    event->mark = (Mark){stream, stream->submitted, *clock};
+    mark_assign(&event->mark, (Mark){stream, stream->submitted, clock});
     return CUDA_SUCCESS;
 }
 
@@ -105,7 +106,7 @@ static CUresult record(Event *event, Stream *stream, unsigned flags)
         return CUDA_ERROR_ILLEGAL_STATE;
     CUresult result = stream_prepare(stream);
     if (result == CUDA_SUCCESS)
-        result = event_enqueue(event, stream, &stream->clock);
+        result = event_enqueue(event, stream, stream->progress.clock);
     queue_advance(stream);
     return result;
 }
@@ -156,12 +157,13 @@ static CUresult reach(const Event *event, bool blocking)
     Mark mark = event->mark;
     const Context *context = event->context;
 
-    if (!mark_is_reached(&mark)) {
-        if (!blocking)
-            return CUDA_ERROR_NOT_READY;
+    if (!mark_is_reached(&mark) && !blocking)
+        return CUDA_ERROR_NOT_READY;
+    vclock_retain(mark.clock);
+    if (!mark_is_reached(&mark))
         queue_await(mark.stream, mark.count);
-    }
-    host_follow(&mark.clock);
+    host_follow(mark.clock);
+    vclock_clear(&mark.clock);
     return context->sticky;
 }
 
@@ -193,8 +195,10 @@ static CUresult measure(float *milliseconds, const Event *start, const Event *en
     if (!start->recording || !end->recording || start->context != end->context ||
         (start->flags | end->flags) & CU_EVENT_DISABLE_TIMING)
         return CUDA_ERROR_INVALID_HANDLE;
-    TRY(reach(start, false));
-    TRY(reach(end, false));
+    /* On a card it would as likely have failed, so its success orders nothing. */
+    if (!mark_is_reached(&start->mark) || !mark_is_reached(&end->mark))
+        return CUDA_ERROR_NOT_READY;
+    TRY(end->context->sticky);
     *milliseconds = (float)((double)(int64_t)(end->time - start->time) / NS_PER_MS);
     return CUDA_SUCCESS;
 }

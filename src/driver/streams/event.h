@@ -20,5 +20,5 @@ struct CUevent_st {
 bool event_exists(const Event *event);
 /* Records it, with this clock, at the end of the stream's queue. Call queue_advance() afterwards.
  */
-CUresult event_enqueue(Event *event, Stream *stream, const VectorClock *clock);
+CUresult event_enqueue(Event *event, Stream *stream, VectorClock *clock);
 void events_close(const Context *context);

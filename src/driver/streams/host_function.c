@@ -1,6 +1,7 @@
 #include "driver/streams/host_function.h"
 
 #include "driver/streams/capture.h"
+#include "driver/streams/host_threads.h"
 
 static _Thread_local bool inside;
 
@@ -21,13 +22,14 @@ static bool run_host(Work *work, bool nonblocking)
     if (queues_give_up_at_exit())
         return true;
     printed_flush();
-    ANNOUNCE(host_reached, &work->origin.clock);
+    host_enter_function(&work->origin);
     inside = true;
     if (host->callback)
         host->callback(host->handle, status, host->argument);
     else if (status == CUDA_SUCCESS)
         host->function(host->argument);
     inside = false;
+    host_leave_function(&work->origin);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "driver/streams/queue.h"
 
+#include "driver/streams/host_threads.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,6 +38,7 @@ Work *work_copy(const Work *work)
         return NULL;
     memcpy(copy, work, work->size);
     copy->next = NULL;
+    origin_retain(&copy->origin);
     if (!copy->origin.at)
         copy->origin.at = host_stack_here();
     return copy;
@@ -66,6 +69,12 @@ static void prepend(Stream *stream, Work *work)
     stream->first = work;
 }
 
+static void foresee(const Work *work)
+{
+    if (work->foresee && work->origin.clock)
+        work->foresee(work);
+}
+
 CUresult queue_add(Stream *stream, const Work *work)
 {
     Work *copy = work_copy(work);
@@ -73,6 +82,8 @@ CUresult queue_add(Stream *stream, const Work *work)
     if (!copy)
         return CUDA_ERROR_OUT_OF_MEMORY;
     append(stream, copy);
+    if (stream->busy)
+        foresee(copy);
     stream->submitted++;
     return CUDA_SUCCESS;
 }
@@ -122,6 +133,7 @@ static void run_queued(Stream *stream, bool nonblocking)
             prepend(stream, work);
             return;
         }
+        origin_release(&work->origin);
     }
     stream->busy = false;
 }
@@ -132,6 +144,7 @@ static void *serve(void *stream)
     streams_lock();
     run_queued(stream, false);
     server_count--;
+    host_count_servers(-1);
     pthread_cond_broadcast(&progressed);
     streams_unlock();
     return NULL;
@@ -168,6 +181,8 @@ static void hand_over(Stream *stream)
 {
     pthread_t thread;
 
+    for (const Work *work = stream->first; work; work = work->next)
+        foresee(work);
     if (!serving_process) {
         serving_process = getpid();
         atexit(finish_at_exit);
@@ -175,6 +190,7 @@ static void hand_over(Stream *stream)
     if (pthread_create(&thread, NULL, serve, stream) == 0) {
         pthread_detach(thread);
         server_count++;
+        host_count_servers(1);
     } else {
         run_queued(stream, false);
     }

@@ -22,7 +22,14 @@ bool queues_give_up_at_exit(void);
 
 static inline Mark mark_of(const Stream *stream)
 {
-    return (Mark){stream, stream->submitted, stream->clock};
+    return (Mark){stream, stream->submitted, stream->progress.clock};
+}
+
+static inline void mark_assign(Mark *mark, Mark value)
+{
+    mark->stream = value.stream;
+    mark->count = value.count;
+    vclock_assign(&mark->clock, value.clock);
 }
 
 static inline bool queue_is_idle(const Stream *stream)
@@ -54,8 +61,6 @@ void queue_advance(Stream *stream);
 /* Orders the stream's next work after the host and, by the legacy rules, after other streams. */
 CUresult stream_prepare(Stream *stream);
 CUresult stream_follow(Stream *stream, const Mark *mark);
-/* Counts its queued and later work as ordered after all the work so far, without waiting. */
-void stream_follow_all(Stream *stream);
 /* Records all the context's work in the event. */
 CUresult streams_record(Context *context, CUevent event);
 /* Makes all the context's later work wait for the mark. */

@@ -2,7 +2,7 @@
 #include "driver/streams/capture.h"
 #include "driver/streams/event.h"
 #include "driver/streams/host_function.h"
-#include "driver/streams/timeline.h"
+#include "driver/streams/host_threads.h"
 
 static Slots slots = SLOTS_FOR(Stream);
 static Stream *streams;
@@ -24,10 +24,13 @@ static void retire(Stream *stream)
 {
     Stream *legacy = stream->context->legacy_stream;
 
-    vector_clock_join(&legacy->departed, &stream->clock);
+    vclock_join(&legacy->departed, stream->progress.clock);
     if (stream_is_blocking(stream))
-        vector_clock_join(&legacy->departed_blocking, &stream->clock);
-    timeline_give_back(stream->clock.timeline);
+        vclock_join(&legacy->departed_blocking, stream->progress.clock);
+    vclock_clear(&stream->progress.clock);
+    vclock_clear(&stream->departed);
+    vclock_clear(&stream->departed_blocking);
+    vclock_clear(&stream->gate.clock);
     slot_vacate(&slots, stream);
 }
 
@@ -50,8 +53,6 @@ static Stream *create(Context *context, unsigned flags)
 
     if (!stream)
         return NULL;
-    if (last_id)
-        ANNOUNCE(streams_exist);
     uint64_t count = stream->completed;
     memset(&stream->slot + 1, 0, sizeof *stream - sizeof stream->slot);
     stream->context = context;
@@ -59,7 +60,6 @@ static Stream *create(Context *context, unsigned flags)
     stream->id = ++last_id;
     stream->waiting_policy = CU_SYNC_POLICY_AUTO;
     stream->domain_map.remote = 1;
-    stream->clock.timeline = timeline_take();
     stream->submitted = stream->completed = count;
     stream->next = streams;
     return streams = stream;
@@ -133,22 +133,15 @@ CUresult stream_find(CUstream handle, Stream **stream)
     return handle->context->sticky;
 }
 
-void stream_follow_all(Stream *stream)
-{
-    vector_clock_catch_up(&stream->clock);
-    for (Work *work = stream->first; work; work = work->next)
-        vector_clock_catch_up(&work->origin.clock);
-}
-
 CUresult stream_follow(Stream *stream, const Mark *mark)
 {
-    vector_clock_join(&stream->clock, &mark->clock);
+    vclock_join(&stream->progress.clock, mark->clock);
     return queue_add_wait(stream, mark->stream, mark->count);
 }
 
 static CUresult follow_latest(Stream *stream, const Stream *other)
 {
-    vector_clock_join(&stream->clock, &other->clock);
+    vclock_join(&stream->progress.clock, other->progress.clock);
     return queue_add_wait(stream, other, other->submitted);
 }
 
@@ -162,13 +155,13 @@ CUresult stream_prepare(Stream *stream)
     const Stream *legacy = stream->context->legacy_stream;
 
     queue_await_room(stream);
-    vector_clock_join(&stream->clock, host_clock());
+    host_lend_clock(&stream->progress.clock);
     if (legacy->gate.stream)
         TRY(stream_follow(stream, &legacy->gate));
     if (stream != legacy)
         return stream_is_blocking(stream) ? follow_latest(stream, legacy) : CUDA_SUCCESS;
     TRY(capture_forbids_in(stream));
-    vector_clock_join(&stream->clock, &legacy->departed_blocking);
+    vclock_join(&stream->progress.clock, legacy->departed_blocking);
     for (const Stream *other = streams; other; other = other->next)
         if (holds_up(other, stream))
             TRY(follow_latest(stream, other));
@@ -181,9 +174,9 @@ static CUresult submit(Stream *stream, Work *work)
         return capture_work(stream, work);
     CUresult result = stream_prepare(stream);
     if (result == CUDA_SUCCESS) {
-        vector_clock_tick(&stream->clock);
-        work->origin.clock = stream->clock;
+        progress_tick(&stream->progress, &work->origin);
         result = queue_run(stream, work);
+        origin_release(&work->origin);
     }
     queue_advance(stream);
     return result;
@@ -214,14 +207,16 @@ static bool in_scope(const Stream *stream, Scope scope)
            (!scope.only || stream == scope.only || holds_up(stream, scope.only));
 }
 
-static VectorClock clock_of(Scope scope)
+/* The caller owns it. */
+static VectorClock *clock_of(Scope scope)
 {
     const Stream *legacy = scope.context->legacy_stream;
-    VectorClock clock = !scope.only ? legacy->departed : scope.only->departed_blocking;
+    VectorClock *clock =
+        vclock_retain(!scope.only ? legacy->departed : scope.only->departed_blocking);
 
     for (const Stream *stream = streams; stream; stream = stream->next)
         if (in_scope(stream, scope))
-            vector_clock_join(&clock, &stream->clock);
+            vclock_join(&clock, stream->progress.clock);
     return clock;
 }
 
@@ -248,9 +243,10 @@ static void drain(Scope scope)
 static void synchronize(Scope scope)
 {
     streams_lock();
-    VectorClock clock = clock_of(scope);
+    VectorClock *clock = clock_of(scope);
     drain(scope);
-    host_follow(&clock);
+    host_follow(clock);
+    vclock_clear(&clock);
     retire_destroyed();
     streams_unlock();
     printed_flush();
@@ -262,8 +258,9 @@ bool stream_poll(Stream *stream)
 
     if (first_unfinished(scope, UINT64_MAX))
         return false;
-    VectorClock clock = clock_of(scope);
-    host_follow(&clock);
+    VectorClock *clock = clock_of(scope);
+    host_follow(clock);
+    vclock_clear(&clock);
     return true;
 }
 
@@ -271,6 +268,14 @@ void stream_drain(Stream *stream)
 {
     streams_lock();
     drain((Scope){stream->context, stream});
+    streams_unlock();
+}
+
+void streams_drain(Context *context)
+{
+    streams_lock();
+    if (host_function_forbids() == CUDA_SUCCESS)
+        drain((Scope){context});
     streams_unlock();
 }
 
@@ -285,12 +290,12 @@ void streams_synchronize(Context *context)
         synchronize((Scope){context});
 }
 
-static CUresult follow_context(Stream *stream)
+static CUresult follow_context(Stream *stream, const Context *context)
 {
-    vector_clock_join(&stream->clock, &stream->context->legacy_stream->departed);
-    vector_clock_join(&stream->clock, host_clock());
+    vclock_join(&stream->progress.clock, context->legacy_stream->departed);
+    host_lend_clock(&stream->progress.clock);
     for (const Stream *other = streams; other; other = other->next)
-        if (other->context == stream->context)
+        if (other->context == context)
             TRY(follow_latest(stream, other));
     return CUDA_SUCCESS;
 }
@@ -301,9 +306,9 @@ CUresult streams_record(Context *context, CUevent event)
 
     if (!gatherer)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    CUresult result = follow_context(gatherer);
+    CUresult result = follow_context(gatherer, context);
     if (result == CUDA_SUCCESS)
-        result = event_enqueue(event, gatherer, &gatherer->clock);
+        result = event_enqueue(event, gatherer, gatherer->progress.clock);
     queue_advance(gatherer);
     destroy(gatherer);
     retire_destroyed();
@@ -319,10 +324,28 @@ CUresult streams_follow(Context *context, const Mark *mark)
     CUresult result = stream_follow(gate, &legacy->gate);
     if (result == CUDA_SUCCESS)
         result = stream_follow(gate, mark);
-    legacy->gate = mark_of(gate);
+    mark_assign(&legacy->gate, mark_of(gate));
     queue_advance(gate);
     destroy(gate);
     retire_destroyed();
+    return result;
+}
+
+CUresult stream_follow_context(Stream *stream, const Context *context)
+{
+    streams_lock();
+    CUresult result = follow_context(stream, context);
+    queue_advance(stream);
+    streams_unlock();
+    return result;
+}
+
+CUresult context_follow_stream(Context *context, const Stream *stream)
+{
+    streams_lock();
+    Mark mark = mark_of(stream);
+    CUresult result = streams_follow(context, &mark);
+    streams_unlock();
     return result;
 }
 

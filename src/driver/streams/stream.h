@@ -2,13 +2,14 @@
  *
  * Work that has nothing to wait for runs at once on the caller's thread, which makes a launch cheap
  * and a run repeatable. A stream has a thread only while work is queued on it. Checkers judge order
- * by each work's VectorClock, which holds what CUDA promises and not what happened to come first.
+ * by each work's clock, which holds what CUDA promises and not what happened to come first.
  */
 #pragma once
 
 #include "driver/core/machine.h"
 #include "driver/core/slots.h"
 #include "driver/streams/node_list.h"
+#include "driver/streams/timeline.h"
 
 typedef struct Work Work;
 typedef struct Capture Capture;
@@ -23,13 +24,16 @@ struct Work {
     Origin origin;
     Stream *stream;
     Work *next;
+    /* Tells the observers what it will use, when it has to wait. May be null. */
+    void (*foresee)(const Work *work);
 };
 
-/* A place in a stream. It stays valid when the stream has gone. The zero value has been reached. */
+/* A place in a stream. It stays valid when the stream has gone. The zero value has been reached.
+ * One that is stored owns its clock: see mark_assign(). */
 typedef struct {
     const Stream *stream;
     uint64_t count;
-    VectorClock clock;
+    VectorClock *clock;
 } Mark;
 
 struct CUstream_st {
@@ -49,9 +53,9 @@ struct CUstream_st {
     CUlaunchMemSyncDomainMap domain_map;
     Capture *capture;
     NodeList frontier; /* in a capture: what its next work depends on */
-    VectorClock clock; /* of its latest work */
-    VectorClock departed,
-        departed_blocking;         /* in a legacy stream: of the context's former streams */
+    Progress progress;
+    VectorClock *departed,
+        *departed_blocking;        /* in a legacy stream: of the context's former streams */
     Mark gate;                     /* in a legacy stream: what all the context's work waits for */
     uint64_t submitted, completed; /* they carry on from the slot's former streams */
     Work *first, *last;
@@ -70,9 +74,13 @@ void stream_destroy(Stream *stream);
 CUresult stream_submit(Stream *stream, Work *work);
 bool stream_is_capturing(const Stream *stream);
 
-/* Waits for the work so far, but does not count the host as ordered after it. */
+/* These two wait for the work so far, but do not count the host as ordered after it. */
 void stream_drain(Stream *stream);
+void streams_drain(Context *context);
 void stream_synchronize(Stream *stream);
 void streams_synchronize(Context *context);
+/* Orders the stream's next work after all of the context's so far; and then the other way round. */
+CUresult stream_follow_context(Stream *stream, const Context *context);
+CUresult context_follow_stream(Context *context, const Stream *stream);
 /* Waits for the context's work, then destroys its streams, the legacy one too, and its events. */
 void streams_close(Context *context);

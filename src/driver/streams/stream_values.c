@@ -61,13 +61,16 @@ static bool is_met(const Operation *wait, void *word)
     }
 }
 
-/* Words that signal are meant to be shared, so the store is atomic and is no race. */
-static void write_word(const Operation *write, void *word)
+static Extent extent_of(const Operation *operation)
 {
-    Allocation *allocation = memory_find(write->address);
+    Allocation *allocation = memory_find(operation->address);
+    return (Extent){allocation, operation->address - allocation->address};
+}
 
-    ANNOUNCE(signalled, (Extent){allocation, write->address - allocation->address},
-             width_of(write));
+static void write_word(const Work *work, const Operation *write, void *word)
+{
+    ANNOUNCE(transferring, &(Transfer){&work->origin, extent_of(write), .size = width_of(write),
+                                       .kind = TRANSFER_SIGNAL});
     if (width_of(write) == sizeof(uint32_t))
         atomic_store((_Atomic uint32_t *)word, write->value);
     else
@@ -80,17 +83,15 @@ static bool try_operation(const Work *work, const Operation *operation)
 
     if (!word || work->context->sticky)
         return true;
-    if (!is_wait(operation)) {
-        write_word(operation, word);
-        return true;
-    }
-    if (!is_met(operation, word))
-        return false;
-    /* Who wrote the word is not known, so anything so far may be what the stream waited for. */
-    streams_lock();
-    stream_follow_all(work->stream);
-    streams_unlock();
-    return true;
+    ANNOUNCE(will_reach, extent_of(operation), width_of(operation));
+    bool is_done = !is_wait(operation) || is_met(operation, word);
+    if (!is_wait(operation))
+        write_word(work, operation, word);
+    else if (is_done)
+        ANNOUNCE(transferring, &(Transfer){&work->origin, .from = extent_of(operation),
+                                           .size = width_of(operation), .kind = TRANSFER_WAIT});
+    ANNOUNCE(host_left);
+    return is_done;
 }
 
 static bool run_values(Work *work, bool nonblocking)

@@ -1,71 +1,64 @@
 #include "driver/streams/timeline.h"
-#include "events/host.h"
 
-static VectorClock host;
-static _Atomic uint64_t waits;
-static uint32_t ticks[TIMELINE_COUNT], owners[TIMELINE_COUNT];
+#include "driver/streams/host_threads.h"
+#include "findings/failure.h"
 
-/* Carrying on a timeline claims to follow all that is on it, so the best is one where that is true.
- */
-static uint32_t spare_timeline(const VectorClock *after)
+#include <stdlib.h>
+
+enum { CANDIDATES = 8 };
+
+static Tick *latest; /* by timeline */
+static size_t timeline_count, capacity;
+
+static bool can_carry_on(const VectorClock *clock, uint64_t timeline)
 {
-    static uint32_t turn;
-
-    for (uint32_t line = 0; line < TIMELINE_COUNT; line++)
-        if (!owners[line] && vector_clock_follows(after, line, ticks[line]))
-            return line;
-    uint32_t best = ++turn % TIMELINE_COUNT;
-    for (uint32_t step = 1; step < TIMELINE_COUNT; step++)
-        if (owners[(turn + step) % TIMELINE_COUNT] < owners[best])
-            best = (turn + step) % TIMELINE_COUNT;
-    return best;
+    return timeline < timeline_count && vclock_follows(clock, (Moment){timeline, latest[timeline]});
 }
 
-uint32_t timeline_take(void)
+/* Reuse keeps clocks small in a program that makes a stream for each job. */
+static bool find_timeline(Progress *progress)
 {
-    uint32_t timeline = spare_timeline(&host);
+    static size_t turn;
 
-    owners[timeline]++;
-    return timeline;
+    for (size_t i = 0; i < MIN(CANDIDATES, timeline_count); i++)
+        if (can_carry_on(progress->clock, progress->timeline = ++turn % timeline_count))
+            return true;
+    if (timeline_count == capacity) {
+        Tick *larger = reallocarray(latest, 2 * capacity + CANDIDATES, sizeof *latest);
+        if (!larger)
+            return false;
+        latest = larger;
+        capacity = 2 * capacity + CANDIDATES;
+    }
+    latest[progress->timeline = timeline_count++] = 0;
+    return true;
 }
 
-void timeline_give_back(uint32_t timeline)
+void progress_tick(Progress *progress, Origin *origin)
 {
-    owners[timeline]--;
+    if (!host_order_is_kept())
+        return;
+    if (!can_carry_on(progress->clock, progress->timeline) && !find_timeline(progress)) {
+        report_failure("the host has too little memory to follow the order of streams");
+        return;
+    }
+    HostView view = host_view();
+    origin->thread = view.thread;
+    origin->moment = (Moment){progress->timeline, ++latest[progress->timeline]};
+    vclock_add_moment(&progress->clock, origin->moment);
+    vclock_assign(&origin->clock, progress->clock);
+    vclock_assign(&origin->awaited, view.awaited);
+    host_view_release(&view);
 }
 
-void vector_clock_tick(VectorClock *clock)
+void origin_retain(Origin *origin)
 {
-    clock->ticks[clock->timeline] = ++ticks[clock->timeline];
+    vclock_retain(origin->clock);
+    vclock_retain(origin->awaited);
 }
 
-void vector_clock_tick_branch(VectorClock *clock)
+void origin_release(Origin *origin)
 {
-    if (!vector_clock_follows(clock, clock->timeline, ticks[clock->timeline]))
-        clock->timeline = spare_timeline(clock);
-    vector_clock_tick(clock);
-}
-
-void vector_clock_catch_up(VectorClock *clock)
-{
-    for (uint32_t line = 0; line < TIMELINE_COUNT; line++)
-        if (line != clock->timeline)
-            clock->ticks[line] = ticks[line];
-}
-
-const VectorClock *host_clock(void)
-{
-    return &host;
-}
-
-void host_follow(const VectorClock *ended)
-{
-    vector_clock_join(&host, ended);
-    waits++;
-    ANNOUNCE(host_reached, &host);
-}
-
-uint64_t host_wait_count(void)
-{
-    return waits;
+    vclock_clear(&origin->clock);
+    vclock_clear(&origin->awaited);
 }

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     HeddleFftDescription description;
     Side in, out;
+    uint64_t work_area;
 } Transform;
 
 static bool is_double(cufftType type)
@@ -96,6 +97,9 @@ static CUresult check_arrays(const Routine *routine, const void *arguments)
     const Transform *transform = arguments;
     CUresult result = check_side(routine, &transform->in);
 
+    if (transform->work_area)
+        heddle_routine_use(routine, transform->work_area, "one cuFFT work area",
+                           "make a plan for each stream, with a work area of its own");
     return result == CUDA_SUCCESS ? check_side(routine, &transform->out) : result;
 }
 
@@ -170,6 +174,7 @@ static cufftResult execute(cufftHandle number, cufftType type, void *in, void *o
                       "use the cufftExec function that matches the plan's cufftType");
 
     Transform transform = transform_of(&handle->shape, direction, in, out);
+    transform.work_area = handle->work_area;
     if (transform.description.kind == HEDDLE_FFT_INVERSE && direction != CUFFT_INVERSE)
         return refuse(CUFFT_INVALID_VALUE, phrase("the direction is %d", direction).text,
                       "pass CUFFT_FORWARD or CUFFT_INVERSE");

@@ -48,7 +48,7 @@ cufftResult handle_create(cufftHandle *number)
     if (grown) {
         handles = grown;
         handles[handle_count] = handle;
-        *number = ++handle_count;
+        handle->work_area = *number = ++handle_count;
     }
     pthread_mutex_unlock(&lock);
     if (!grown)
@@ -91,10 +91,15 @@ cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream)
     return set_stream(handle_find(plan), stream);
 }
 
-/* libheddle finds its own scratch memory, so the program's is accepted and left alone. */
+/* libheddle finds its own scratch memory, so the program's only says which plans share theirs. */
 cufftResult cufftSetWorkArea(cufftHandle plan, void *workArea)
 {
-    return handle_find(plan) ? CUFFT_SUCCESS : CUFFT_INVALID_PLAN;
+    Handle *handle = handle_find(plan);
+
+    if (!handle)
+        return CUFFT_INVALID_PLAN;
+    handle->work_area = (uintptr_t)workArea;
+    return CUFFT_SUCCESS;
 }
 
 cufftResult cufftSetAutoAllocation(cufftHandle plan, int autoAllocate)

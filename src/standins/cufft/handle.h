@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     Shape shape; /* its rank is 0 until a plan has been made */
     CUstream stream;
+    uint64_t work_area; /* the program's, or else the handle's number; zero for none */
     /* cuFFT learns the direction and the placement only when it runs, so these are made then. */
     HeddleFftPlan *plans[2][2]; /* [is inverse][is in place] */
 } Handle;

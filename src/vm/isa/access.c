@@ -156,12 +156,17 @@ static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Plac
             access->offsets[l] = (uint32_t)(place.offset - base);
         }
     }
+    access->range = likely_range(access);
+    access->is_range = true;
+    FOR_ACTIVE (l, access->active)
+        access->is_range &= access->offsets[l] == range_offset(access->range, l);
     accesses->left &= ~access->active;
     accesses->started = true;
 }
 
 bool next_access(Warp *w, const Insn *in, Accesses *accesses, Access *access)
 {
+    end_access(w);
     while (accesses->left &= w->alive) {
         unsigned lane = first_lane(accesses->left);
         Place place = find_place(w->launch, lane, accesses->addresses[lane]);
@@ -197,15 +202,29 @@ uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, A
     Access access;
 
     addresses[lane] = address;
-    return next_access(w, in, &accesses, &access) ? access.data + access.offsets[lane] : NULL;
+    bool found = next_access(w, in, &accesses, &access);
+    end_access(w);
+    return found ? access.data + access.offsets[lane] : NULL;
 }
 
 void tell_access(Warp *w, const Insn *in, const Access *access)
 {
     const Observers *observers = &w->launch->observers;
 
-    for (unsigned i = 0; i < observers->count; i++)
-        if (observers->items[i]->spaces >> access->space & 1 &&
-            observers->items[i]->access(w->block->slots[i], access))
+    for (unsigned i = 0; i < observers->count; i++) {
+        if (!(observers->items[i]->spaces >> access->space & 1))
+            continue;
+        Wishes wishes = observers->items[i]->access(w->block->slots[i], access);
+        if (wishes & WISH_TRACE)
             start_tracing(w, i);
+        if (wishes & WISH_END)
+            w->awaits_end |= lane_bit(i);
+    }
+}
+
+void tell_access_ended(Warp *w)
+{
+    FOR_ACTIVE (i, w->awaits_end)
+        w->launch->observers.items[i]->end_access(w->block->slots[i]);
+    w->awaits_end = 0;
 }

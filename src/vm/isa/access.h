@@ -27,6 +27,31 @@ uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, A
                      uint32_t bytes);
 
 void tell_access(Warp *w, const Insn *in, const Access *access);
+void tell_access_ended(Warp *w);
+
+/* Once the bytes have been read or written. next_access() does it for the lanes that it last gave.
+ */
+static inline void end_access(Warp *w)
+{
+    if (UNLIKELY(w->awaits_end))
+        tell_access_ended(w);
+}
+
+/* The range that the access is, if it is any: its first two lanes decide. */
+static inline LaneRange likely_range(const Access *access)
+{
+    unsigned first = first_lane(access->active);
+    Mask others = access->active & (access->active - 1);
+    uint32_t stride = access->bytes;
+
+    if (others) {
+        uint32_t distance = access->offsets[first_lane(others)] - access->offsets[first];
+        unsigned lanes = first_lane(others) - first;
+        stride = LIKELY(lanes == 1) ? distance : distance / lanes;
+        stride = stride <= LONGEST_STRIDE ? stride : 0;
+    }
+    return (LaneRange){(int64_t)access->offsets[first] - (int64_t)(first * stride), stride};
+}
 
 static inline bool can_reach(const Launch *launch, const Allocation *allocation)
 {

@@ -20,6 +20,7 @@ typedef struct {
     const Insn *in;
     unsigned lane;
     State *state;
+    Mask *arrived; /* lanes that have arrived at it, of which observers have not been told */
 } Visit;
 
 typedef void Action(const Visit *visit);
@@ -30,6 +31,16 @@ static void tell(const Visit *visit, SyncKind kind, Mask lanes)
 
     if (visit->w->launch->hears_syncs)
         warp_tell(visit->w, (Sync){kind, visit->in->site, .lanes = lanes, .id = id});
+}
+
+static void tell_arrivals(const Visit *visit)
+{
+    if (!visit->arrived || !*visit->arrived)
+        return;
+    tell(visit,
+         visit->in->site->origin->op == OP_cp_arrive ? SYNC_COPIES_ARRIVE : SYNC_MBARRIER_ARRIVE,
+         *visit->arrived);
+    *visit->arrived = 0;
 }
 
 static uint32_t operand(const Visit *visit)
@@ -45,6 +56,7 @@ static void end_phase_if_due(const Visit *visit)
 
     if (state->pending || state->bytes_awaited)
         return;
+    tell_arrivals(visit);
     state->phase ^= 1;
     state->pending = state->expected;
     tell(visit, SYNC_MBARRIER_COMPLETE, lane_bit(visit->lane));
@@ -63,14 +75,14 @@ static void arrive(const Visit *visit)
         state->expected -= count;
     set_result_lane(visit->w, visit->in, 0, visit->lane, state->bits);
     state->pending -= count;
-    tell(visit, SYNC_MBARRIER_ARRIVE, lane_bit(visit->lane));
+    *visit->arrived |= lane_bit(visit->lane);
     end_phase_if_due(visit);
 }
 
 /* The copies have landed already, so raising the count and lowering it again cancel. */
 static void arrive_for_copies(const Visit *visit)
 {
-    tell(visit, SYNC_COPIES_ARRIVE, lane_bit(visit->lane));
+    *visit->arrived |= lane_bit(visit->lane);
     if (insn_has(visit->in->site->origin, MOD_NOINC)) {
         visit->state->pending--;
         end_phase_if_due(visit);
@@ -114,10 +126,18 @@ static Step update(Warp *w, const Insn *in, Mask active)
                          sizeof(State)};
     Access access;
 
-    while (next_access(w, in, &accesses, &access))
-        FOR_ACTIVE (l, access.active)
-            actions[in->site->origin->op](
-                &(Visit){w, in, l, (State *)(access.data + access.offsets[l])});
+    while (next_access(w, in, &accesses, &access)) {
+        Visit visit = {w, in, .arrived = &(Mask){0}};
+        FOR_ACTIVE (l, access.active) {
+            State *state = (State *)(access.data + access.offsets[l]);
+            if (state != visit.state)
+                tell_arrivals(&visit);
+            visit.lane = l;
+            visit.state = state;
+            actions[in->site->origin->op](&visit);
+        }
+        tell_arrivals(&visit);
+    }
     return warp_continue(w, in);
 }
 

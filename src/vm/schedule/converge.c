@@ -14,11 +14,11 @@ static Mask members_of(const Warp *w, const Insn *in, unsigned lane)
     return in->run == converge_warp ? ALL_LANES : member_masks(w, in)[lane];
 }
 
-static void tell_collective(Warp *w, const Insn *in, Mask party)
+static void tell_collective(Warp *w, const Insn *in, Mask party, Mask members)
 {
     const Observers *observers = &w->launch->observers;
     bool is_merged = in != w->launch->program->code + in->site->index, wants_trace;
-    Sync sync = {SYNC_COLLECTIVE, in->site, w->index, party, 0, is_merged ? NULL : w->banks,
+    Sync sync = {SYNC_COLLECTIVE, in->site, w->index, party, members, is_merged ? NULL : w->banks,
                  &wants_trace};
 
     for (unsigned i = 0; i < observers->count; i++) {
@@ -30,10 +30,10 @@ static void tell_collective(Warp *w, const Insn *in, Mask party)
     }
 }
 
-static Step run_together(Warp *w, const Insn *in, Mask party)
+static Step run_together(Warp *w, const Insn *in, Mask party, Mask members)
 {
     if (w->launch->hears_syncs)
-        tell_collective(w, in, party);
+        tell_collective(w, in, party, members);
     return in->inner(w, in, party);
 }
 
@@ -49,7 +49,7 @@ static void copy_lanes(void *to, const void *from, PtxType type, Mask lanes)
 }
 
 /* Brings the operands of several instructions into one, and takes the results back. */
-static void run_merged(Warp *w, const Group *parts, unsigned count, Mask party)
+static void run_merged(Warp *w, const Group *parts, unsigned count, Mask party, Mask members)
 {
     _Alignas(64) uint8_t scratch[INSN_SOURCES + INSN_RESULTS][OPERAND_BYTES] = {0};
     uint8_t *registers = w->banks[0];
@@ -65,7 +65,7 @@ static void run_merged(Warp *w, const Group *parts, unsigned count, Mask party)
             copy_lanes(scratch[i], reg(w, part->pc->src[i]), origin->src[i].type, part->lanes);
     }
     w->banks[0] = scratch[0];
-    run_together(w, &merged, party);
+    run_together(w, &merged, party, members);
     w->banks[0] = registers;
     for (const Group *part = parts; part < parts + count; part++) {
         const PtxInsn *origin = part->pc->site->origin;
@@ -95,7 +95,7 @@ static unsigned find_parts(const Warp *w, const Insn *in, Mask members, Group *p
     return count;
 }
 
-static void release(Warp *w, const Group *parts, unsigned count, Mask party)
+static void release(Warp *w, const Group *parts, unsigned count, Mask party, Mask members)
 {
     Mask running = w->running;
 
@@ -105,9 +105,9 @@ static void release(Warp *w, const Group *parts, unsigned count, Mask party)
     /* They count as running, so that a fault can stop them. */
     w->running |= party;
     if (count == 1)
-        run_together(w, parts[0].pc, party);
+        run_together(w, parts[0].pc, party, members);
     else
-        run_merged(w, parts, count, party);
+        run_merged(w, parts, count, party, members);
     for (const Group *part = parts; part < parts + count; part++)
         if (part->lanes & w->running)
             warp_park(w, part->lanes & w->running, part->pc + 1, GROUP_READY);
@@ -132,7 +132,7 @@ static bool release_one(Warp *w, bool forced)
                 continue;
             if (absent)
                 warp_fault(w, group->pc, party, (Fault){FAULT_ABSENT_MEMBER, .address = absent});
-            release(w, parts, count, party);
+            release(w, parts, count, party, members);
             return true;
         }
     }
@@ -172,11 +172,12 @@ Step converge_members(Warp *w, const Insn *in, Mask active)
         warp_fault(w, in, omitted,
                    (Fault){FAULT_MASK_OMITS_CALLER, .address = masks[first_lane(omitted)]});
     if (uniform && !(members & w->alive & ~active))
-        return run_together(w, in, active);
+        return run_together(w, in, active, members);
     return wait_for_others(w, in, active);
 }
 
 Step converge_warp(Warp *w, const Insn *in, Mask active)
 {
-    return active == w->alive ? run_together(w, in, active) : wait_for_others(w, in, active);
+    return active == w->alive ? run_together(w, in, active, ALL_LANES)
+                              : wait_for_others(w, in, active);
 }

@@ -59,6 +59,7 @@ static Step atom(Warp *w, const Insn *in, Mask active)
     else
         while (next_access(w, in, &accesses, &access))
             update_access(w, in, &access, access.active, before);
+    end_access(w);
     FOR_LANES (l)
         narrow[l] = (uint32_t)before[l];
     if (in->bytes == 8)

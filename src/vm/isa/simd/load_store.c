@@ -142,6 +142,7 @@ ALWAYS_INLINE Step load(Warp *w, const Insn *in, Mask active, PtxSpace space, ui
     if (UNLIKELY(!locate(w, in, active, space, bytes, ACCESS_LOAD, NULL, &access)))
         return load_carefully(w, in, active, out);
     gather(&access, active, bytes, out);
+    end_access(w);
     return STEP_NEXT;
 }
 
@@ -153,6 +154,7 @@ ALWAYS_INLINE Step store(Warp *w, const Insn *in, Mask active, PtxSpace space, u
     if (UNLIKELY(!locate(w, in, active, space, bytes, ACCESS_STORE, values, &access)))
         return store_carefully(w, in, active, values);
     scatter(&access, active, bytes, values);
+    end_access(w);
     return STEP_NEXT;
 }
 
@@ -400,6 +402,8 @@ SELECTOR(load_store)
     PtxSpace space = take_space(d);
 
     take_ordering(d);
+    if (!stores && d->ptx->qualifiers.proxy == PROXY_READ_ONLY)
+        take(d, MOD_PROXY);
     d->insn->bytes = width * type_bytes(d->type);
     d->insn->mode = space | type_is_signed(d->type) * SIGN_EXTENDS | size << ELEMENT_SHIFT;
     if (!size || count * size != d->insn->bytes || d->insn->bytes > MAX_LANE_BYTES)

@@ -56,6 +56,17 @@ ALWAYS_INLINE bool is_contiguous(const uint32_t offsets[WARP_SIZE], uint32_t byt
     return all_within(origins, offsets[0], 0, 1, active);
 }
 
+ALWAYS_INLINE void find_range(Access *access)
+{
+    uint32_t origins[WARP_SIZE];
+
+    access->range = likely_range(access);
+    FOR_LANES (l)
+        origins[l] = access->offsets[l] - l * access->range.stride;
+    access->is_range = access->contiguous ||
+                       all_within(origins, (uint32_t)access->range.start, 0, 1, access->active);
+}
+
 ALWAYS_INLINE bool locate_global(const Warp *w, const Insn *in, Mask active, uint32_t bytes,
                                  Access *access)
 {
@@ -162,6 +173,7 @@ ALWAYS_INLINE bool locate(Warp *w, const Insn *in, Mask active, PtxSpace space, 
         access->active = active;
         access->continues = false;
         access->stored = stored;
+        find_range(access);
         tell_access(w, in, access);
     }
     return true;

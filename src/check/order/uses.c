@@ -1,0 +1,100 @@
+#include "check/order/uses.h"
+
+#include <stdlib.h>
+
+static uint32_t target_of(const PtxFunction *function, const PtxInsn *branch)
+{
+    return function->blocks.items[branch->src[0].index].first;
+}
+
+/* A loop is contiguous, so a branch leaves one if it jumps back, or over a jump back that spans it.
+ */
+static bool controls_loop(const PtxFunction *function, uint32_t at)
+{
+    const PtxInsn *code = function->code.items;
+    uint32_t end =
+        code[at].op == OP_bra ? target_of(function, &code[at]) : (uint32_t)function->code.count;
+
+    for (uint32_t i = at + 1; i < end; i++)
+        if (code[i].op == OP_bra && target_of(function, &code[i]) <= at)
+            return true;
+    return end <= at;
+}
+
+static bool mark(uint8_t *uses, const PtxOperand *operand, unsigned use)
+{
+    if (operand->kind != OPERAND_REGISTER || !(use & ~uses[operand->index]))
+        return false;
+    uses[operand->index] |= use;
+    return true;
+}
+
+unsigned result_uses(const PtxInsn *in, const uint8_t *uses)
+{
+    unsigned use = 0;
+
+    for (unsigned i = 0; i < in->dst_count; i++)
+        use |= in->dst[i].kind == OPERAND_REGISTER ? uses[in->dst[i].index] : 0;
+    return use;
+}
+
+/* A value that is passed to another function may do anything. */
+static unsigned direct_use(const PtxInsn *in, unsigned source)
+{
+    if (in->implicit && in->op == OP_st && source)
+        return USE_ANY;
+    if (in->op == OP_atom && insn_has(in, MOD_CAS) && in->src[source].position == 2)
+        return USE_COMPARAND;
+    if (in->op == OP_brx)
+        return USE_BRANCH;
+    bool only_computes = insn_effects(in) == EFFECT_PURE || insn_effects(in) == EFFECT_WARP;
+    return only_computes || in->op == OP_bar_red ? 0 : USE_DATA;
+}
+
+static void mark_direct_uses(const PtxFunction *function, uint8_t *uses)
+{
+    for (uint32_t at = 0; at < function->code.count; at++) {
+        const PtxInsn *in = &function->code.items[at];
+        bool jumps = insn_effects(in) & (EFFECT_JUMPS | EFFECT_ENDS);
+        if (in->guard.kind == OPERAND_REGISTER && in->op != OP_label)
+            mark(uses, &in->guard,
+                 USE_BRANCH | (jumps && controls_loop(function, at) ? USE_LOOP : 0));
+        for (unsigned i = 0; i < in->src_count; i++)
+            mark(uses, &in->src[i], direct_use(in, i));
+    }
+}
+
+static bool pass_back(const PtxInsn *in, uint8_t *uses)
+{
+    unsigned use = result_uses(in, uses);
+    bool changed = false;
+
+    /* A compare-and-swap checks a value, and not a test that was made of one. */
+    if (in->op == OP_setp || in->op == OP_set)
+        use &= ~USE_COMPARAND;
+    for (unsigned i = 0; i < in->src_count && !(insn_effects(in) & EFFECT_UPDATES); i++)
+        changed |= mark(uses, &in->src[i], use);
+    return changed;
+}
+
+uint8_t *find_uses(const PtxFunction *function)
+{
+    const PtxInsn *code = function->code.items;
+    uint8_t *uses = calloc(function->registers.count + 1, 1);
+
+    if (!uses)
+        return NULL;
+    mark_direct_uses(function, uses);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (const PtxInsn *in = code + function->code.count; in-- > code;)
+            changed |= pass_back(in, uses);
+    }
+    return uses;
+}
+
+bool have_same_address(const PtxInsn *a, const PtxInsn *b)
+{
+    return a->src[0].kind == b->src[0].kind && a->src[0].index == b->src[0].index &&
+           a->src[0].symbol == b->src[0].symbol && a->src[0].value == b->src[0].value;
+}

@@ -1,0 +1,19 @@
+/* What the values that a function loads go on to do. */
+#pragma once
+
+#include "ptx/ir.h"
+
+typedef enum {
+    USE_BRANCH = 1,
+    USE_LOOP = 2,      /* it decides whether a loop goes on */
+    USE_COMPARAND = 4, /* of a compare-and-swap */
+    USE_DATA = 8,      /* it is stored, or is an address */
+    USE_ANY = 15,
+} Use;
+
+/* The set of uses of each register, for free(). Null if memory runs out. */
+uint8_t *find_uses(const PtxFunction *function);
+unsigned result_uses(const PtxInsn *in, const uint8_t *uses);
+
+/* Whether two loads or stores spell the same address. */
+bool have_same_address(const PtxInsn *a, const PtxInsn *b);

@@ -1,0 +1,183 @@
+/* The clocks that strong writes leave in memory for strong reads to find. An atomic adds to what is
+ * there, and a store replaces it. */
+#include "check/common/shadow.h"
+#include "check/races/races.h"
+
+typedef struct Flag {
+    struct Flag *next_in_line, *next_added;
+    VectorClock *clock; /* in global memory, what has been released to the grid */
+    uint64_t stores;    /* how many have replaced it */
+    ThreadKey releaser; /* one more than the thread whose own later stores leave it be, or zero */
+    uint8_t start, size;
+} Flag;
+
+typedef struct {
+    VectorClock *clock;
+    uint64_t stores; /* the flag's, when it was released */
+} BlockFlag;
+
+/* Some lanes' access to one place in a line. */
+typedef struct {
+    const Touch *touch;
+    Line *line;
+    unsigned start;
+} Place;
+
+static bool overlaps(const Place *place, const Flag *flag)
+{
+    return flag->start < place->start + place->touch->access->bytes &&
+           place->start < flag->start + flag->size;
+}
+
+static bool is_shared(const Place *place)
+{
+    return place->touch->access->space == SPACE_SHARED;
+}
+
+static bool has_block_flags(const Place *place)
+{
+    return !is_shared(place) && place->touch->slot->launch->roles->has_block_scope;
+}
+
+static void observe(const Place *place, Mask lanes)
+{
+    const Touch *touch = place->touch;
+    RaceSlot *slot = touch->slot;
+    uint32_t warp = touch->access->warp;
+
+    for (const Flag *flag = place->line->flags; flag; flag = flag->next_in_line) {
+        if (!overlaps(place, flag))
+            continue;
+        if (is_shared(place) || touch->role.scope == REACH_GRID)
+            order_observe(slot->order, warp, lanes, touch->role,
+                          is_shared(place) ? IN_BLOCK : IN_GRID, flag->clock);
+        const BlockFlag *own =
+            has_block_flags(place) ? map_get(&slot->block_flags, KEY_OF(flag)) : NULL;
+        if (own && own->stores == flag->stores)
+            order_observe(slot->order, warp, lanes, touch->role, IN_BLOCK, own->clock);
+    }
+}
+
+static Flag *flag_at(const Place *place, bool creates)
+{
+    Additions *additions = place->touch->additions;
+    Flag *flag = place->line->flags;
+
+    while (flag && (flag->start != place->start || flag->size != place->touch->access->bytes))
+        flag = flag->next_in_line;
+    if (flag || !creates || !(flag = pool_take(&additions->pool, sizeof *flag)))
+        return flag;
+    *flag = (Flag){place->line->flags, additions->flags, .start = place->start,
+                   .size = place->touch->access->bytes};
+    return place->line->flags = additions->flags = flag;
+}
+
+static void release_to_block(const Place *place, const Flag *flag, Mask lanes)
+{
+    RaceSlot *slot = place->touch->slot;
+    BlockFlag *own = map_obtain(&slot->arena, &slot->block_flags, KEY_OF(flag), sizeof *own, NULL);
+
+    if (!own) {
+        checkers_lack_memory();
+        return;
+    }
+    if (own->stores != flag->stores)
+        vclock_clear(&own->clock);
+    own->stores = flag->stores;
+    order_release(slot->order, place->touch->access->warp, lanes, place->touch->role, IN_BLOCK,
+                  &own->clock);
+}
+
+static void release(const Place *place, Mask lanes)
+{
+    const Touch *touch = place->touch;
+    Flag *flag = flag_at(place, true);
+
+    if (flag && touch->role.releases)
+        flag->releaser = touch->record.warp + last_lane(lanes) + 1;
+    if (flag && (is_shared(place) || touch->role.scope == REACH_GRID))
+        order_release(touch->slot->order, touch->access->warp, lanes, touch->role,
+                      is_shared(place) ? IN_BLOCK : IN_GRID, &flag->clock);
+    if (flag && has_block_flags(place))
+        release_to_block(place, flag, lanes);
+}
+
+static void overwrite(const Place *place, unsigned lane)
+{
+    bool is_strong_store = is_strong(place->touch->record.strength);
+
+    for (Flag *flag = place->line->flags; flag; flag = flag->next_in_line) {
+        if (!overlaps(place, flag) ||
+            (is_strong_store && flag->releaser == place->touch->record.warp + lane + 1))
+            continue;
+        vclock_clear(&flag->clock);
+        flag->releaser = 0;
+        flag->stores++;
+    }
+}
+
+static Mask releasing_lanes(const Touch *touch, Mask lanes)
+{
+    Mask releasing = touch->role.releases ? lanes : 0;
+
+    FOR_COHORTS (cohort, &touch->slot->order->warps[touch->access->warp], lanes)
+        if (cohort->fenced_at[IN_BLOCK] || cohort->knowledge.fenced[IN_BLOCK])
+            releasing |= cohort->lanes & lanes;
+    return releasing;
+}
+
+/* The lanes of an atomic take turns, and each reads what those before it wrote. */
+static void update(const Place *place, Mask lanes)
+{
+    Mask releasing = releasing_lanes(place->touch, lanes);
+
+    if (!place->touch->role.observes) {
+        if (releasing)
+            release(place, releasing);
+        return;
+    }
+    FOR_ACTIVE (l, releasing) {
+        Mask so_far = lanes & (ALL_LANES >> (WARP_SIZE - 1 - l));
+        observe(place, so_far);
+        release(place, lane_bit(l));
+        lanes &= ~so_far;
+    }
+    if (lanes)
+        observe(place, lanes);
+}
+
+void pass_clocks(const Touch *touch, Line *line, Mask lanes)
+{
+    const Access *access = touch->access;
+    Place place = {touch, line,
+                   (shadow_base(access) + lane_offset(access, first_lane(lanes))) % LINE_BYTES};
+
+    if (access->kind == ACCESS_ATOMIC) {
+        update(&place, lanes);
+    } else if (access->kind == ACCESS_STORE) {
+        Mask last = lane_bit(last_lane(lanes));
+        overwrite(&place, last_lane(lanes));
+        if (is_strong(touch->record.strength) && releasing_lanes(touch, last))
+            release(&place, last);
+    } else if (touch->role.observes) {
+        observe(&place, lanes);
+    }
+}
+
+void forget_block_flags(RaceSlot *slot)
+{
+    size_t cursor = 0;
+
+    for (BlockFlag *flag; (flag = map_next(&slot->block_flags, &cursor));)
+        vclock_clear(&flag->clock);
+    arena_release(&slot->arena);
+    slot->block_flags = (Map){0};
+}
+
+void release_additions(Additions *additions)
+{
+    for (Flag *flag = additions->flags; flag; flag = flag->next_added)
+        vclock_clear(&flag->clock);
+    additions->flags = NULL;
+    pool_empty(&additions->pool);
+}

@@ -1,0 +1,372 @@
+/* A block's shared memory, whose accesses are all forgotten at each of its barriers.
+ *
+ * Between two barriers most of it is only read, so reads are put off until a store comes near. An
+ * asynchronous copy races with everything until it is waited for, and is a store from then on. */
+#include "check/common/shadow.h"
+#include "check/races/races.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DEFERRED_READS = 1 << 14 };
+
+/* A bit for each 64th of the memory. */
+typedef uint64_t Regions;
+
+typedef struct {
+    const Site *site;
+    Tick tick;
+    Regions regions;
+    LaneRange range;
+    Mask active;
+    uint8_t warp, bytes;
+    bool is_range;
+    uint32_t offsets[WARP_SIZE]; /* unless it is a range */
+} Deferred;
+
+typedef struct {
+    Deferred store;
+    uint32_t groups[WARP_SIZE];
+    Mask tracked;      /* the lanes that an mbarrier waits for */
+    uint32_t mbarrier; /* which */
+    bool has_completed;
+} Copy;
+
+typedef struct {
+    const Site *site; /* null unless a copy is on its way to the word */
+    uint32_t thread;
+} Flight;
+
+typedef struct SharedMemory {
+    Shadow *shadow;
+    Additions additions;
+    uint32_t bytes;
+    unsigned region_shift;
+    Regions written, deferred, awaited;
+    VECTOR(Deferred) reads;
+    VECTOR(Copy) copies;
+    Flight *flights; /* by word */
+    uint32_t committed[MAX_BLOCK_THREADS];
+} SharedMemory;
+
+SharedMemory *shared_create(uint32_t bytes)
+{
+    SharedMemory *shared = calloc(1, sizeof *shared);
+
+    if (!shared || !(shared->shadow = shadow_create(bytes))) {
+        free(shared);
+        return NULL;
+    }
+    shared->bytes = bytes;
+    while (bytes > 64U << shared->region_shift)
+        shared->region_shift++;
+    return shared;
+}
+
+void shared_destroy(SharedMemory *shared)
+{
+    if (!shared)
+        return;
+    release_additions(&shared->additions);
+    pool_release(&shared->additions.pool);
+    shadow_free(shared->shadow);
+    free(shared->reads.items);
+    free(shared->copies.items);
+    free(shared->flights);
+    free(shared);
+}
+
+void shared_forget(SharedMemory *shared, bool block_ends)
+{
+    shadow_empty(shared->shadow);
+    release_additions(&shared->additions);
+    shared->written = shared->deferred = shared->reads.count = 0;
+    if (block_ends && shared->copies.count) {
+        memset(shared->flights, 0, DIVIDE_UP(shared->bytes, WORD_BYTES) * sizeof(Flight));
+        shared->awaited = shared->copies.count = 0;
+    }
+}
+
+VECTORISED static void find_extent(const Access *access, uint32_t *low, uint32_t *high)
+{
+    uint32_t least = UINT32_MAX, most = 0;
+
+    FOR_LANES (l) {
+        uint32_t absent = (access->active >> l & 1) - 1;
+        least = MIN(least, access->offsets[l] | absent);
+        most = MAX(most, access->offsets[l] & ~absent);
+    }
+    *low = least;
+    *high = most;
+}
+
+static Regions regions_of(const SharedMemory *shared, const Access *access)
+{
+    uint32_t low = range_offset(access->range, first_lane(access->active));
+    uint32_t high = range_offset(access->range, last_lane(access->active));
+
+    if (!access->is_range)
+        find_extent(access, &low, &high);
+    return (UINT64_C(2) << ((high + access->bytes - 1) >> shared->region_shift)) -
+           (UINT64_C(1) << (low >> shared->region_shift));
+}
+
+static bool make_room(void *items, size_t count, size_t *capacity, size_t size)
+{
+    void *larger = count < *capacity ? NULL : realloc(*(void **)items, (2 * count + 8) * size);
+
+    if (larger) {
+        *(void **)items = larger;
+        *capacity = 2 * count + 8;
+    }
+    return count < *capacity;
+}
+
+#define MAKE_ROOM(vector)                                                                          \
+    make_room((void *)&(vector).items, (vector).count, &(vector).capacity, sizeof *(vector).items)
+
+static void defer(Deferred *deferred, const Touch *touch, Regions regions)
+{
+    const Access *access = touch->access;
+
+    deferred->site = access->site;
+    deferred->tick = touch->record.tick;
+    deferred->regions = regions;
+    deferred->range = access->range;
+    deferred->active = access->active;
+    deferred->warp = access->warp;
+    deferred->bytes = access->bytes;
+    deferred->is_range = access->is_range;
+    if (!access->is_range)
+        memcpy(deferred->offsets, access->offsets, sizeof deferred->offsets);
+}
+
+static uint32_t deferred_offset(const Deferred *deferred, unsigned lane)
+{
+    return deferred->is_range ? range_offset(deferred->range, lane) : deferred->offsets[lane];
+}
+
+static void record_deferred(RaceSlot *slot, const Deferred *deferred, AccessKind kind)
+{
+    Access access;
+
+    access.site = deferred->site;
+    access.warp = deferred->warp;
+    access.kind = kind;
+    access.space = SPACE_SHARED;
+    access.bytes = deferred->bytes;
+    access.active = deferred->active;
+    access.is_range = deferred->is_range;
+    access.range = deferred->range;
+    access.allocation = NULL;
+    access.base = 0;
+    access.stored = NULL;
+    if (!deferred->is_range)
+        memcpy(access.offsets, deferred->offsets, sizeof access.offsets);
+    Touch touch = touch_for(slot, &access, deferred->tick);
+    touch.shadow = slot->shared->shadow;
+    touch.additions = &slot->shared->additions;
+    touch.does = TOUCH_RECORDS;
+    touch_shadow(&touch);
+}
+
+/* Each lane's reads of a word must be recorded in order, so none is left behind an earlier one. */
+static void record_deferred_reads(RaceSlot *slot)
+{
+    SharedMemory *shared = slot->shared;
+
+    FOR_EACH (read, shared->reads)
+        record_deferred(slot, read, ACCESS_LOAD);
+    shared->deferred = shared->reads.count = 0;
+}
+
+static bool defer_read(const Touch *touch, Regions regions)
+{
+    SharedMemory *shared = touch->slot->shared;
+
+    if (shared->reads.count == MOST_DEFERRED_READS)
+        record_deferred_reads(touch->slot);
+    if (!MAKE_ROOM(shared->reads))
+        return false;
+    defer(&shared->reads.items[shared->reads.count++], touch, regions);
+    shared->deferred |= regions;
+    return true;
+}
+
+static void compare_with_flights(const Touch *touch)
+{
+    const Access *access = touch->access;
+    const SharedMemory *shared = touch->slot->shared;
+
+    FOR_ACTIVE (l, access->active) {
+        uint32_t offset = lane_offset(access, l);
+        const Flight *flight = &shared->flights[offset / WORD_BYTES];
+        const Flight *end = flight + DIVIDE_UP(access->bytes, WORD_BYTES);
+        while (flight < end && !flight->site)
+            flight++;
+        if (flight == end || (access->stored &&
+                              memcmp(access->stored + (size_t)l * access->bytes,
+                                     access->data + offset, access->bytes) == 0 &&
+                              touch->role.is_async))
+            continue;
+        add_race(touch, &(Conflict){l, flight->site, touch->slot->order->block + flight->thread,
+                                    true, CAUSE_COPY_IN_FLIGHT});
+    }
+}
+
+static void set_flights(SharedMemory *shared, const Deferred *store, const Site *site)
+{
+    FOR_ACTIVE (l, store->active)
+        for (uint32_t at = 0; at < store->bytes; at += WORD_BYTES)
+            shared->flights[(deferred_offset(store, l) + at) / WORD_BYTES] =
+                (Flight){site, store->warp * WARP_SIZE + l};
+}
+
+static bool start_copy(const Touch *touch, Regions regions)
+{
+    SharedMemory *shared = touch->slot->shared;
+
+    if (!shared->flights)
+        shared->flights = calloc(DIVIDE_UP(shared->bytes, WORD_BYTES), sizeof(Flight));
+    if (!shared->flights || !MAKE_ROOM(shared->copies)) {
+        checkers_lack_memory();
+        return false;
+    }
+    Copy *copy = &shared->copies.items[shared->copies.count++];
+    defer(&copy->store, touch, regions);
+    memcpy(copy->groups, &shared->committed[(size_t)touch->access->warp * WARP_SIZE],
+           sizeof copy->groups);
+    copy->tracked = 0;
+    copy->has_completed = false;
+    set_flights(shared, &copy->store, copy->store.site);
+    shared->awaited |= regions;
+    return true;
+}
+
+void shared_access(Touch *touch)
+{
+    SharedMemory *shared = touch->slot->shared;
+    Regions regions = regions_of(shared, touch->access);
+    bool reads = touch->access->kind == ACCESS_LOAD;
+
+    if (regions & shared->awaited)
+        compare_with_flights(touch);
+    if (reads && !(regions & shared->written) && !is_strong(touch->record.strength) &&
+        defer_read(touch, regions))
+        return;
+    if (regions & shared->deferred)
+        record_deferred_reads(touch->slot);
+    touch->shadow = shared->shadow;
+    touch->additions = &shared->additions;
+    if (!reads && touch->role.is_async && start_copy(touch, regions))
+        touch->does = TOUCH_COMPARES;
+    else if (!reads)
+        shared->written |= regions;
+    if (shared->shadow->has_saturated)
+        skip_saturated(touch);
+    touch_shadow(touch);
+}
+
+/* It becomes a store by the threads that issued it; or, for an mbarrier, by one that has waited. */
+static void land(RaceSlot *slot, const Copy *copy, Mask lanes, const Sync *sync)
+{
+    SharedMemory *shared = slot->shared;
+    Deferred store = copy->store;
+
+    store.active = lanes;
+    store.tick = slot->order->tick;
+    set_flights(shared, &store, NULL);
+    if (store.regions & shared->deferred)
+        record_deferred_reads(slot);
+    shared->written |= store.regions;
+    if (sync->kind == SYNC_COPIES_WAIT) {
+        record_deferred(slot, &store, ACCESS_STORE);
+        return;
+    }
+    store.warp = sync->warp;
+    store.active = lane_bit(first_lane(sync->lanes));
+    store.is_range = true;
+    FOR_ACTIVE (l, lanes) {
+        store.range = (LaneRange){(int64_t)deferred_offset(&copy->store, l) -
+                                      (int64_t)first_lane(sync->lanes) * store.bytes,
+                                  store.bytes};
+        record_deferred(slot, &store, ACCESS_STORE);
+    }
+}
+
+static Mask lanes_landed(const SharedMemory *shared, const Copy *copy, const Sync *sync)
+{
+    const uint32_t *committed = &shared->committed[(size_t)sync->warp * WARP_SIZE];
+    Mask landed = 0;
+
+    if (sync->kind == SYNC_MBARRIER_PASS)
+        return copy->has_completed && copy->mbarrier == sync->id
+                   ? copy->tracked & copy->store.active
+                   : 0;
+    FOR_ACTIVE (l, copy->store.warp == sync->warp ? copy->store.active & sync->lanes : 0)
+        landed |= committed[l] - copy->groups[l] > sync->id ? lane_bit(l) : 0;
+    return landed;
+}
+
+static void land_copies(RaceSlot *slot, const Sync *sync)
+{
+    SharedMemory *shared = slot->shared;
+    size_t kept = 0;
+    bool any = false;
+
+    shared->awaited = 0;
+    FOR_EACH (copy, shared->copies) {
+        Mask landed = lanes_landed(shared, copy, sync);
+        if (landed)
+            land(slot, copy, landed, sync);
+        any |= landed != 0;
+        if (!(copy->store.active &= ~landed))
+            continue;
+        shared->awaited |= copy->store.regions;
+        if (copy != &shared->copies.items[kept++])
+            shared->copies.items[kept - 1] = *copy;
+    }
+    shared->copies.count = kept;
+    if (any && sync->kind == SYNC_MBARRIER_PASS)
+        order_land_in_phase(slot->order, sync);
+}
+
+/* A copy that two mbarriers wait for has landed when the first has seen it. */
+static void track_copies(SharedMemory *shared, const Sync *sync)
+{
+    for (size_t i = 0, count = shared->copies.count; i < count; i++) {
+        Copy *copy = &shared->copies.items[i];
+        Mask lanes = copy->store.active & sync->lanes & ~copy->tracked;
+        if (copy->store.warp != sync->warp || !lanes)
+            continue;
+        if (copy->tracked && (copy->mbarrier != sync->id || copy->has_completed)) {
+            if (!MAKE_ROOM(shared->copies))
+                continue;
+            copy = &shared->copies.items[shared->copies.count++];
+            *copy = shared->copies.items[i];
+            copy->store.active &= ~copy->tracked;
+            shared->copies.items[i].store.active &= copy->tracked;
+            copy->tracked = copy->has_completed = 0;
+        }
+        copy->tracked |= lanes;
+        copy->mbarrier = sync->id;
+    }
+}
+
+void shared_sync(RaceSlot *slot, const Sync *sync)
+{
+    SharedMemory *shared = slot->shared;
+
+    if (sync->kind == SYNC_COPIES_COMMIT)
+        FOR_ACTIVE (l, sync->lanes)
+            shared->committed[sync->warp * WARP_SIZE + l]++;
+    if (!shared->copies.count)
+        return;
+    if (sync->kind == SYNC_COPIES_ARRIVE)
+        track_copies(shared, sync);
+    if (sync->kind == SYNC_COPIES_WAIT || sync->kind == SYNC_MBARRIER_PASS)
+        land_copies(slot, sync);
+    if (sync->kind == SYNC_MBARRIER_COMPLETE)
+        FOR_EACH (copy, shared->copies)
+            copy->has_completed |= copy->tracked && copy->mbarrier == sync->id;
+}

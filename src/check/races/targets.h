@@ -1,0 +1,16 @@
+/* Which allocations a launch may write, worked out from where its stores' addresses come from.
+ * Reads of any other cannot race, and most reads are of those. */
+#pragma once
+
+#include "events/kernel.h"
+
+enum { MOST_TARGET_PARAMETERS = 56 };
+
+typedef struct {
+    bool everything, variables, arrays;
+    unsigned count;
+    uint64_t serials[MOST_TARGET_PARAMETERS];
+} Targets;
+
+void find_targets(const LaunchInfo *launch, Targets *targets);
+bool is_target(const Targets *targets, const Allocation *allocation);

@@ -1,0 +1,406 @@
+/* Gathers the bytes that a launch uses in each allocation, and adds them to the history at its end.
+ */
+#include "base/map.h"
+#include "check/checkers.h"
+#include "check/common/shadow.h"
+#include "check/common/stores.h"
+#include "check/order/roles.h"
+#include "check/streams/streams.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct {
+    _Atomic uint64_t bits[CHUNK_WORDS];
+    _Atomic uint32_t site; /* the first in the code */
+} Marks;
+
+typedef struct {
+    uint64_t serial, manner;
+} FootprintKey;
+
+/* What a launch does in one manner to one allocation. */
+typedef struct Footprint {
+    FootprintKey key;
+    Allocation *allocation;
+    SparseArray chunks; /* of pointers to marks */
+    struct Footprint *next;
+} Footprint;
+
+typedef struct {
+    const LaunchInfo *info;
+    const Roles *roles;
+    uint64_t began;
+    pthread_mutex_t lock; /* of the rest */
+    Arena arena;
+    Map by_key;
+    Footprint *footprints; /* in the order of their keys */
+    bool has_pins;
+} StreamLaunch;
+
+typedef struct {
+    StreamLaunch *launch;
+    bool has_awaited;
+    Footprint *recent[32];
+} StreamSlot;
+
+/* A kernel reaches registered memory by the host's own addresses. */
+static void pin_for_launch(StreamLaunch *launch, Allocation *allocation)
+{
+    streams_checker_lock();
+    History *history = history_of(allocation);
+    if (history)
+        pin(stretch_of(history, 0, allocation->size), launch);
+    launch->has_pins = true;
+    streams_checker_unlock();
+}
+
+static bool open_footprint(StreamLaunch *launch, Footprint *footprint)
+{
+    Footprint **link = &launch->footprints;
+    FootprintKey key = footprint->key;
+
+    if (!sparse_open(&footprint->chunks, chunk_count(footprint->allocation), sizeof(Marks *)))
+        return false;
+    while (*link && ((*link)->key.serial > key.serial ||
+                     ((*link)->key.serial == key.serial && (*link)->key.manner > key.manner)))
+        link = &(*link)->next;
+    footprint->next = *link;
+    *link = footprint;
+    if (footprint->allocation->kind == MEMORY_REGISTERED)
+        pin_for_launch(launch, footprint->allocation);
+    return true;
+}
+
+static Footprint *find_footprint(StreamLaunch *launch, Allocation *allocation, unsigned manner)
+{
+    FootprintKey key = {allocation->serial, manner};
+    bool is_new;
+
+    pthread_mutex_lock(&launch->lock);
+    Footprint *footprint =
+        map_obtain(&launch->arena, &launch->by_key, KEY_OF(key), sizeof *footprint, &is_new);
+    if (is_new) {
+        *footprint = (Footprint){key, allocation};
+        open_footprint(launch, footprint);
+    }
+    pthread_mutex_unlock(&launch->lock);
+    if (!footprint)
+        checkers_lack_memory();
+    return footprint && footprint->chunks.leaves ? footprint : NULL;
+}
+
+static Marks *add_marks(const Footprint *footprint, size_t chunk, uint32_t site)
+{
+    Marks *_Atomic *place = sparse_obtain(&footprint->chunks, chunk);
+    Marks *marks = place ? *place : NULL, *made = place && !marks ? calloc(1, sizeof *made) : NULL;
+
+    if (made) {
+        atomic_store_explicit(&made->site, site, memory_order_relaxed);
+        if (atomic_compare_exchange_strong(place, &marks, made))
+            return made;
+        free(made);
+    }
+    if (!marks)
+        checkers_lack_memory();
+    for (uint32_t first = marks ? marks->site : 0;
+         site < first && !atomic_compare_exchange_weak(&marks->site, &first, site);) {
+    }
+    return marks;
+}
+
+ALWAYS_INLINE Marks *marks_at(const Footprint *footprint, size_t chunk, uint32_t site)
+{
+    Marks *_Atomic *place = sparse_find(&footprint->chunks, chunk);
+    Marks *marks = place ? *place : NULL;
+
+    return LIKELY(marks && marks->site <= site) ? marks : add_marks(footprint, chunk, site);
+}
+
+/* `word` counts from the start of the first chunk. */
+ALWAYS_INLINE void set_bits(const Footprint *footprint, uint64_t word, uint64_t bits, uint32_t site)
+{
+    Marks *marks = marks_at(footprint, word / CHUNK_WORDS, site);
+    _Atomic uint64_t *place = marks ? &marks->bits[word % CHUNK_WORDS] : NULL;
+
+    if (place && bits == UINT64_MAX)
+        atomic_store_explicit(place, bits, memory_order_relaxed);
+    else if (place && bits & ~*place)
+        atomic_fetch_or_explicit(place, bits, memory_order_relaxed);
+}
+
+static void mark_run(const Footprint *footprint, uint64_t at, uint64_t end, uint32_t site)
+{
+    for (uint64_t count; at < end; at += count) {
+        count = MIN(end - at, 64 - at % 64);
+        set_bits(footprint, at / 64, UINT64_MAX >> (64 - count) << at % 64, site);
+    }
+}
+
+static void mark(StreamSlot *slot, const Access *access, Mask lanes, unsigned manner)
+{
+    Allocation *allocation = access->allocation;
+    Footprint **recent =
+        &slot->recent[(allocation->serial * 7 + manner + manner / 16) % COUNT_OF(slot->recent)];
+
+    if (UNLIKELY(!*recent || (*recent)->key.serial != allocation->serial ||
+                 (*recent)->key.manner != manner) &&
+        !(*recent = find_footprint(slot->launch, allocation, manner)))
+        return;
+    uint64_t base = chunk_skew(allocation) + access->base, word = 0, bits = 0;
+    uint64_t lane_bits = UINT64_MAX >> (64 - access->bytes);
+    uint32_t site = access->site->index;
+    Mask run = lanes >> first_lane(lanes);
+    if (access->is_range && access->range.stride <= access->bytes && !(run & (run + 1))) {
+        mark_run(*recent, base + range_offset(access->range, first_lane(lanes)),
+                 base + range_offset(access->range, last_lane(lanes)) + access->bytes, site);
+        return;
+    }
+    FOR_ACTIVE (l, lanes) {
+        uint64_t at = base + lane_offset(access, l);
+        if (bits && at / 64 != word) {
+            set_bits(*recent, word, bits, site);
+            bits = 0;
+        }
+        word = at / 64;
+        bits |= lane_bits << at % 64;
+    }
+    set_bits(*recent, word, bits, site);
+}
+
+static unsigned strong_manner(const Access *access, Role role)
+{
+    const PtxQualifiers *qualifiers = &access->site->origin->qualifiers;
+    bool is_system = qualifiers->scope == SCOPE_SYSTEM || qualifiers->order == ORDER_VOLATILE;
+
+    return MANNER_STRONG | (is_system ? MANNER_SYSTEM : 0) |
+           (role.awaits ? MANNER_AWAITS | MANNER_LATE : 0);
+}
+
+static Wishes on_access(void *state, const Access *access)
+{
+    StreamSlot *slot = state;
+    Role role = slot->launch->roles->of[access->site->index];
+    unsigned manner =
+        (access->kind == ACCESS_LOAD ? 0 : MANNER_WRITES) | (slot->has_awaited ? MANNER_LATE : 0);
+    Mask unchanged = 0;
+
+    if (is_strong(role.in_global) && role.in_global != STRENGTH_BLOCK) {
+        manner |= strong_manner(access, role);
+        slot->has_awaited |= role.awaits;
+    } else if (role.feeds_swap && role.in_global == STRENGTH_PEEK) {
+        manner |= MANNER_STRONG | MANNER_SYSTEM;
+    } else if (access->stored && access->allocation->kind != MEMORY_REGISTERED) {
+        unchanged = lanes_unchanged(access);
+    }
+    if (unchanged)
+        mark(slot, access, unchanged, manner | MANNER_REPEATS);
+    if (access->active & ~unchanged)
+        mark(slot, access, access->active & ~unchanged, manner);
+    return WISH_NOTHING;
+}
+
+static void *begin_launch(const LaunchInfo *info)
+{
+    const Roles *roles = kernel_roles(info->kernel);
+    StreamLaunch *launch = roles ? malloc(sizeof *launch) : NULL;
+
+    if (launch)
+        *launch = (StreamLaunch){info, roles, stream_time(), PTHREAD_MUTEX_INITIALIZER};
+    return launch;
+}
+
+static void *open_slot(void *launch)
+{
+    StreamSlot *slot = calloc(1, sizeof *slot);
+
+    if (slot)
+        slot->launch = launch;
+    return slot;
+}
+
+static void begin_block(void *slot, uint64_t block)
+{
+    ((StreamSlot *)slot)->has_awaited = false;
+}
+
+static void close_slot(void *launch, void *slot)
+{
+    free(slot);
+}
+
+#define FOR_MARKED(chunk, footprint)                                                               \
+    for (size_t chunk = next_marked(footprint, 0); (chunk) < (footprint)->chunks.count;            \
+         (chunk) = next_marked(footprint, (chunk) + 1))
+
+static Marks *marks_of(const Footprint *footprint, size_t chunk)
+{
+    Marks *_Atomic *place = sparse_find(&footprint->chunks, chunk);
+    return place ? *place : NULL;
+}
+
+static size_t next_marked(const Footprint *footprint, size_t chunk)
+{
+    while ((chunk = sparse_next(&footprint->chunks, chunk)) < footprint->chunks.count &&
+           !marks_of(footprint, chunk))
+        chunk++;
+    return chunk;
+}
+
+/* A launch at its end. */
+typedef struct {
+    const StreamLaunch *launch;
+    Entry entry;
+    const Site *site; /* the latest whose line has been kept */
+    const SourceLine *line;
+} Ending;
+
+/* Records outlive the launch, and perhaps its module. */
+static Piece piece_of(Ending *ending, const Footprint *footprint, size_t chunk)
+{
+    Marks *marks = marks_of(footprint, chunk);
+    const Site *site = &ending->launch->info->kernel->sites[marks->site];
+
+    if (site != ending->site)
+        ending->line = source_line_keep(site->origin->location);
+    ending->site = site;
+    return (Piece){NULL,
+                   ending->entry.work,
+                   ending->line,
+                   site->origin->line,
+                   footprint->key.manner,
+                   bytes_of_bits((uint64_t *)marks->bits)};
+}
+
+static History *live_history(const Footprint *footprint)
+{
+    Allocation *allocation = footprint->allocation;
+    return allocation->serial == footprint->key.serial ? history_of(allocation) : NULL;
+}
+
+/* Returns whether the kernel and the host may signal to each other. */
+static bool find_signals(Ending *ending, const Footprint *footprint, History *history)
+{
+    const unsigned signal = MANNER_SYSTEM | MANNER_WRITES;
+    WorkRecord *work = ending->entry.work;
+    unsigned manner = footprint->key.manner;
+    bool is_hosts = host_can_use(history->allocation) && manner & MANNER_SYSTEM;
+
+    FOR_MARKED (chunk, footprint) {
+        Piece piece = piece_of(ending, footprint, chunk);
+        history_find_signals(history, chunk, &piece);
+    }
+    if (is_hosts && manner & MANNER_AWAITS)
+        add_edge(work, all_awaited(), false);
+    if (is_hosts && (manner & signal) == signal && ending->launch->roles->releases_to_host)
+        signal_host(work->origin.clock);
+    return is_hosts && manner & MANNER_AWAITS;
+}
+
+static void add_footprint(Ending *ending, const Footprint *footprint, History *history)
+{
+    Stretch stretch = {history, SIZE_MAX, 0};
+
+    FOR_MARKED (chunk, footprint) {
+        Piece piece = piece_of(ending, footprint, chunk);
+        history_add(&ending->entry, history, chunk, &piece);
+        stretch = (Stretch){history, MIN(stretch.low, chunk), chunk + 1};
+    }
+    if (stretch.high && !(footprint->key.manner & MANNER_SYSTEM))
+        guard(ending->entry.work, stretch);
+}
+
+static bool clashes_with(Ending *ending, const Footprint *footprint, const EarlyTouch *touch)
+{
+    Extent extent = {footprint->allocation, touch->offset};
+    unsigned manner = footprint->key.manner, first;
+
+    if (footprint->key.serial != touch->serial || manner & MANNER_SYSTEM ||
+        !(touch->writes || manner & MANNER_WRITES))
+        return false;
+    size_t chunk = (chunk_skew(extent.allocation) + extent.offset) / CHUNK_BYTES;
+    if (!marks_of(footprint, chunk))
+        return false;
+    Piece piece = piece_of(ending, footprint, chunk);
+    ByteSet touched = bytes_in_chunk(extent, touch->size, chunk);
+    if (!bytes_overlap(&piece.bytes, &touched, &first))
+        return false;
+    report_host_race(extent.allocation, party_of(&piece), touch, false);
+    return true;
+}
+
+/* The host went on while the kernel waited for its turn, or ran on its stream's thread. */
+static void judge_early_touches(Ending *ending)
+{
+    for (const EarlyTouch *touch = ending->entry.work->touches; touch; touch = touch->next)
+        for (const Footprint *each = ending->launch->footprints; each; each = each->next)
+            if (live_history(each) && clashes_with(ending, each, touch))
+                return;
+}
+
+static void drop_foreseen(WorkRecord *work)
+{
+    for (const Stretch *each = work->guarded; each && each < work->guarded + work->guarded_count;
+         each++) {
+        for (size_t chunk = each->low; chunk < each->high; chunk++)
+            history_drop_foreseen(each->history, chunk, work);
+        refresh_guards(*each);
+    }
+}
+
+static void add_launch(const StreamLaunch *launch, WorkRecord *work)
+{
+    Ending ending = {launch, {work}};
+    bool awaits_host = false;
+    History *history;
+
+    work->kernel = source_name_keep(launch->info->kernel->function->symbol->name);
+    work->device = launch->info->device;
+    work->began = launch->began;
+    work->ended = stream_time();
+    work->can_signal = launch->roles->reach == REACH_GRID;
+    drop_foreseen(work);
+    for (const Footprint *each = launch->footprints; each; each = each->next)
+        if (each->key.manner & (MANNER_STRONG | MANNER_WRITES) && (history = live_history(each)))
+            awaits_host |= find_signals(&ending, each, history);
+    if (!awaits_host && !host_was_told(work))
+        judge_early_touches(&ending);
+    for (const Footprint *each = launch->footprints; each; each = each->next)
+        if ((history = live_history(each)))
+            add_footprint(&ending, each, history);
+    entry_end(&ending.entry);
+}
+
+static void end_launch(void *state)
+{
+    StreamLaunch *launch = state;
+
+    streams_checker_lock();
+    WorkRecord *work = launch->info->origin.clock ? work_of(&launch->info->origin) : NULL;
+    if (work)
+        add_launch(launch, work);
+    if (launch->has_pins)
+        unpin(launch);
+    streams_checker_unlock();
+    for (Footprint *footprint = launch->footprints; footprint; footprint = footprint->next) {
+        FOR_MARKED (chunk, footprint)
+            free(marks_of(footprint, chunk));
+        sparse_close(&footprint->chunks);
+    }
+    arena_release(&launch->arena);
+    free(launch);
+}
+
+static const Observer kernel_events = {
+    .name = "stream races",
+    .spaces = 1 << SPACE_GLOBAL,
+    .begin_launch = begin_launch,
+    .open_slot = open_slot,
+    .begin_block = begin_block,
+    .access = on_access,
+    .close_slot = close_slot,
+    .end_launch = end_launch,
+};
+
+const Checker stream_checker = {&kernel_events, &transfer_observer};

@@ -1,0 +1,235 @@
+/* The host's own accesses to guarded pages, and the waits that end the guards. */
+#include "check/common/shadow.h"
+#include "check/streams/streams.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* An access to the other bytes of a guarded page costs two signals. */
+enum { MOST_STEPS = 1 << 15 };
+
+static unsigned steps;
+static _Thread_local bool has_pins; /* its address owns them */
+
+static void pin_for_thread(Stretch stretch)
+{
+    has_pins = true;
+    pin(stretch, &has_pins);
+}
+
+void on_will_reach(Extent extent, uint64_t size)
+{
+    if (!can_guard(extent.allocation))
+        return;
+    streams_checker_lock();
+    History *history = history_of(extent.allocation);
+    if (history)
+        pin_for_thread(stretch_of(history, extent.offset, size));
+    streams_checker_unlock();
+}
+
+void on_host_left(void)
+{
+    if (!has_pins)
+        return;
+    streams_checker_lock();
+    unpin(&has_pins);
+    has_pins = false;
+    streams_checker_unlock();
+}
+
+static EarlyTouch touch_of(const HostAccess *access, uint64_t offset, uint64_t size)
+{
+    return (EarlyTouch){NULL,           access->extent.allocation->serial,
+                        offset,         size,
+                        access->writes, access->stack(access)};
+}
+
+/* What the kernel uses is known only when it has run. */
+static void keep_touch(const HostAccess *access, WorkRecord *work, size_t chunk, ByteSet bytes)
+{
+    EarlyTouch *touch = malloc(sizeof *touch);
+
+    if (!touch) {
+        checkers_lack_memory();
+        return;
+    }
+    *touch =
+        touch_of(access, chunk * CHUNK_BYTES + bytes.low - chunk_skew(access->extent.allocation),
+                 bytes.high - bytes.low);
+    touch->next = work->touches;
+    work->touches = touch;
+}
+
+/* The thread has waited for the work, though the one that asked for it has not. */
+static void make_way(const HostAccess *access, WorkRecord *work)
+{
+    if (access->view->is_function) {
+        for (size_t i = 0; i < work->guarded_count; i++)
+            pin_for_thread(work->guarded[i]);
+        return;
+    }
+    count_unchecked("works that one thread waited for and used, after which the accesses of the "
+                    "thread that had asked for them were not watched");
+    unguard(work);
+}
+
+static void blame(const HostAccess *access, size_t chunk, unsigned byte, const Piece *piece)
+{
+    const Allocation *allocation = access->extent.allocation;
+    EarlyTouch touch = touch_of(access, chunk * CHUNK_BYTES + byte - chunk_skew(allocation), 1);
+    WorkRecord *work = work_retain(piece->work);
+
+    report_host_race(allocation, party_of(piece), &touch,
+                     vclock_follows(access->view->awaited, work->origin.moment));
+    /* The wait that is missing would be for the work before it too. */
+    for (WorkRecord *other = first_guarded(), *next; other; other = next) {
+        next = other->next_guarded;
+        if (is_plainly_before(other, work))
+            unguard(other);
+    }
+    work_release(&work);
+}
+
+static const Piece *worst_clash(const HostAccess *access, const Chunk *chunk, ByteSet bytes,
+                                unsigned *byte)
+{
+    const Piece *worst = NULL;
+    unsigned first;
+
+    for (const Piece *piece = chunk->pieces; piece; piece = piece->next) {
+        bool writes = piece->manner & MANNER_WRITES;
+        if (is_guarding(piece) && !(piece->manner & MANNER_FORESEEN) &&
+            (writes || access->writes) &&
+            !vclock_follows(access->view->known, piece->work->origin.moment) &&
+            (!worst || (writes && !(worst->manner & MANNER_WRITES))) &&
+            bytes_overlap(&piece->bytes, &bytes, &first)) {
+            worst = piece;
+            *byte = first;
+        }
+    }
+    return worst;
+}
+
+static void judge(const HostAccess *access, History *history, size_t index)
+{
+    const Chunk *chunk = sparse_find(&history->chunks, index);
+    ByteSet bytes = bytes_in_chunk(access->extent, access->size, index);
+    unsigned byte = 0;
+
+    if (!chunk)
+        return;
+    const Piece *clash = worst_clash(access, chunk, bytes, &byte);
+    if (clash)
+        blame(access, index, byte, clash);
+    for (const Piece *piece = chunk->pieces, *next; piece; piece = next) {
+        next = piece->next;
+        if (is_guarding(piece) && piece->manner & MANNER_FORESEEN) {
+            keep_touch(access, piece->work, index, bytes);
+            history_drop_foreseen(history, index, piece->work);
+            next = chunk->pieces;
+        }
+    }
+}
+
+static bool is_denied(const HostAccess *access, const Chunk *chunk)
+{
+    return chunk->denied & (access->writes ? PROT_WRITE : PROT_READ);
+}
+
+static GuardAnswer lift(const HostAccess *access, History *history, Chunk *chunk, bool can_step)
+{
+    Stretch page = stretch_of(history, access->extent.offset, 1);
+
+    FOR_CHUNKS (index, access->extent, access->size)
+        judge(access, history, index);
+    for (const Piece *piece = chunk->pieces; piece; piece = piece->next)
+        if (is_guarding(piece) && vclock_follows(access->view->known, piece->work->origin.moment))
+            make_way(access, piece->work);
+    refresh_guards(page);
+    if (!is_denied(access, chunk))
+        return GUARD_LIFTED;
+    if (can_step && steps < MOST_STEPS) {
+        steps++;
+        pin_for_thread(page);
+        return GUARD_LIFTED_FOR_A_STEP;
+    }
+    count_unchecked("pages that the host and unfinished work shared, in which the host's accesses "
+                    "were too many to watch");
+    chunk->is_given_up = true;
+    refresh_guards(page);
+    return GUARD_LIFTED;
+}
+
+GuardAnswer on_host_fault(const HostAccess *access, bool can_step)
+{
+    static _Thread_local uint64_t retried;
+    const Allocation *allocation = access->extent.allocation;
+    uint64_t address = allocation->address + access->extent.offset;
+    GuardAnswer answer = GUARD_NOT_OURS;
+
+    streams_checker_lock();
+    History *history = allocation->usable ? allocation->shadow[SHADOW_STREAMS] : NULL;
+    size_t index = (chunk_skew(allocation) + access->extent.offset) / CHUNK_BYTES;
+    Chunk *chunk =
+        history && index < history->chunks.count ? sparse_find(&history->chunks, index) : NULL;
+    if (chunk && is_denied(access, chunk)) {
+        answer = lift(access, history, chunk, can_step);
+        retried = 0;
+    } else if (chunk && chunk->was_guarded && retried != (address ^ chunk->changes)) {
+        /* Another thread may have lifted it just now. If it faults again, it is the program's. */
+        answer = GUARD_LIFTED;
+        retried = address ^ chunk->changes;
+    }
+    streams_checker_unlock();
+    return answer;
+}
+
+void on_host_used(const HostAccess *access)
+{
+    streams_checker_lock();
+    History *history = access->extent.allocation->shadow[SHADOW_STREAMS];
+    FOR_CHUNKS (index, access->extent, history && history->stretch_count ? access->size : 0)
+        judge(access, history, index);
+    streams_checker_unlock();
+}
+
+static void end_guards(uint64_t thread, const VectorClock *known)
+{
+    for (WorkRecord *work = first_guarded(), *next; work; work = next) {
+        next = work->next_guarded;
+        if (work->origin.thread
+                ? work->origin.thread == thread && vclock_follows(known, work->origin.moment)
+                : vclock_follows(all_awaited(), work->origin.moment))
+            unguard(work);
+    }
+}
+
+void on_host_reached(const HostView *view)
+{
+    streams_checker_lock();
+    note_host_progress(view);
+    end_guards(view->thread, view->known);
+    streams_checker_unlock();
+}
+
+void on_host_thread_ended(uint64_t thread)
+{
+    streams_checker_lock();
+    for (WorkRecord *work = first_guarded(); work; work = work->next_guarded)
+        if (work->origin.thread == thread)
+            work->origin.thread = 0;
+    end_guards(thread, NULL);
+    streams_checker_unlock();
+}
+
+/* What it has learnt from other threads holds for the rest of its stream. */
+void on_host_function_ended(const Origin *origin, const HostView *view)
+{
+    on_host_left();
+    if (vclock_includes(origin->clock, view->known))
+        return;
+    streams_checker_lock();
+    add_edge(&(WorkRecord){.origin = *origin}, view->known, true);
+    streams_checker_unlock();
+}
