@@ -7,6 +7,7 @@
 #include "events/subscribers.h"
 #include "profile/observers.h"
 #include "vm/memory/allocator.h"
+#include "vm/vm.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -83,6 +84,9 @@ void observers_start(Mode mode)
     if (mode == MODE_PROFILE)
         subscribe(&counter_observer, &counter_host_observer);
     subscribe(&lifetime_observer, NULL);
+    for (unsigned i = 0; i < kernel_observers.count; i++)
+        if (kernel_observers.items[i]->odd_value)
+            kernels_watch_values();
     owner = getpid();
     memory_on_free(announce_free);
     if (IS_WANTED(guards_host_pages))

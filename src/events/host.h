@@ -63,6 +63,7 @@ typedef struct {
     const uint8_t *source; /* the bytes to be written, which repeat after `period` */
     uint64_t period;
     enum { TRANSFER_COPY, TRANSFER_FILL, TRANSFER_SIGNAL, TRANSFER_WAIT } kind;
+    OperandFlow *flow; /* if a library's routine is fetching an operand or storing a result */
 } Transfer;
 
 /* Any callback may be null, and any thread may call it. `call` is the API function that the
@@ -85,6 +86,9 @@ typedef struct {
     /* A stand-in's routine cannot use an operand. The allocation is null if there is none. */
     void (*operand_refused)(const Origin *origin, const OperandRange *operand,
                             const Allocation *allocation);
+    /* What a routine writes shares a byte with another of its operands. Both are in words. */
+    void (*operands_overlap)(const Origin *origin, const char *written, const char *other,
+                             Extent first);
 
     /* Launches */
 
@@ -129,6 +133,8 @@ typedef struct {
 
     /* The lives of allocations */
 
+    /* Nothing has used it yet, so an observer may mark its bytes. */
+    void (*allocated)(Allocation *allocation);
     /* The call frees memory of this kind. The allocation is the one at or near the address, if any.
      */
     void (*free_refused)(const char *call, MemoryKind kind, uint64_t address,

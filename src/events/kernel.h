@@ -27,6 +27,7 @@ typedef struct Allocation {
     MemoryKind kind;
     int device;
     unsigned flags;            /* as the program gave them */
+    bool is_registered_read_only;
     bool keeps_protection;     /* registered pages that may not be ordinary, writable ones */
     uint64_t serial;           /* rises with each allocation */
     uint64_t pitch, row_bytes; /* zero unless it is pitched */
@@ -46,6 +47,11 @@ static inline bool allocation_holds(const Allocation *allocation, uint64_t addre
 static inline bool lives_on_host(const Allocation *allocation)
 {
     return allocation->kind == MEMORY_PINNED || allocation->kind == MEMORY_REGISTERED;
+}
+
+static inline bool is_read_only(const Allocation *allocation)
+{
+    return allocation->kind == MEMORY_CONSTANT || allocation->is_registered_read_only;
 }
 
 static inline bool host_can_use(const Allocation *allocation)
@@ -125,6 +131,9 @@ typedef struct {
     uint64_t base;              /* from the start of the allocation; zero elsewhere */
     uint8_t *data; /* the bytes at `base`: of the block's shared memory, or of the warp's stacks */
     const uint8_t *stored; /* what a store writes: `bytes` for each of the 32 lanes */
+    uint8_t *const *banks; /* the warp's operands */
+    /* Only `wmma` and `tld4` set it: the fragment's first element that moves, or the result. */
+    uint32_t part;
     _Alignas(64) uint32_t offsets[WARP_SIZE]; /* from `base`; unspecified for inactive lanes */
 } Access;
 
@@ -174,6 +183,24 @@ static inline const void *traced_operand(const Trace *trace, Ref ref)
 {
     return trace->banks[ref & 1] + ref;
 }
+
+typedef enum {
+    ODD_UNSET,    /* a register that the function may read before it writes it */
+    ODD_NAN,      /* from operands that are numbers */
+    ODD_OVERFLOW, /* to an infinity in f16, from finite operands */
+    ODD_DIVISION, /* of integers, by zero */
+} OddKind;
+
+/* An instruction has just given these lanes a value that is seldom meant. */
+typedef struct {
+    OddKind kind;
+    const Site *site;
+    uint32_t warp;
+    Mask lanes;
+    Ref result;
+    uint64_t bits; /* those of the result that hold it */
+    uint8_t *const *banks;
+} OddValue;
 
 typedef enum {
     /* The access is skipped, and the thread goes on. */
@@ -269,6 +296,7 @@ typedef struct {
     void (*end_access)(void *slot);
     /* Returns whether the observer wants the warp traced from here on. */
     bool (*step)(void *slot, const Trace *trace);
+    bool (*odd_value)(void *slot, const OddValue *value); /* likewise */
     void (*sync)(void *slot, const Sync *sync);
     void (*end_block)(void *slot);
 

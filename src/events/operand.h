@@ -12,3 +12,13 @@ typedef struct {
     unsigned element_size;
     bool is_written;
 } OperandRange;
+
+/* Carries undefined values through a routine. Fetching an operand sets the flags of its undefined
+ * elements, and the mark if there is none yet. Storing a result reads both. */
+typedef struct {
+    const char *name;
+    bool is_result;
+    unsigned element_size;
+    bool *undefined;
+    uint32_t mark; /* where such a value came from; zero until there is one */
+} OperandFlow;

@@ -143,6 +143,7 @@ typedef struct {
     PtxOperand *dst, *src;
     uint32_t dst_count, src_count;
     bool implicit; /* moves data that a card keeps in registers: arguments and saved values */
+    bool unset;    /* gives a zero to a register that the program has not set */
     bool merged;   /* the compiler made it from several lines, so `location` is a guess */
     int line;      /* in the PTX text */
     Slice spelling;

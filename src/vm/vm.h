@@ -42,6 +42,9 @@ const PtxSymbol *module_has_variable(Module *module, const char *name);
 /* Allocates and initialises it on first use. */
 Allocation *module_variable(Module *module, const char *name, Error *error);
 
+/* For start-up: makes kernels announce their odd values, which slows their arithmetic. */
+void kernels_watch_values(void);
+
 typedef struct Launch Launch;
 
 typedef struct {

@@ -95,15 +95,3 @@ Phrase describe_position(Dim3 at)
            : at.y ? phrase("(%u, %u)", at.x, at.y)
                   : phrase("%u", at.x);
 }
-
-bool is_in_algorithm_library(const Site *site)
-{
-    const SourceLine *line = site->origin->location;
-    const char *function = site->function->symbol->name;
-
-    if (!line)
-        return starts_with(function, "_ZN3cub") || starts_with(function, "_ZN6thrust");
-    while (line->inlined_at && strstr(line->file, "/cuda/std/"))
-        line = line->inlined_at;
-    return strstr(line->file, "/cub/") || strstr(line->file, "/thrust/");
-}

@@ -22,6 +22,3 @@ const char *describe_access(AccessKind kind);
 /* The same for any space. A shared or local object has only a size and a name. */
 Phrase describe_object(PtxSpace space, const Allocation *object, uint32_t unit);
 Phrase describe_position(Dim3 at);
-
-/* Whether it is Thrust's or CUB's own code, and not a functor of the user's inside it. */
-bool is_in_algorithm_library(const Site *site);

@@ -1,6 +1,7 @@
 #include "check/common/occurrences.h"
 
 #include "check/common/describe.h"
+#include "check/common/shadow.h"
 
 #include <stdlib.h>
 
@@ -50,10 +51,11 @@ void occurrences_add(Occurrences *occurrences, const Occurrence *occurrence)
         if (occurrence->block < known->block)
             *known = *occurrence;
         known->count = count;
-    } else if (occurrences->count < MAX_FINDINGS &&
-               (known = realloc(occurrences->items, (occurrences->count + 1) * sizeof *known))) {
+    } else if ((known = realloc(occurrences->items, (occurrences->count + 1) * sizeof *known))) {
         occurrences->items = known;
         known[occurrences->count++] = *occurrence;
+    } else {
+        checkers_lack_memory();
     }
 }
 

@@ -18,15 +18,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned running;
 static Header *unwanted;
 
-static Header *map_pages(size_t size)
+static Header *map_pages(size_t size, bool is_sparse)
 {
     void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
     if (start == MAP_FAILED)
         return NULL;
-    if (size >= HUGE_FROM && size <= HUGE_UP_TO)
-        madvise(start, size, MADV_HUGEPAGE);
+    if (size >= HUGE_FROM)
+        madvise(start, size, is_sparse || size > HUGE_UP_TO ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
     return start;
 }
 
@@ -36,10 +36,10 @@ void checkers_lack_memory(void)
         "the host has too little memory for the checkers, so they have missed some accesses");
 }
 
-void *shadow_allocate(size_t size)
+static void *allocate(size_t size, bool is_sparse)
 {
     size = ROUND_UP(size, sizeof(Header)) + sizeof(Header);
-    Header *header = size < SMALLEST_MAPPED ? aligned_alloc(sizeof(Header), size) : map_pages(size);
+    Header *header = size < SMALLEST_MAPPED ? aligned_alloc(sizeof(Header), size) : map_pages(size, is_sparse);
 
     if (!header) {
         checkers_lack_memory();
@@ -49,6 +49,16 @@ void *shadow_allocate(size_t size)
         memset(header, 0, size);
     header->size = size;
     return header + 1;
+}
+
+void *shadow_allocate(size_t size)
+{
+    return allocate(size, false);
+}
+
+void *shadow_allocate_sparse(size_t size)
+{
+    return allocate(size, true);
 }
 
 static void free_unwanted(void)

@@ -1,160 +1,167 @@
 #include "check/values/definedness.h"
 
 #include "check/checkers.h"
-#include "check/common/describe.h"
 #include "check/common/shadow.h"
+#include "findings/failure.h"
 
-#include <pthread.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
-/* Stands for the states of an allocation that was written whole. */
-static uint8_t all_defined;
+enum {
+    /* Marking words makes their pages resident, so a large buffer has it only at its ends. */
+    MARKED_AT_EACH_END = 8 << 20,
+    SAMPLES = 1000,
+    MOST_PADDING = 400, /* of the samples */
+};
 
-static bool is_tracked(const Allocation *allocation)
+/* Stands for the shadow of an allocation that has no taint. */
+static ValueShadow all_defined;
+
+size_t next_tainted(const ValueShadow *shadow, size_t at, size_t end)
 {
-    return is_checked(KIND_UNINITIALIZED) && allocation &&
-           (allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_HEAP ||
-            allocation->kind == MEMORY_ARRAY);
-}
+    uint64_t clean = shadow->clean * UINT64_C(0x0101010101010101), word;
 
-static uint8_t *current_states(const Allocation *allocation)
-{
-    return __atomic_load_n(&allocation->shadow[SHADOW_DEFINEDNESS], __ATOMIC_ACQUIRE);
-}
-
-static void replace_states(Allocation *allocation, uint8_t *states)
-{
-    uint8_t *old =
-        __atomic_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], states, __ATOMIC_ACQ_REL);
-
-    if (old != &all_defined)
-        shadow_free(old);
-}
-
-static uint8_t *definedness_of(Allocation *allocation)
-{
-    void *states = is_tracked(allocation) ? current_states(allocation) : &all_defined;
-
-    if (UNLIKELY(!states)) {
-        void *fresh = shadow_allocate(allocation->size);
-        if (__atomic_compare_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], &states, fresh,
-                                        false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-            return fresh;
-        shadow_free(fresh);
+    for (; at + sizeof word <= end; at += sizeof word) {
+        memcpy(&word, shadow->bits + at, sizeof word);
+        if (word != clean)
+            break;
     }
-    return states == &all_defined ? NULL : states;
+    while (at < end && !tainted_bits(shadow, at))
+        at++;
+    return at;
 }
 
-/* The host's writes to managed memory are not seen, but a page that is not resident has had none.
- */
-typedef struct {
-    uint64_t launch;
-    uint8_t states[];
-} Untouched;
-
-static void *find_untouched(const Allocation *allocation, uint64_t launch)
+/* A byte that was never read has no mark, and gives way to one that has. */
+Taint shadow_read(const ValueShadow *shadow, size_t at, unsigned size)
 {
-    uint64_t page = (uint64_t)getpagesize(), skew = (uint64_t)allocation->data % page;
-    size_t count = DIVIDE_UP(skew + allocation->size, page);
-    unsigned char *resident = malloc(count);
-    bool any = resident && mincore(allocation->data - skew, count * page, resident) == 0 &&
-               memchr(resident, 0, count);
-    Untouched *untouched = any ? shadow_allocate(sizeof *untouched + allocation->size) : NULL;
+    Taint taint = {0};
 
-    for (size_t i = 0; untouched && i < count; i++) {
-        uint64_t low = MAX(i * page, skew) - skew,
-                 high = MIN((i + 1) * page - skew, allocation->size);
-        untouched->launch = launch;
-        if (resident[i])
-            memset(untouched->states + low, DEFINED, high - low);
+    for (unsigned byte = 0; byte < size; byte++) {
+        uint64_t bits = tainted_bits(shadow, at + byte);
+        Mark mark = bits ? mark_at(shadow, at + byte) : 0;
+        taint.bits |= bits << 8 * byte;
+        if (mark && (!taint.mark || is_result(mark) > is_result(taint.mark)))
+            taint.mark = mark;
     }
-    free(resident);
-    return untouched ? (void *)untouched : &all_defined;
+    return taint;
 }
 
-/* After its first launch, the host may have written anywhere. */
-uint8_t *definedness_for_launch(Allocation *allocation, uint64_t launch)
+static Mark *marks_of(ValueShadow *shadow)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    Mark *marks = shadow->marks, *fresh = marks ? NULL : shadow_allocate_sparse(shadow->size * sizeof(Mark));
 
-    if (allocation->kind != MEMORY_MANAGED || allocation->name)
-        return definedness_of(allocation);
-    if (UNLIKELY(!current_states(allocation))) {
-        pthread_mutex_lock(&lock);
-        if (!current_states(allocation))
-            replace_states(allocation, find_untouched(allocation, launch));
-        pthread_mutex_unlock(&lock);
+    if (!fresh || atomic_compare_exchange_strong(&shadow->marks, &marks, fresh))
+        return fresh ? fresh : marks;
+    shadow_free(fresh);
+    return marks;
+}
+
+void shadow_write(ValueShadow *shadow, size_t at, unsigned size, Taint taint)
+{
+    Mark *marks = taint.bits && taint.mark ? marks_of(shadow) : shadow->marks;
+
+    for (unsigned byte = 0; byte < size; byte++, taint.bits >>= 8) {
+        if (marks && (uint8_t)taint.bits && marks[at + byte] != taint.mark)
+            marks[at + byte] = taint.mark;
+        shadow->bits[at + byte] = (uint8_t)taint.bits ^ shadow->clean;
     }
-    Untouched *untouched = (Untouched *)current_states(allocation);
-    if ((uint8_t *)untouched == &all_defined)
+}
+
+bool starts_unwritten(const Allocation *allocation)
+{
+    return is_checked(KIND_UNINITIALIZED) && !allocation->name && allocation->kind != MEMORY_VARIABLE && allocation->kind != MEMORY_CONSTANT && allocation->kind != MEMORY_REGISTERED;
+}
+
+static ValueShadow *make_shadow(const Allocation *allocation, bool is_unwritten)
+{
+    ValueShadow *shadow = shadow_allocate(ROUND_UP(sizeof *shadow, 64) + allocation->size);
+
+    if (shadow)
+        *shadow = (ValueShadow){(uint8_t *)shadow + ROUND_UP(sizeof *shadow, 64), is_unwritten ? UINT8_MAX : 0, allocation->size, .host_writes = is_unwritten && host_can_use(allocation) ? allocation : NULL};
+    return shadow;
+}
+
+ValueShadow *allocation_shadow(Allocation *allocation, bool to_be_tainted)
+{
+    void *known = __atomic_load_n(&allocation->shadow[SHADOW_DEFINEDNESS], __ATOMIC_ACQUIRE);
+
+    if (LIKELY(known && known != &all_defined))
+        return known;
+    bool is_unwritten = !known && starts_unwritten(allocation);
+    if ((!is_unwritten && !to_be_tainted) || !allocation->usable)
         return NULL;
-    if (untouched->launch == launch)
-        return untouched->states;
-    replace_states(allocation, &all_defined);
-    return NULL;
+    ValueShadow *fresh = make_shadow(allocation, is_unwritten);
+    if (!fresh || __atomic_compare_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], &known, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return fresh;
+    shadow_free(fresh);
+    return known == &all_defined ? NULL : known;
 }
 
-static void define(Extent to, uint64_t size)
+ValueShadow *existing_shadow(const Allocation *allocation)
 {
-    if (!is_tracked(to.allocation))
-        return;
-    if (size == to.allocation->size)
-        replace_states(to.allocation, &all_defined);
-    uint8_t *states = definedness_of(to.allocation);
-    if (states)
-        memset(states + to.offset, DEFINED, size);
+    ValueShadow *known = __atomic_load_n(&allocation->shadow[SHADOW_DEFINEDNESS], __ATOMIC_ACQUIRE);
+
+    return known == &all_defined ? NULL : known;
 }
 
-static bool is_unwritten(Extent extent, uint64_t size)
+ValueShadow *detach_shadow(Allocation *allocation, bool is_defined)
 {
-    const uint8_t *states =
-        is_tracked(extent.allocation) ? current_states(extent.allocation) : &all_defined;
+    ValueShadow *old = __atomic_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], is_defined ? &all_defined : NULL, __ATOMIC_ACQ_REL);
 
-    return !states || (states != &all_defined && size == extent.allocation->size &&
-                       !memchr(states, DEFINED, size));
+    return old == &all_defined ? NULL : old;
 }
 
-static void warn_of_unwritten(const Origin *origin, const Allocation *allocation)
+void shadow_release(ValueShadow *shadow)
 {
-    report_finding(&(Finding){
-        .kind = KIND_UNINITIALIZED,
-        .is_warning = true,
-        .message = phrase("%s copies to the host from %s, and nothing has written any of it",
-                          origin->call, describe_allocation(allocation, 1).text),
-        .hint = phrase(
-            "check that the kernel which should fill it was launched, and was given this buffer"),
-        .locations = {origin_location("copy", origin), allocation_location(allocation)}});
+    if (shadow)
+        shadow_free(shadow->marks);
+    shadow_free(shadow);
 }
 
-static void on_copy(const Origin *origin, Extent to, Extent from, uint64_t size)
+/* As a float or a double it is almost zero, and as an integer it is one that programs seldom use. */
+static uint32_t unwritten_word(const Allocation *allocation, size_t at)
 {
-    bool to_host = !to.allocation || host_can_use(to.allocation);
-
-    if (to_host && from.allocation && from.allocation->made_at && is_unwritten(from, size))
-        warn_of_unwritten(origin, from.allocation);
-    if (!is_tracked(to.allocation))
-        return;
-    const uint8_t *source = from.allocation ? definedness_of(from.allocation) : NULL;
-    uint8_t *target = source ? definedness_of(to.allocation) : NULL;
-    if (target)
-        memmove(target + to.offset, source + from.offset, size);
-    else
-        define(to, size);
+    return UINT32_C(0x80400000) | (uint32_t)(at + allocation->size) * UINT32_C(0x9e3779b1) >> 10;
 }
 
-static void transferring(const Transfer *transfer)
+static bool is_marked(const Allocation *allocation, size_t at)
 {
-    if (transfer->kind == TRANSFER_COPY)
-        on_copy(transfer->origin, transfer->to, transfer->from, transfer->size);
-    else
-        define(transfer->to, transfer->size);
+    return at < MARKED_AT_EACH_END || allocation->size - at <= MARKED_AT_EACH_END;
 }
 
-static void release(Allocation *allocation)
+void mark_unwritten_words(const Allocation *allocation)
 {
-    replace_states(allocation, &all_defined);
+    for (size_t at = 0; at + sizeof(uint32_t) <= allocation->size; at += sizeof(uint32_t)) {
+        if (!is_marked(allocation, at)) {
+            count_unchecked("pinned or managed buffers over 16 MiB, of which all but 8 MiB at each end were taken as written");
+            at = ROUND_UP(allocation->size - MARKED_AT_EACH_END, sizeof(uint32_t));
+        }
+        *(uint32_t *)(allocation->data + at) = unwritten_word(allocation, at);
+    }
 }
 
-const HostObserver definedness_observer = {.transferring = transferring, .will_free = release};
+void learn_host_writes(ValueShadow *shadow, size_t at, size_t size)
+{
+    const Allocation *allocation = shadow->host_writes;
+    size_t end = at + size;
+
+    while (allocation && (at = next_tainted(shadow, at, end)) < end) {
+        size_t word = at / sizeof(uint32_t) * sizeof(uint32_t), next = MIN(word + sizeof(uint32_t), end);
+        bool is_written = word + sizeof(uint32_t) > allocation->size || __atomic_load_n((uint32_t *)(allocation->data + word), __ATOMIC_RELAXED) != unwritten_word(allocation, word);
+        for (; at < next; at++)
+            if (is_written && !mark_at(shadow, at))
+                shadow->bits[at] = shadow->clean;
+    }
+}
+
+bool is_mostly_defined(Allocation *allocation)
+{
+    ValueShadow *shadow = allocation_shadow(allocation, false);
+    unsigned tainted = 0;
+
+    for (uint64_t i = 0; shadow && i < SAMPLES; i++) {
+        size_t at = (unsigned __int128)(i * UINT64_C(0x9e3779b97f4a7c15)) * shadow->size >> 64;
+        learn_host_writes(shadow, at, 1);
+        tainted += tainted_bits(shadow, at) != 0;
+    }
+    return tainted <= MOST_PADDING;
+}

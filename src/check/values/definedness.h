@@ -1,11 +1,49 @@
-/* Which bytes of an allocation have been written. */
+/* Which bits of memory are tainted, and their marks. */
 #pragma once
 
 #include "check/values/taint.h"
-#include "events/host.h"
 
-/* A state for each byte: NEVER_WRITTEN or DEFINED. Null if all are defined. */
-uint8_t *definedness_for_launch(Allocation *allocation, uint64_t launch);
+typedef struct {
+    uint8_t *bits; /* a byte for each of memory's; null if none is tainted */
+    uint8_t clean; /* what one with no taint holds, chosen so that fresh zero pages are right */
+    size_t size;
+    Mark *_Atomic marks; /* likewise; null until there is one */
 
-/* Follows the copies and fills. */
-extern const HostObserver definedness_observer;
+    /* The rest are an allocation's. */
+    const Allocation *host_writes;  /* if the host's own stores may have defined any of it */
+    struct Unread *_Atomic unread; /* see sources.c */
+} ValueShadow;
+
+static inline uint8_t tainted_bits(const ValueShadow *shadow, size_t at)
+{
+    return shadow->bits[at] ^ shadow->clean;
+}
+
+static inline Mark mark_at(const ValueShadow *shadow, size_t at)
+{
+    const Mark *marks = shadow->marks;
+    return marks ? marks[at] : 0;
+}
+
+/* The first tainted byte from `at`, or else `end`. */
+size_t next_tainted(const ValueShadow *shadow, size_t at, size_t end);
+/* For up to eight bytes. */
+Taint shadow_read(const ValueShadow *shadow, size_t at, unsigned size);
+void shadow_write(ValueShadow *shadow, size_t at, unsigned size, Taint taint);
+
+/* Null if nothing in it is tainted, unless it is `to_be_tainted`; or if memory runs out. */
+ValueShadow *allocation_shadow(Allocation *allocation, bool to_be_tainted);
+/* Null also if nothing has used it. */
+ValueShadow *existing_shadow(const Allocation *allocation);
+/* Takes the shadow away, for the caller to release. All is then defined, or else as when new. */
+ValueShadow *detach_shadow(Allocation *allocation, bool is_defined);
+void shadow_release(ValueShadow *shadow);
+bool starts_unwritten(const Allocation *allocation);
+
+/* The host's stores to pinned and managed memory are not events. So each word starts with a value
+ * of its own, and one that no longer has it has been written. */
+void mark_unwritten_words(const Allocation *allocation);
+void learn_host_writes(ValueShadow *shadow, size_t at, size_t size);
+
+/* By a sample of its bytes: whether what is tainted is little enough to be padding. */
+bool is_mostly_defined(Allocation *allocation);

@@ -1,10 +1,15 @@
-/* The words for an undefined value that was used. */
+/* The words for a tainted value that was used. */
 #pragma once
 
-#include "check/common/occurrences.h"
+#include "check/values/sources.h"
 
-/* An occurrence's cause. */
-typedef enum { USE_BRANCH, USE_ADDRESS, USE_RESULT, USE_OUTPUT } Use;
+/* A source, as it is remembered. */
+typedef struct {
+    Source source;
+    Finding base; /* its kernel, thread and places */
+    const char *call;
+    bool may_be_padding;
+} Provenance;
 
-/* For occurrences_report(), with the LaunchInfo as its state. */
-void report_undefined_use(void *launch, const Occurrence *occurrence);
+Provenance provenance_of(const Source *source);
+Finding finding_of_use(const Provenance *from, const ValueUse *use);

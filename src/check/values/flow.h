@@ -5,30 +5,41 @@
 /* How definedness passes through an instruction. */
 typedef enum {
     FLOW_LANEWISE, /* from sources to results */
-    FLOW_SHUFFLED,
+    FLOW_COLLECTIVE, /* between lanes */
     FLOW_LOADED,
+    FLOW_MATRIX_LOADED,
     FLOW_FETCHED, /* from texels */
     FLOW_STORED,
+    FLOW_MATRIX_STORED,
     FLOW_UPDATED,
     FLOW_COPIED, /* from memory to memory */
     FLOW_PRINTED,
-    FLOW_STOPS, /* its results, and whatever it writes, count as defined */
+    FLOW_STOPS, /* its sources decide what it does, and its results are defined */
 } Flow;
 
 static inline Flow flow_of(const PtxInsn *in)
 {
     switch (insn_category(in)) {
     case CATEGORY_COMPUTE:
-    case CATEGORY_VOTE:
         return FLOW_LANEWISE;
+    case CATEGORY_VOTE:
     case CATEGORY_SHUFFLE:
-        return FLOW_SHUFFLED;
+    case CATEGORY_MATRIX_MULTIPLY:
+    case CATEGORY_MATRIX_TRANSPOSE:
+        return FLOW_COLLECTIVE;
+    case CATEGORY_MATRIX_LOAD:
+        return FLOW_MATRIX_LOADED;
+    case CATEGORY_MATRIX_STORE:
+        return FLOW_MATRIX_STORED;
     case CATEGORY_LOAD:
     case CATEGORY_SURFACE_LOAD:
         return FLOW_LOADED;
     case CATEGORY_TEXTURE_FETCH:
+    case CATEGORY_TEXTURE_GATHER:
         return FLOW_FETCHED;
     case CATEGORY_STORE:
+    case CATEGORY_SURFACE_STORE:
+    case CATEGORY_ASYNC_STORE:
         return FLOW_STORED;
     case CATEGORY_ATOMIC:
         return FLOW_UPDATED;
@@ -37,21 +48,14 @@ static inline Flow flow_of(const PtxInsn *in)
         return FLOW_COPIED;
     case CATEGORY_PRINT:
         return FLOW_PRINTED;
-    case CATEGORY_MATRIX_MULTIPLY:
-    case CATEGORY_MATRIX_TRANSPOSE:
     case CATEGORY_LANE_QUERY:
     case CATEGORY_JUMP:
     case CATEGORY_CALL:
     case CATEGORY_END:
     case CATEGORY_SLEEP:
     case CATEGORY_CACHE_HINT:
-    case CATEGORY_MATRIX_LOAD:
-    case CATEGORY_MATRIX_STORE:
-    case CATEGORY_TEXTURE_GATHER:
     case CATEGORY_TEXTURE_QUERY:
     case CATEGORY_SURFACE_QUERY:
-    case CATEGORY_SURFACE_STORE:
-    case CATEGORY_ASYNC_STORE:
     case CATEGORY_SERVICE:
     case CATEGORY_FENCE:
     case CATEGORY_MEMBAR:

@@ -204,7 +204,8 @@ CUresult kernel_work_create(Context *context, const KernelCall *given, void **ar
     *kernel = (KernelWork){{.run = run_kernel,
                             .size = size,
                             .origin.call = call_name("a launch"),
-                            .foresee = foresee_kernel},
+.origin.is_librarys = starts_with(call_name(""), "cufft"),
+.foresee = foresee_kernel},
                            call};
     memset(kernel->parameters, 0, call.function->ptx->parameter_bytes);
     CUresult result = copy_arguments(call.function, arguments, extra, kernel->parameters);

@@ -29,8 +29,10 @@ CUresult allocation_create(Context *context, Allocation request, Allocation **ma
         if (charge > machine.card->memory_bytes - before)
             return CUDA_ERROR_OUT_OF_MEMORY;
     } while (!atomic_compare_exchange_weak(&used[request.device], &before, before + charge));
-    if ((*made = memory_allocate(&request)))
+    if ((*made = memory_allocate(&request))) {
+        ANNOUNCE(allocated, *made);
         return CUDA_SUCCESS;
+    }
     used[request.device] -= charge;
     return CUDA_ERROR_OUT_OF_MEMORY;
 }

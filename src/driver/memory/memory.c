@@ -84,7 +84,8 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags)
                                          .kind = MEMORY_REGISTERED,
                                          .device = context->gpu.device,
                                          .flags = flags,
-                                         .keeps_protection = flags & SPECIAL_PAGE_FLAGS,
+.is_registered_read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY,
+.keeps_protection = flags & SPECIAL_PAGE_FLAGS,
                                          .owner = context,
                                          .made_at = host_stack_here()})
                ? CUDA_SUCCESS

@@ -17,7 +17,7 @@ static uint8_t *bytes_at(uint64_t address, size_t size, Extent *extent)
     return !allocation || allocation->kind == MEMORY_REGISTERED ? (uint8_t *)address : NULL;
 }
 
-void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size)
+void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t size, OperandFlow *flow)
 {
     Extent written, read;
     uint8_t *target = bytes_at(to, size, &written);
@@ -25,10 +25,15 @@ void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size
 
     if (target && source && size) {
         ANNOUNCE(transferring,
-                 &(Transfer){origin, written, read, size, source, size, TRANSFER_COPY});
+                 &(Transfer){origin, written, read, size, source, size, TRANSFER_COPY, flow});
         memmove(target, source, size);
     }
     ANNOUNCE(host_left);
+}
+
+void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size)
+{
+    transfer_operand(origin, to, from, size, NULL);
 }
 
 void transfer_fill(const Origin *origin, uint64_t to, uint32_t value, unsigned width, size_t count)

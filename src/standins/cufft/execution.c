@@ -16,6 +16,7 @@ typedef struct {
     HeddleFftDescription description;
     Side in, out;
     uint64_t work_area;
+    bool is_dense; /* otherwise the two may interleave */
 } Transform;
 
 static bool is_double(cufftType type)
@@ -92,23 +93,25 @@ static CUresult check_side(const Routine *routine, const Side *side)
     return heddle_routine_check(routine, &range);
 }
 
-static CUresult check_arrays(const Routine *routine, const void *arguments)
-{
-    const Transform *transform = arguments;
-    CUresult result = check_side(routine, &transform->in);
-
-    if (transform->work_area)
-        heddle_routine_use(routine, transform->work_area, "one cuFFT work area",
-                           "make a plan for each stream, with a work area of its own");
-    return result == CUDA_SUCCESS ? check_side(routine, &transform->out) : result;
-}
-
 static bool overlap(const Transform *transform)
 {
     const OperandRange *in = &transform->in.range, *out = &transform->out.range;
 
     return in->address != out->address && in->address < out->address + out->size &&
            out->address < in->address + in->size;
+}
+
+static CUresult check_arrays(const Routine *routine, const void *arguments)
+{
+    const Transform *transform = arguments;
+    CUresult result = check_side(routine, &transform->in);
+
+    if (transform->is_dense && overlap(transform))
+        heddle_routine_overlap(routine, "odata", "idata", MAX(transform->in.range.address, transform->out.range.address));
+    if (transform->work_area)
+        heddle_routine_use(routine, transform->work_area, "one cuFFT work area",
+                           "make a plan for each stream, with a work area of its own");
+    return result == CUDA_SUCCESS ? check_side(routine, &transform->out) : result;
 }
 
 /* For arrays that share memory in a way that libheddle refuses. */
@@ -175,6 +178,7 @@ static cufftResult execute(cufftHandle number, cufftType type, void *in, void *o
 
     Transform transform = transform_of(&handle->shape, direction, in, out);
     transform.work_area = handle->work_area;
+    transform.is_dense = !handle->shape.is_advanced;
     if (transform.description.kind == HEDDLE_FFT_INVERSE && direction != CUFFT_INVERSE)
         return refuse(CUFFT_INVALID_VALUE, phrase("the direction is %d", direction).text,
                       "pass CUFFT_FORWARD or CUFFT_INVERSE");

@@ -27,6 +27,13 @@ typedef struct {
     uint32_t slot_count[CLASS_COUNT];
 } Decoder;
 
+static bool watches_values;
+
+void kernels_watch_values(void)
+{
+    watches_values = true;
+}
+
 static Selector *best_selector(void)
 {
 #ifdef __x86_64__
@@ -278,7 +285,7 @@ static void decode(void *argument)
         FOR_EACH (in, (*routine)->function->code) {
             if (in->op == OP_label)
                 continue;
-            Decoding d = {in, in->types[0], in->modifiers, insn++, NULL, program, *routine};
+            Decoding d = {in, in->types[0], in->modifiers, insn++, NULL, program, *routine, watches_values};
             decode_insn(decoder, &d, site++, select);
         }
     }

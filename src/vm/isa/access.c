@@ -71,7 +71,7 @@ static FaultKind judge(const Launch *launch, const Place *place, uint64_t addres
 {
     const Allocation *allocation = place->allocation;
     bool read_only =
-        place->space == SPACE_PARAM || (allocation && allocation->kind == MEMORY_CONSTANT);
+        place->space == SPACE_PARAM || (allocation && is_read_only(allocation));
 
     if (!place->known)
         return FAULT_WILD_ADDRESS;
@@ -139,7 +139,9 @@ static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Plac
                        .allocation = first->allocation,
                        .base = base,
                        .data = start_of(w, first) + base,
-                       .stored = accesses->stored};
+                       .stored = accesses->stored,
+.banks = w->banks,
+.part = accesses->part};
     if (first->space == SPACE_SHARED)
         access->object =
             &w->launch->shared[(uint32_t)accesses->addresses[first_lane(accesses->left)] >>

@@ -10,6 +10,7 @@ typedef struct {
     AccessKind kind;
     uint32_t bytes; /* for each lane: a power of two */
     const uint8_t *stored;
+    unsigned part;
     bool started;
 } Accesses;
 

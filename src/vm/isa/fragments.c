@@ -1,5 +1,4 @@
-/* The layouts of matrices in registers, and the instructions that load, store and transpose them.
- */
+/* The instructions that load, store and transpose matrices in registers. */
 #include "vm/isa/fragments.h"
 
 MatrixShape take_shape(Decoding *d)
@@ -14,54 +13,6 @@ MatrixShape take_shape(Decoding *d)
         if (shape->m == named.m && shape->n == named.n && shape->k == named.k && take(d, MOD_SHAPE))
             return named;
     return (MatrixShape){0};
-}
-
-static bool holds_elements(const PtxOperand *operands, const Fragment *fragment)
-{
-    PtxClass class = fragment->bits == 64 ? CLASS_64 : CLASS_32;
-
-    for (unsigned i = 0; i < fragment->registers; i++)
-        if (type_class(operands[fragment->first + i].type) != class)
-            return false;
-    return fragment->columns % (4 * fragment->run) == 0 && fragment->registers <= 8 &&
-           fragment->registers * MAX(fragment->bits, 32) >= fragment->elements * fragment->bits;
-}
-
-bool describe_fragment(const PtxInsn *in, int position, MatrixShape shape, MatrixRole role,
-                       PtxType type, Fragment *fragment)
-{
-    unsigned bits = ptx_type_bits[type];
-    /* The card multiplies a wide, low matrix by way of its transpose. */
-    bool swapped = shape.n == MAX_MATRIX_SIDE;
-
-    if (!shape.k || !type_is_among(type, ELEMENTS | E4M3 | E5M2))
-        return false;
-    *fragment =
-        (Fragment){.type = type,
-                   .role = role,
-                   .rows = role == MATRIX_B ? shape.n : shape.m,
-                   .columns = role == MATRIX_C ? shape.n : shape.k,
-                   .bits = bits,
-                   .run = role == MATRIX_C ? 2 : DIVIDE_UP(32, bits),
-                   .registers = position < 0 ? in->dst_count : insn_sources_at(in, position),
-                   .pairs_rows = role != MATRIX_B || swapped,
-                   .transposed = role == MATRIX_C && swapped};
-    fragment->elements = fragment->rows * fragment->columns / WARP_SIZE;
-    for (int earlier = 0; earlier < position; earlier++)
-        fragment->first += insn_sources_at(in, earlier);
-    return holds_elements(position < 0 ? in->dst : in->src, fragment);
-}
-
-Cell fragment_origin(const Fragment *fragment, unsigned element)
-{
-    unsigned rows = fragment->transposed ? fragment->columns : fragment->rows;
-    unsigned columns = fragment->transposed ? fragment->rows : fragment->columns;
-    unsigned tile = element / fragment->run, across = columns / (4 * fragment->run);
-    unsigned stack = fragment->pairs_rows && rows > 8 ? 2 : 1;
-    unsigned row = 8 * (tile % stack + tile / stack / across * stack);
-    unsigned column = tile / stack % across * 4 * fragment->run + element % fragment->run;
-
-    return fragment->transposed ? (Cell){column, row} : (Cell){row, column};
 }
 
 /* A fragment on its way to or from memory, in pieces as large as lie together both there and in
@@ -113,7 +64,7 @@ static Step wmma_load(Warp *w, const Insn *in, Mask party)
 
     for (unsigned element = 0; element < fragment->elements; element += transfer->piece_elements) {
         piece_addresses(w, in, element, addresses);
-        load_lanes(w, in, addresses, party, size, values);
+        load_part(w, in, addresses, party, size, values, element);
         for (unsigned copy = element; copy < held; copy += fragment->elements) {
             uint8_t *to = element_bytes(w, in->site->dst, fragment, copy);
             FOR_ACTIVE (l, party)
@@ -135,7 +86,7 @@ static Step wmma_store(Warp *w, const Insn *in, Mask party)
         FOR_ACTIVE (l, party)
             memcpy((uint8_t *)values + l * size, from + l * width, size);
         piece_addresses(w, in, element, addresses);
-        store_lanes(w, in, addresses, party, size, values);
+        store_part(w, in, addresses, party, size, values, element);
     }
     return warp_continue(w, in);
 }
@@ -150,7 +101,7 @@ static Handler *select_transfer(Decoding *d, MatrixShape shape)
     take(d, loads ? MOD_C : MOD_D);
     transfer->along_rows = take(d, role == MATRIX_B ? MOD_COL : MOD_ROW);
     take(d, role == MATRIX_B ? MOD_ROW : MOD_COL);
-    if (!describe_fragment(d->ptx, loads ? -1 : 1, shape, role, d->type, fragment))
+    if (!shape.k || !describe_moved_fragment(d->ptx, fragment))
         return NULL;
     transfer->piece_elements =
         transfer->along_rows != fragment->transposed ? DIVIDE_UP(32, fragment->bits) : 1;

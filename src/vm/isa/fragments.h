@@ -1,46 +1,10 @@
-/* How a warp's registers hold a matrix. */
 #pragma once
 
+#include "ptx/fragments.h"
 #include "vm/isa/lane_io.h"
-
-enum { MAX_MATRIX_SIDE = 32, MAX_MATRIX_DEPTH = 256 };
-
-typedef enum { MATRIX_A, MATRIX_B, MATRIX_C } MatrixRole;
-
-/* A has m rows and B has n, both of k columns; C has m rows of n. Each is cut into tiles of eight
- * rows, in which four lanes share a row and each lane holds a run of neighbouring elements. */
-typedef struct {
-    PtxType type;
-    MatrixRole role;
-    unsigned rows, columns;
-    unsigned bits, run;
-    unsigned elements;  /* for each lane */
-    unsigned first;     /* the index of its first register among the sources or results */
-    unsigned registers; /* more than the elements need, where they repeat */
-    bool pairs_rows;    /* a tile is followed by the one below it, not the one beside it */
-    bool transposed;    /* the tiles are those of its transpose */
-} Fragment;
-
-typedef struct {
-    unsigned row, column;
-} Cell;
 
 /* Its m is zero unless the instruction names one that there are layouts for. */
 MatrixShape take_shape(Decoding *d);
-/* For the instruction's result if `position` is negative. False if the operand does not fit. */
-bool describe_fragment(const PtxInsn *in, int position, MatrixShape shape, MatrixRole role,
-                       PtxType type, Fragment *fragment);
-
-/* Where lane 0 has an element. */
-Cell fragment_origin(const Fragment *fragment, unsigned element);
-
-static inline Cell fragment_cell(const Fragment *fragment, Cell origin, unsigned lane)
-{
-    unsigned down = lane / 4, across = lane % 4 * fragment->run;
-
-    return fragment->transposed ? (Cell){origin.row + across, origin.column + down}
-                                : (Cell){origin.row + down, origin.column + across};
-}
 
 /* For everything in the matrix family that only moves data. */
 Selector select_matrix_move;

@@ -12,6 +12,7 @@ typedef struct {
     const uint64_t *displacements; /* for each source that is an address */
     Program *program;
     const Routine *routine;
+    bool watches_values;
 } Decoding;
 
 /* Returns null if it does not support this form. */

@@ -90,11 +90,12 @@ typedef struct {
     uint8_t texels[MOST_TAPS][LARGEST_TEXEL];
 } Sample;
 
+/* tld4 goes anticlockwise from the lower left, which has the greater y. */
+static const uint8_t gathered[] = {2, 3, 1, 0}, gathered_as[] = {3, 2, 0, 1};
+
 static void set_results(Warp *w, const Insn *in, const Texture *texture, const Sample *sample,
                         unsigned lane)
 {
-    /* tld4 goes anticlockwise from the lower left, which has the greater y. */
-    static const uint8_t gathered[] = {2, 3, 1, 0};
     const PtxInsn *ptx = in->site->origin;
     const uint8_t *texels[MOST_TAPS] = {0};
 
@@ -128,7 +129,7 @@ static void fetch(Warp *w, const Insn *in, const Texture *texture, Mask lanes)
             addresses[l] = tap < samples[l].taps.count ? samples[l].taps.addresses[tap] : 0;
             inside |= addresses[l] ? lane_bit(l) : 0;
         }
-        load_lanes(w, in, addresses, inside, bytes, texels);
+        load_part(w, in, addresses, inside, bytes, texels, gathered_as[tap % COUNT_OF(gathered_as)]);
         FOR_ACTIVE (l, inside)
             memcpy(samples[l].texels[tap], texels + (size_t)l * bytes, bytes);
     }

@@ -35,7 +35,7 @@ static const Allocation *lasting_allocation(const Launch *launch, uint64_t addre
     /* The kernel itself may free what is on the heap. */
     if (!allocation || !allocation_holds(allocation, address, 1) ||
         !can_reach(launch, allocation) || allocation->kind == MEMORY_HEAP ||
-        (allocation->kind == MEMORY_CONSTANT && !only_read))
+        (is_read_only(allocation) && !only_read))
         return NULL;
     return allocation;
 }

@@ -19,6 +19,9 @@
 #include "ptx/ops.def"
 #undef OP
 
+/* The handler, or one that runs it and then announces any odd values. */
+Handler *VARIANT(watch_values)(Decoding *d, Handler *handler);
+
 /* The lanes whose flag is all ones. A flag is that or zero. */
 ALWAYS_INLINE Mask mask_of(const int32_t flags[WARP_SIZE])
 {

@@ -76,7 +76,7 @@ ALWAYS_INLINE bool locate_global(const Warp *w, const Insn *in, Mask active, uin
 
     if (!allocation || !allocation_holds(allocation, first, bytes) ||
         !can_reach(w->launch, allocation) || allocation->address & (bytes - 1) ||
-        (allocation->kind == MEMORY_CONSTANT && access->kind != ACCESS_LOAD))
+        (access->kind != ACCESS_LOAD && is_read_only(allocation)))
         return false;
     uint64_t window = (first - allocation->address) >> 31 << 31;
     uint64_t shift = in->displacement - allocation->address - window;
@@ -173,6 +173,7 @@ ALWAYS_INLINE bool locate(Warp *w, const Insn *in, Mask active, PtxSpace space, 
         access->active = active;
         access->continues = false;
         access->stored = stored;
+        access->banks = w->banks;
         find_range(access);
         tell_access(w, in, access);
     }

@@ -279,20 +279,16 @@ static Handler *select_product(Decoding *d)
 {
     Product *product = NEW(&d->program->arena, Product);
     const PtxInsn *in = d->ptx;
-    MatrixShape shape = product->shape = take_shape(d);
-    /* For f16, `wmma.mma` names only the types of D and C. */
-    bool implied = !in->types[2];
-    PtxType a = implied ? TYPE_F16 : in->types[1], b = implied ? TYPE_F16 : in->types[2];
-    PtxType c = in->types[implied ? 1 : 3];
+    MatrixShape shape = take_shape(d);
+    ProductFragments fragments;
 
     take(d, MOD_ROW);
     take(d, MOD_COL);
     d->insn->extra = product;
-    if (!describe_fragment(in, 1, shape, MATRIX_A, a, &product->a) ||
-        !describe_fragment(in, 2, shape, MATRIX_B, b, &product->b) ||
-        !describe_fragment(in, 3, shape, MATRIX_C, c, &product->c) ||
-        !describe_fragment(in, -1, shape, MATRIX_C, d->type, &product->d))
+    if (!shape.k || !describe_product(in, &fragments))
         return NULL;
+    *product = (Product){fragments.a, fragments.b, fragments.c, fragments.d, shape};
+    PtxType a = fragments.a.type, c = fragments.c.type;
     if (d->type == TYPE_S32) {
         if (!take(d, MOD_SATFINITE) && take(d, MOD_POPC) && !take(d, MOD_XOR))
             take(d, MOD_AND);

@@ -15,5 +15,7 @@ SELECTOR(instruction)
 #undef OP
     };
 
-    return families[d->ptx->op](d);
+    Handler *handler = families[d->ptx->op](d);
+
+    return handler && d->watches_values ? VARIANT(watch_values)(d, handler) : handler;
 }

@@ -1,0 +1,63 @@
+/* What the parts of the checker of values share while a launch runs. */
+#pragma once
+
+#include "check/values/sources.h"
+
+enum { MOST_LANE_BYTES = 16 };
+
+/* All the uses of one kind that a launch makes of one source, told through the earliest block. */
+typedef struct {
+    UseKind kind;
+    Mark mark;
+    const Site *site;
+    uint64_t count, block;
+    Allocation *allocation; /* what is stored lies in it, between these two */
+    uint64_t low, high;
+} LaunchUse;
+
+typedef struct {
+    LaunchUse *items;
+    size_t count;
+} LaunchUses;
+
+typedef struct {
+    const LaunchInfo *info;
+    LaunchUses uses;
+} ValueLaunch;
+
+typedef struct {
+    Taints taints;
+    ValueShadow stacks;
+    bool has_stored;
+} WarpValues;
+
+typedef struct {
+    ValueLaunch *launch;
+    uint64_t block;
+    ValueShadow shared;
+    bool shared_all_defined, shared_changed;
+    struct KnownSource *known; /* for each site */
+    /* The lanes whose asynchronous copy has read tainted bytes and is about to store them. */
+    Mask copying;
+    uint8_t bytes_copied[WARP_SIZE];
+    Taint copied[WARP_SIZE][MOST_LANE_BYTES];
+    LaunchUses uses;
+    WarpValues warps[];
+} ValueSlot;
+
+/* uses.c */
+
+/* The mark of a source in the slot's block. The access is null unless it is one of memory. */
+Mark slot_mark(ValueSlot *slot, Source source, const Access *access);
+void add_use(ValueSlot *slot, LaunchUse use);
+/* Empties `from`. */
+void merge_uses(LaunchUses *uses, LaunchUses *from);
+void report_uses(LaunchUses *uses);
+
+/* accesses.c */
+
+void follow_access(ValueSlot *slot, const Access *access);
+
+/* collectives.c */
+
+void follow_collective(ValueSlot *slot, const Sync *sync);

@@ -1,0 +1,73 @@
+#include "standins/cublas/overlaps.h"
+
+#include "base/text.h"
+#include "standins/cublas/kernels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool may_work_in_place(const Call *call, const Operand *read, const Operand *written)
+{
+    bool is_a = read == &call->operands[A];
+
+    if (read->step != written->step || read->ld != written->ld)
+        return false;
+    if (call->kernel == add_matrices)
+        return (is_a ? call->op_a : call->op_b) == CUBLAS_OP_N;
+    return call->kernel == (is_a ? multiply_diagonal : multiply_triangular) || call->kernel == add_vector || call->kernel == swap_vectors;
+}
+
+bool stretches_add(Stretches *stretches, Stretch stretch)
+{
+    Stretch *last = stretches->count ? &stretches->items[stretches->count - 1] : NULL;
+
+    if (last && last->end == stretch.start && last->operand == stretch.operand && last->item == stretch.item) {
+        last->end = stretch.end;
+        return true;
+    }
+    if (stretches->count == stretches->capacity) {
+        Stretch *more = reallocarray(stretches->items, 2 * stretches->count + 8, sizeof *more);
+        if (!more)
+            return false;
+        *stretches = (Stretches){more, stretches->count, 2 * stretches->count + 8};
+    }
+    stretches->items[stretches->count++] = stretch;
+    return true;
+}
+
+static int compare_stretches(const void *a, const void *b)
+{
+    const Stretch *first = a, *second = b;
+
+    if (first->start != second->start)
+        return first->start < second->start ? -1 : 1;
+    if (first->item != second->item)
+        return first->item < second->item ? -1 : 1;
+    return (first->operand > second->operand) - (first->operand < second->operand);
+}
+
+static Phrase describe(const Call *call, const Stretch *stretch)
+{
+    return call->is_batch ? phrase("%s of item %" PRId64, stretch->operand->name, stretch->item) : phrase("%s", stretch->operand->name);
+}
+
+void stretches_judge(Stretches *stretches, const Routine *routine, const Call *call)
+{
+    const Stretch *farthest[2] = {0}; /* of those that are only read, and of those written */
+
+    if (stretches->count)
+        qsort(stretches->items, stretches->count, sizeof(Stretch), compare_stretches);
+    for (size_t i = 0; i < stretches->count; i++) {
+        const Stretch *each = &stretches->items[i];
+        bool writes = each->operand->use & WRITE;
+        const Stretch *other = farthest[true] && farthest[true]->end > each->start ? farthest[true] : writes && farthest[false] && farthest[false]->end > each->start ? farthest[false] : NULL;
+        if (other) {
+            heddle_routine_overlap(routine, describe(call, writes ? each : other).text, describe(call, writes ? other : each).text, each->start);
+            break;
+        }
+        if (!farthest[writes] || each->end > farthest[writes]->end)
+            farthest[writes] = each;
+    }
+    free(stretches->items);
+    *stretches = (Stretches){0};
+}
