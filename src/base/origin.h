@@ -25,7 +25,7 @@ typedef struct {
     const char *call;    /* the API function */
     const HostStack *at; /* null while the caller is still on the stack, unless checkers are on */
     uint64_t thread;     /* of the host; see HostView */
-    bool is_librarys; /* a stand-in asked for it, with a kernel of its own */
+    bool is_librarys;    /* a stand-in asked for it, with a kernel of its own */
     Moment moment;
     VectorClock *clock;   /* it includes the moment */
     VectorClock *awaited; /* all that any of the host's threads had waited for */

@@ -8,6 +8,7 @@
 #define SETTING_TOOLKIT "HEDDLE_TOOLKIT" /* where NVRTC and CUPTI are, if not on the path */
 #define SETTING_SPOOL "HEDDLE_SPOOL"     /* the folder where each process leaves its records */
 #define SETTING_SKIP "HEDDLE_SKIP"       /* checkers to leave off, between commas */
+#define SETTING_SEED "HEDDLE_SEED"       /* of another legal schedule */
 #define SETTING_ENGINE "HEDDLE_ENGINE"   /* interpreter, jit or auto */
 #define SETTING_ENGINE_LOG "HEDDLE_ENGINE_LOG"
 

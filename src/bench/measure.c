@@ -1,6 +1,7 @@
 #include "bench/measure.h"
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "kernels/core/types.h"
 
 #include <math.h>
@@ -112,14 +113,10 @@ void *trial_download(const void *device, size_t bytes)
     return host;
 }
 
-/* SplitMix64, which needs no state, so that all cores can fill one array. */
+/* It needs no state, so that all cores can fill one array. */
 static double uniform_at(uint64_t position)
 {
-    uint64_t bits = position * 0x9e3779b97f4a7c15;
-
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return (double)(int64_t)(bits ^ bits >> 31) * 0x1p-63;
+    return (double)(int64_t)random_next(&(uint64_t){(position - 1) * RANDOM_STEP}) * 0x1p-63;
 }
 
 static size_t parts_in(const TypeInfo *info, size_t count)

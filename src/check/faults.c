@@ -145,7 +145,10 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
         return true;
     case FAULT_READ_ONLY:
         finding->message = phrase("%s, which a kernel may only read", describe_touch(fault).text);
-        finding->hint = phrase(fault->object.is_registered_read_only ? "register it without cudaHostRegisterReadOnly, or write to another buffer" : "write to a __device__ variable or a local copy");
+        finding->hint =
+            phrase(fault->object.is_registered_read_only
+                       ? "register it without cudaHostRegisterReadOnly, or write to another buffer"
+                       : "write to a __device__ variable or a local copy");
         return true;
     case FAULT_BAD_FREE:
         explain_bad_free(fault, finding);
@@ -222,6 +225,7 @@ static void end_launch(void *state)
 
 static const Observer kernel_events = {.name = "bounds", .end_launch = end_launch};
 
-static const HostObserver host_events = {.operand_refused = explain_operand, .operands_overlap = explain_overlap};
+static const HostObserver host_events = {.operand_refused = explain_operand,
+                                         .operands_overlap = explain_overlap};
 
 const Checker fault_checker = {&kernel_events, &host_events};

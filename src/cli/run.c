@@ -11,6 +11,7 @@
 #include "report/profile_tables.h"
 #include "report/report.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 static int conclude(const RunRequest *request, const json_t *report, int status)
@@ -91,6 +92,14 @@ static bool check_gpus(const char *value, Error *error)
            fail(error, "--gpus takes a number from 1 to %d, not `%s`", MAX_GPUS, value);
 }
 
+static bool check_seed(const char *value, Error *error)
+{
+    errno = 0;
+    strtoull(value, NULL, 10);
+    return (*value && !value[strspn(value, "0123456789")] && !errno) ||
+           fail(error, "--seed takes a whole number from 0 to 2^64 - 1, not `%s`", value);
+}
+
 RUN_OPTION(device,
            {"--device", "NAME",
             "a card, sm_XY or saved file (default h100); `gpu` is the real card",
@@ -98,6 +107,10 @@ RUN_OPTION(device,
            SETTING_DEVICE)
 RUN_OPTION(gpus, {"--gpus", "N", "how many cards there are (default 1)", .check = check_gpus},
            SETTING_GPUS)
+RUN_OPTION(seed,
+           {"--seed", "N", "run by another legal schedule, the same for the same N",
+            .check = check_seed},
+           SETTING_SEED)
 RUN_OPTION(json, {"--json", "FILE", "write the report as JSON"}, .write = report_write_json)
 RUN_OPTION(html, {"--html", "FILE", "write the report as one page"}, .write = report_write_html)
 RUN_OPTION(registers,

@@ -52,17 +52,20 @@ CUresult heddle_routine_check(const Routine *routine, const OperandRange *operan
     return fits ? CUDA_ERROR_MISALIGNED_ADDRESS : CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
-void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size, OperandFlow *flow)
+void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size,
+                         OperandFlow *flow)
 {
     transfer_operand(&routine->work.origin, to, from, size, flow);
 }
 
-void heddle_routine_overlap(const Routine *routine, const char *written, const char *other, uint64_t address)
+void heddle_routine_overlap(const Routine *routine, const char *written, const char *other,
+                            uint64_t address)
 {
     Allocation *allocation = memory_find(address);
 
     if (allocation)
-        ANNOUNCE(operands_overlap, &routine->work.origin, written, other, (Extent){allocation, address - allocation->address});
+        ANNOUNCE(operands_overlap, &routine->work.origin, written, other,
+                 (Extent){allocation, address - allocation->address});
 }
 
 void heddle_routine_use(const Routine *routine, uint64_t id, const char *what, const char *fix)

@@ -17,10 +17,13 @@ EXPORT CUresult heddle_routine_launch(CUstream handle, RoutineFunction function,
                                       const void *arguments, size_t size);
 /* Reports a finding, and returns the fault that a kernel would meet, unless it may be used. */
 EXPORT CUresult heddle_routine_check(const Routine *routine, const OperandRange *operand);
-/* Each side is in an operand that has been checked, or is the stand-in's own memory. The flow may be null. */
-EXPORT void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size, OperandFlow *flow);
+/* Each side is in an operand that has been checked, or is the stand-in's own memory. The flow may
+ * be null. */
+EXPORT void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size,
+                                OperandFlow *flow);
 /* Two operands that must lie apart share the byte at this address. */
-EXPORT void heddle_routine_overlap(const Routine *routine, const char *written, const char *other, uint64_t address);
+EXPORT void heddle_routine_overlap(const Routine *routine, const char *written, const char *other,
+                                   uint64_t address);
 /* The routine uses what no work may use at the same time, such as a plan's work area. */
 EXPORT void heddle_routine_use(const Routine *routine, uint64_t id, const char *what,
                                const char *fix);

@@ -5,7 +5,7 @@
 #include "driver/memory/array.h"
 #include "driver/memory/mempool.h"
 #include "driver/observers.h"
-#include "driver/streams/stream.h"
+#include "driver/streams/queue.h"
 #include "findings/failure.h"
 
 #include <stdlib.h>
@@ -38,7 +38,8 @@ static const char *setting(const char *name, const char *otherwise)
 static void start(void)
 {
     const char *mode = setting(SETTING_MODE, "run"),
-               *device = setting(SETTING_DEVICE, DEFAULT_DEVICE);
+               *device = setting(SETTING_DEVICE, DEFAULT_DEVICE),
+               *seed = setting(SETTING_SEED, NULL);
     long count = strtol(setting(SETTING_GPUS, "1"), NULL, 10);
     Error error;
 
@@ -50,6 +51,10 @@ static void start(void)
     machine.open_context = open_context;
     machine.close_context = close_context;
     observers_start(machine.mode);
+    if (seed) {
+        launches_seed(strtoull(seed, NULL, 10));
+        queues_seed(strtoull(seed, NULL, 10));
+    }
     if (!machine.card)
         report_failure("%s", error.message);
     else

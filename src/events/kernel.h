@@ -26,7 +26,7 @@ typedef struct Allocation {
     uint8_t *data;
     MemoryKind kind;
     int device;
-    unsigned flags;            /* as the program gave them */
+    unsigned flags; /* as the program gave them */
     bool is_registered_read_only;
     bool keeps_protection;     /* registered pages that may not be ordinary, writable ones */
     uint64_t serial;           /* rises with each allocation */
@@ -216,7 +216,8 @@ typedef enum {
     FAULT_MISALIGNED,
     FAULT_STACK_OVERFLOW,
     FAULT_BAD_JUMP,
-    FAULT_DEADLOCK,
+    FAULT_DEADLOCK, /* at barriers */
+    FAULT_ENDLESS,  /* a loop. If it waits on memory, `address` is the value that it finds */
     FAULT_INTERRUPTED,
     FAULT_TRAP,
     FAULT_ASSERT,
@@ -266,6 +267,9 @@ typedef struct {
     uint64_t serial;
     const Fault *faults; /* once it has ended, in the order of their sites */
     size_t fault_count;
+    /* After an endless loop. */
+    uint64_t unstarted_blocks, most_resident_blocks;
+    bool outlives_host;
 } LaunchInfo;
 
 /* What an observer asks for, on hearing of an access. */
@@ -305,7 +309,7 @@ typedef struct {
     void (*end_launch)(void *launch_state);
 } Observer;
 
-enum { MAX_OBSERVERS = 32 }; /* a warp has a bit for each */
+enum { MAX_OBSERVERS = 31 }; /* a warp has a bit for each, and one more */
 
 typedef struct {
     const Observer *items[MAX_OBSERVERS];

@@ -9,12 +9,14 @@ static bool holds_elements(const PtxOperand *operands, const Fragment *fragment)
     for (unsigned i = 0; i < fragment->registers; i++)
         if (type_class(operands[fragment->first + i].type) != class)
             return false;
-    return fragment->columns % (4 * fragment->run) == 0 && fragment->registers <= MOST_FRAGMENT_REGISTERS &&
+    return fragment->columns % (4 * fragment->run) == 0 &&
+           fragment->registers <= MOST_FRAGMENT_REGISTERS &&
            fragment->registers * MAX(fragment->bits, 32) >= fragment->elements * fragment->bits;
 }
 
 /* For the instruction's result if `position` is negative. */
-static bool describe_fragment(const PtxInsn *in, int position, MatrixRole role, PtxType type, Fragment *fragment)
+static bool describe_fragment(const PtxInsn *in, int position, MatrixRole role, PtxType type,
+                              Fragment *fragment)
 {
     MatrixShape shape = in->qualifiers.shape;
     unsigned bits = ptx_type_bits[type];
@@ -68,4 +70,3 @@ Cell fragment_origin(const Fragment *fragment, unsigned element)
 
     return fragment->transposed ? (Cell){column, row} : (Cell){row, column};
 }
-

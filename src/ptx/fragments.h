@@ -45,4 +45,3 @@ static inline Cell fragment_cell(const Fragment *fragment, Cell origin, unsigned
     return fragment->transposed ? (Cell){origin.row + across, origin.column + down}
                                 : (Cell){origin.row + down, origin.column + across};
 }
-

@@ -110,7 +110,8 @@ void zero_unset_registers(Pass *pass)
     for (uint32_t reg = 0; reg < pass->function->registers.count; reg++) {
         PtxOperand unset = register_operand(pass, reg);
         if (lifetimes[reg].read_unset)
-            emit_unary(pass, &code->items[0], OP_mov, unset, immediate(unset.type, 0))->unset = true;
+            emit_unary(pass, &code->items[0], OP_mov, unset, immediate(unset.type, 0))->unset =
+                true;
     }
     for (size_t at = 1; at < code->count; at++)
         emit(pass, code->items[at]);

@@ -17,6 +17,7 @@ typedef struct {
 
 /* The version in the namespace keeps a user's own `cub` from matching. */
 #define CUB(kernels) "cub::CUB_[0-9]*::@(" kernels ")<*"
+#define THRUST(agent) "thrust::THRUST_[0-9]*::_kernel_agent<thrust::THRUST_[0-9]*::" agent "<*"
 
 static const Rule rules[] = {
     {"cub-look-back", KIND_GLOBAL_RACE, TRAIT_WRITE_AFTER_READ,
@@ -24,6 +25,9 @@ static const Rule rules[] = {
          "DeviceUniqueByKeySweepKernel|DeviceThreeWayPartitionKernel"),
      "working in place, a tile overwrites what earlier tiles have read, with no fence, but only "
      "after it has seen totals that depend on those reads"},
+    {"thrust-set-operations", KIND_UNINITIALIZED, TRAIT_SCRATCH,
+     THRUST("__set_operations::SetOpAgent"),
+     "a thread compares the keys beyond the end of its tile, and then discards the outcome"},
     {"cast-to-void", KIND_UNCHECKED_ERROR, TRAIT_CAST_TO_VOID, NULL,
      "the source says that the failure does not matter"},
 };

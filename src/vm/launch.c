@@ -112,6 +112,8 @@ Launch *launch_create(const LaunchRequest *request)
         .program = program,
         .grid_workspace = request->grid_workspace,
         .reachable = gpu->peers | UINT64_C(1) << gpu->device,
+        .count_resident = request->count_resident,
+        .function = request->function,
         .failure = FAULT_NONE,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };

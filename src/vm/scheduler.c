@@ -1,10 +1,11 @@
 /* Spreads a launch's blocks over threads. Blocks start in index order. A worker runs one at a time,
  * and takes on more only while all that it has are waiting, as grid.sync() makes them. */
 #include "base/clock.h"
+#include "vm/float_control.h"
 #include "vm/schedule/pool.h"
+#include "vm/schedule/watch.h"
 #include "vm/tier/tier.h"
 
-#include "vm/float_control.h"
 #include <stdlib.h>
 
 enum {
@@ -14,6 +15,7 @@ enum {
     HELPERS_AT_ONCE = 8192, /* warp instructions, if there were no loops */
     LARGEST_CLAIM = 64,
     BUSY_TURNS_BEFORE_ADMITTING = 256,
+    SEEDED_RESIDENTS = 4,
     TURNS_BETWEEN_ACCOUNTS = 16,
     FORECAST_AFTER_NS = 2 * NS_PER_MS,
 };
@@ -23,18 +25,20 @@ typedef struct {
     uint64_t resident_count;
     uint64_t next, end; /* the blocks that it has claimed */
     unsigned fruitless_turns;
+    Watch watch;
 } Worker;
 
 struct Scheduler {
     Job job;
     Launch *launch;
     Variant *variant;
-    uint64_t block_count, most_resident;
+    uint64_t block_count;
+    _Atomic uint64_t most_resident; /* zero until it matters */
     unsigned width;
     bool has_requested_helpers;
     _Atomic unsigned helper_count;
     _Atomic bool spun;
-    _Alignas(64) _Atomic uint64_t next_block;
+    _Alignas(64) _Atomic uint64_t next_block, resident_count;
     Worker workers[];
 };
 
@@ -53,27 +57,92 @@ static bool claim(Scheduler *scheduler, Worker *worker)
     return worker->next < worker->end;
 }
 
+static uint64_t most_resident(Scheduler *scheduler)
+{
+    const Launch *launch = scheduler->launch;
+
+    if (!scheduler->most_resident)
+        scheduler->most_resident =
+            launch->count_resident
+                ? launch->count_resident(launch->function, &launch->info)
+                : card_most_resident_blocks(launch->info.card, launch->info.warp_count);
+    return scheduler->most_resident;
+}
+
+/* Whether the card may be full, as it cannot be while a multiprocessor has no block. */
+static bool is_crowded(const Scheduler *scheduler)
+{
+    return atomic_load_explicit(&scheduler->resident_count, memory_order_relaxed) +
+               scheduler->width >
+           scheduler->launch->info.card->multiprocessors;
+}
+
+static bool take_place(Scheduler *scheduler)
+{
+    uint64_t most = most_resident(scheduler), count = scheduler->resident_count;
+
+    while (count < most)
+        if (atomic_compare_exchange_weak(&scheduler->resident_count, &count, count + 1))
+            return true;
+    return false;
+}
+
+static Block *next_block(Scheduler *scheduler, Worker *worker)
+{
+    if (worker->next >= worker->end && !claim(scheduler, worker))
+        return NULL;
+    if (!worker->vacant && !(worker->vacant = block_create(scheduler->launch))) {
+        launch_fail(scheduler->launch, FAULT_NO_MEMORY);
+        scheduler->next_block = worker->next = scheduler->block_count;
+    }
+    return worker->vacant;
+}
+
 /* Returns the last link, or null if there is no block to start. Compiled code may end it at once.
  */
 static Block **admit(Scheduler *scheduler, Worker *worker, Block **last)
 {
-    if (worker->next >= worker->end && !claim(scheduler, worker))
-        return NULL;
-    Block *block = worker->vacant ? worker->vacant : block_create(scheduler->launch);
-    if (!block) {
-        launch_fail(scheduler->launch, FAULT_NO_MEMORY);
-        scheduler->next_block = worker->next = scheduler->block_count;
-        return NULL;
+    const Launch *launch = scheduler->launch;
+    bool has_place =
+        (worker->next < worker->end || scheduler->next_block < scheduler->block_count) &&
+        is_crowded(scheduler);
+
+    if (has_place && !take_place(scheduler)) {
+        if (worker->resident || worker->next >= worker->end)
+            return NULL;
+        has_place = false; /* no other worker can start what this one has claimed */
     }
-    worker->vacant = block;
-    if (tier_start_block(launch_is_ending(scheduler->launch) ? NULL : scheduler->variant, block,
-                         worker->next++))
-        return last;
+    Block *block = next_block(scheduler, worker);
+    bool stays =
+        block && !tier_start_block(launch_is_ending(launch) ? NULL : scheduler->variant, block,
+                                   launches_are_seeded() ? seeded_block(launch, worker->next++)
+                                                         : worker->next++);
+    if (stays != has_place)
+        scheduler->resident_count += stays ? 1 : -1;
+    if (!stays)
+        return block ? last : NULL;
     worker->vacant = block->next;
     block->next = NULL;
     *last = block;
     worker->resident_count++;
     return &block->next;
+}
+
+/* Returns whether any block has started. */
+static bool admit_up_to(Scheduler *scheduler, Worker *worker, uint64_t wanted)
+{
+    Block **link = &worker->resident;
+    bool any = false;
+
+    while (*link)
+        link = &(*link)->next;
+    while (worker->resident_count < wanted && (link = admit(scheduler, worker, link)))
+        any = true;
+    if (any) {
+        worker->fruitless_turns = 0;
+        watch_reset(&worker->watch, worker->resident);
+    }
+    return any;
 }
 
 static BlockState take_turn(Scheduler *scheduler, Block *block)
@@ -111,17 +180,51 @@ static bool take_turns(Scheduler *scheduler, Worker *worker)
         block->next = worker->vacant;
         worker->vacant = block;
         worker->resident_count--;
+        scheduler->resident_count--;
         worker->fruitless_turns = 0;
     }
     bool may_wait = scheduler->launch->info.kernel->communicates &&
                     worker->fruitless_turns > BUSY_TURNS_BEFORE_ADMITTING;
-    if (may_wait || (all_wait && worker->fruitless_turns > 2)) {
-        uint64_t wanted = MIN(2 * worker->resident_count, scheduler->most_resident);
-        while (link && worker->resident_count < wanted)
-            if ((link = admit(scheduler, worker, link)))
-                worker->fruitless_turns = 0;
-    }
+    if (may_wait || (all_wait && worker->fruitless_turns > 2))
+        admit_up_to(scheduler, worker, 2 * worker->resident_count);
+    if (launches_are_seeded())
+        admit_up_to(scheduler, worker, SEEDED_RESIDENTS);
     return all_wait;
+}
+
+static void stop_endless(Scheduler *scheduler)
+{
+    Launch *launch = scheduler->launch;
+    uint64_t started = MIN(atomic_exchange(&scheduler->next_block, scheduler->block_count),
+                           scheduler->block_count);
+
+    pthread_mutex_lock(&launch->lock);
+    if (launch->failure == FAULT_NONE) {
+        launch->info.unstarted_blocks = scheduler->block_count - started;
+        launch->info.most_resident_blocks = scheduler->most_resident;
+        launch->info.outlives_host = launches_outlive_host();
+    }
+    launch_fail(launch, FAULT_ENDLESS);
+    pthread_mutex_unlock(&launch->lock);
+}
+
+/* Returns whether the worker's blocks are sure to be waiting. */
+static bool look_for_deadlock(Scheduler *scheduler, Worker *worker, bool may_block)
+{
+    if (LIKELY(!worker->fruitless_turns)) {
+        if (worker->watch.due_ns)
+            watch_reset(&worker->watch, worker->resident);
+        return false;
+    }
+    WatchVerdict verdict = watch_blocks(&worker->watch, worker->resident);
+    if (verdict == WATCH_STUCK &&
+        admit_up_to(scheduler, worker,
+                    MAX(2 * worker->resident_count, scheduler->launch->info.card->multiprocessors)))
+        return false;
+    if (verdict == WATCH_ENDLESS ||
+        (verdict == WATCH_STUCK && may_block && watch_is_final(&worker->watch, worker->resident)))
+        stop_endless(scheduler);
+    return verdict == WATCH_STUCK;
 }
 
 static bool may_spread(const Launch *launch)
@@ -178,6 +281,7 @@ static bool work(Scheduler *scheduler, Worker *worker, Stopwatch *watch, uint64_
 
     while (worker->resident || admit(scheduler, worker, &worker->resident)) {
         bool all_wait = worker->resident && take_turns(scheduler, worker);
+        all_wait |= look_for_deadlock(scheduler, worker, deadline == UINT64_MAX);
         if (watch)
             oversee(scheduler, watch);
         if (!all_wait) {
@@ -205,9 +309,8 @@ static void help(Job *job)
 
 Scheduler *scheduler_create(Launch *launch)
 {
-    const Card *card = launch->info.card;
     uint64_t blocks = volume(launch->info.grid);
-    unsigned width = MIN(pool_width(), blocks);
+    unsigned width = launches_are_seeded() ? 1 : MIN(pool_width(), blocks);
     size_t size = sizeof(Scheduler) + width * sizeof(Worker);
     Scheduler *scheduler = aligned_alloc(_Alignof(Scheduler), size);
 
@@ -217,10 +320,25 @@ Scheduler *scheduler_create(Launch *launch)
     scheduler->job.help = help;
     scheduler->launch = launch;
     scheduler->block_count = blocks;
-    scheduler->most_resident = card_most_resident_blocks(card, launch->info.warp_count);
     scheduler->width = width;
     scheduler->has_requested_helpers = width == 1;
     return scheduler;
+}
+
+/* This thread can release nobody meanwhile. Returns false if it gave up at the deadline. */
+static bool await_helpers(Scheduler *scheduler, uint64_t deadline)
+{
+    StallMember idle = {0};
+
+    while (scheduler->job.helping) {
+        if (scheduler->spun && clock_ns() > deadline)
+            return false;
+        if (scheduler->spun && deadline == UINT64_MAX)
+            stall_is_final(&idle, 0);
+        pool_await(&scheduler->job);
+    }
+    stall_leave(&idle);
+    return true;
 }
 
 bool launch_run(Launch *launch, bool nonblocking)
@@ -244,12 +362,7 @@ bool launch_run(Launch *launch, bool nonblocking)
     if (!ended || scheduler->width == 1)
         return ended;
     pool_withdraw(&scheduler->job);
-    while (scheduler->job.helping) {
-        if (scheduler->spun && clock_ns() > deadline)
-            return false;
-        pool_await(&scheduler->job);
-    }
-    return true;
+    return await_helpers(scheduler, deadline);
 }
 
 void scheduler_destroy(Scheduler *scheduler)

@@ -56,6 +56,10 @@ typedef struct {
     uint64_t grid_workspace; /* the address that grid.sync() uses, in a cooperative launch */
     Origin origin;
     const Observers *observers;
+    /* How many of its blocks the card holds at once. That is dear to learn, so it is asked only if
+     * it matters. May be null. */
+    uint64_t (*count_resident)(void *function, const LaunchInfo *launch);
+    void *function;
 } LaunchRequest;
 
 /* Null if memory runs out. */
@@ -66,6 +70,11 @@ Launch *launch_create(const LaunchRequest *request);
 bool launch_run(Launch *launch, bool nonblocking);
 /* Tells the observers and frees the launch. Returns what made it fail, or FAULT_NONE. */
 FaultKind launch_finish(Launch *launch);
+
+/* For start-up: runs every launch by another legal schedule, on one thread. */
+void launches_seed(uint64_t seed);
+/* The program is ending, so a kernel that only waits is stopped with a fault. */
+void launches_expect_no_release(void);
 
 /* Stops every launch, now and later, with a fault where each thread is. Safe in a signal handler.
  */

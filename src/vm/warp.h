@@ -7,6 +7,7 @@
 #include "vm/program.h"
 
 typedef struct Block Block;
+typedef struct Probe Probe;
 
 typedef enum {
     GROUP_READY,
@@ -23,6 +24,8 @@ typedef struct {
 } Group;
 
 enum { BARRIER_COUNT = 16, POLL_SLOTS = 8 };
+
+#define TRACED_BY_PROBE (1U << MAX_OBSERVERS)
 
 struct Warp {
     uint8_t *banks[2]; /* registers; and constants, less one byte since their refs are odd */
@@ -58,6 +61,8 @@ struct Block {
     Barrier barriers[BARRIER_COUNT];
     void *slots[MAX_OBSERVERS];
     struct NativeFrame *frame; /* once compiled code has used the block */
+    Probe *probe;              /* while it is suspected of looping for ever */
+    uint64_t random;           /* under a seed */
     Block *next;
     Warp warps[];
 };
@@ -86,6 +91,8 @@ struct Launch {
     void *observer_states[MAX_OBSERVERS];
     unsigned observed, traced;
     bool hears_syncs;
+    uint64_t (*count_resident)(void *function, const LaunchInfo *launch);
+    void *function;
     _Atomic FaultKind failure;
     Scheduler *scheduler;
 
@@ -107,6 +114,10 @@ static inline void *reg(const Warp *w, Ref ref)
 bool warp_run(Warp *w);
 /* For compiled code: runs a kernel's call until all the running lanes are back or have stopped. */
 void warp_run_call(Warp *w, const Insn *call);
+/* Makes the ready lanes with the lowest instruction the running ones. False if there are none. */
+bool warp_choose_lanes(Warp *w);
+/* Runs one instruction for the running lanes. */
+void warp_step(Warp *w);
 void warp_wake_yielded(Warp *w);
 /* Takes lanes out of the running ones, to go on from `pc`. */
 Group *warp_park(Warp *w, Mask lanes, const Insn *pc, GroupState state);
@@ -171,6 +182,15 @@ BlockState block_run(Block *block);
 /* Ends it now, with a fault where each thread is unless `why` is FAULT_NONE. */
 void block_abandon(Block *block, FaultKind why);
 void block_destroy(Block *block);
+
+/* schedule/seeded.c */
+
+bool launches_are_seeded(void);
+/* The index of the block that starts at this turn. */
+uint64_t seeded_block(const Launch *launch, uint64_t turn);
+void seed_block(Block *block);
+/* Runs the block's warps for a while. Returns whether none can go on. */
+bool run_seeded_warps(Block *block);
 
 /* scheduler.c */
 

@@ -39,7 +39,8 @@ void checkers_lack_memory(void)
 static void *allocate(size_t size, bool is_sparse)
 {
     size = ROUND_UP(size, sizeof(Header)) + sizeof(Header);
-    Header *header = size < SMALLEST_MAPPED ? aligned_alloc(sizeof(Header), size) : map_pages(size, is_sparse);
+    Header *header =
+        size < SMALLEST_MAPPED ? aligned_alloc(sizeof(Header), size) : map_pages(size, is_sparse);
 
     if (!header) {
         checkers_lack_memory();

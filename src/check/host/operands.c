@@ -66,7 +66,10 @@ void explain_overlap(const Origin *origin, const char *written, const char *othe
     if (is_checked(KIND_ALIASING))
         report_finding(&(Finding){
             .kind = KIND_ALIASING,
-            .message = phrase("%s writes %s, which overlaps %s at byte %s of %s", origin->call, written, other, grouped(first.offset).text, describe_allocation(first.allocation, 1).text),
-            .hint = phrase("give each output memory of its own: a batch's stride counts elements, and must step over a whole matrix"),
+            .message = phrase("%s writes %s, which overlaps %s at byte %s of %s", origin->call,
+                              written, other, grouped(first.offset).text,
+                              describe_allocation(first.allocation, 1).text),
+            .hint = phrase("give each output memory of its own: a batch's stride counts elements, "
+                           "and must step over a whole matrix"),
             .locations = {origin_location("call", origin), allocation_location(first.allocation)}});
 }

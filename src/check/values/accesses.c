@@ -19,7 +19,8 @@ static size_t offset_of(const Touch *touch, unsigned lane)
     return touch->access->base + touch->access->offsets[lane];
 }
 
-ALWAYS_INLINE Mask find_tainted(const Access *access, const uint8_t *bits, uint8_t clean, uint32_t bytes)
+ALWAYS_INLINE Mask find_tainted(const Access *access, const uint8_t *bits, uint8_t clean,
+                                uint32_t bytes)
 {
     uint8_t untainted[MOST_LANE_BYTES];
     Mask lanes = 0;
@@ -48,7 +49,10 @@ static Mask lanes_with_taint(const Touch *touch)
 
     if (unbroken && *first == clean && memcmp(first, first + 1, unbroken - 1) == 0)
         return 0;
-    return access->bytes == 4 ? find_tainted(access, bits, clean, 4) : access->bytes == 8 ? find_tainted(access, bits, clean, 8) : find_tainted(access, bits, clean, MIN(access->bytes, MOST_LANE_BYTES));
+    return access->bytes == 4 ? find_tainted(access, bits, clean, 4)
+           : access->bytes == 8
+               ? find_tainted(access, bits, clean, 8)
+               : find_tainted(access, bits, clean, MIN(access->bytes, MOST_LANE_BYTES));
 }
 
 static Mask tainted_reads(const Touch *touch)
@@ -87,7 +91,10 @@ static Taint read_taint(const Touch *touch, unsigned lane, unsigned first, unsig
     Taint taint = shadow_read(touch->shadow, offset_of(touch, lane) + first, size);
 
     if (taint.bits && !taint.mark)
-        taint.mark = slot_mark(touch->slot, (Source){SOURCE_MEMORY, access->site, .thread = access->warp * WARP_SIZE + lane}, access);
+        taint.mark = slot_mark(
+            touch->slot,
+            (Source){SOURCE_MEMORY, access->site, .thread = access->warp * WARP_SIZE + lane},
+            access);
     return taint;
 }
 
@@ -106,7 +113,9 @@ static void write_taint(Touch *touch, unsigned lane, unsigned first, unsigned si
     shadow_write(touch->shadow, at, size, taint);
     touch->slot->shared_all_defined &= access->space != SPACE_SHARED;
     if (access->allocation && access->allocation->kind != MEMORY_HEAP)
-        add_use(touch->slot, (LaunchUse){USE_STORED, taint.mark, access->site, .allocation = access->allocation, .low = at - first, .high = at - first + access->bytes});
+        add_use(touch->slot,
+                (LaunchUse){USE_STORED, taint.mark, access->site, .allocation = access->allocation,
+                            .low = at - first, .high = at - first + access->bytes});
 }
 
 static void load(const Touch *touch)
@@ -127,7 +136,9 @@ static void load(const Touch *touch)
 static void print(const Touch *touch)
 {
     FOR_ACTIVE (l, tainted_reads(touch))
-        add_use(touch->slot, (LaunchUse){USE_PRINTED, read_taint(touch, l, 0, touch->access->bytes).mark, touch->access->site});
+        add_use(touch->slot,
+                (LaunchUse){USE_PRINTED, read_taint(touch, l, 0, touch->access->bytes).mark,
+                            touch->access->site});
 }
 
 /* The first source that is data, and not a place. */
@@ -152,7 +163,8 @@ static void load_texels(const Touch *touch)
 {
     const Access *access = touch->access;
     bool gathers = access->site->origin->op == OP_tld4;
-    unsigned end = gathers ? access->part + 1 : MIN(access->site->origin->dst_count, TEXEL_CHANNELS);
+    unsigned end =
+        gathers ? access->part + 1 : MIN(access->site->origin->dst_count, TEXEL_CHANNELS);
 
     FOR_ACTIVE (l, tainted_reads(touch)) {
         if (memchr(touch->shadow->bits + offset_of(touch, l), touch->shadow->clean, access->bytes))
@@ -171,7 +183,8 @@ typedef struct {
 static Halfword halfword_of(const PtxInsn *in, unsigned lane, unsigned column)
 {
     unsigned row = lane % SQUARE_SIDE;
-    unsigned index = insn_has(in, MOD_TRANS) ? column * SQUARE_SIDE + row : row * SQUARE_SIDE + column;
+    unsigned index =
+        insn_has(in, MOD_TRANS) ? column * SQUARE_SIDE + row : row * SQUARE_SIDE + column;
 
     return (Halfword){lane / SQUARE_SIDE, index / 2, index % 2 * 16};
 }
@@ -183,9 +196,11 @@ static void move_rows(Touch *touch, bool loads)
     FOR_ACTIVE (l, loads ? tainted_reads(touch) : touch->access->active) {
         for (unsigned column = 0; column < SQUARE_SIDE; column++) {
             Halfword at = halfword_of(site->origin, l, column);
-            Taint taint = loads ? read_taint(touch, l, 2 * column, 2) : taint_of(touch->taints, site->src[1 + at.square], at.lane);
+            Taint taint = loads ? read_taint(touch, l, 2 * column, 2)
+                                : taint_of(touch->taints, site->src[1 + at.square], at.lane);
             if (loads)
-                taint_add(touch->taints, site->dst[at.square], at.lane, (Taint){taint.bits << at.shift, taint.mark});
+                taint_add(touch->taints, site->dst[at.square], at.lane,
+                          (Taint){taint.bits << at.shift, taint.mark});
             else
                 write_taint(touch, l, 2 * column, 2, (Taint){taint.bits >> at.shift, taint.mark});
         }
@@ -203,11 +218,16 @@ static void move_fragment(Touch *touch, bool loads)
         return;
     unsigned width = MAX(fragment.bits, 32), first = access->part * fragment.bits;
     FOR_ACTIVE (l, lanes) {
-        Taint taint = loads ? read_taint(touch, l, 0, access->bytes) : taint_of(touch->taints, access->site->src[fragment.first + first / width], l);
+        Taint taint =
+            loads ? read_taint(touch, l, 0, access->bytes)
+                  : taint_of(touch->taints, access->site->src[fragment.first + first / width], l);
         if (!loads)
-            write_taint(touch, l, 0, access->bytes, (Taint){taint.bits >> first % width, taint.mark});
-        for (unsigned at = first; loads && at < fragment.registers * width; at += fragment.elements * fragment.bits)
-            taint_add(touch->taints, access->site->dst[at / width], l, (Taint){taint.bits << at % width, taint.mark});
+            write_taint(touch, l, 0, access->bytes,
+                        (Taint){taint.bits >> first % width, taint.mark});
+        for (unsigned at = first; loads && at < fragment.registers * width;
+             at += fragment.elements * fragment.bits)
+            taint_add(touch->taints, access->site->dst[at / width], l,
+                      (Taint){taint.bits << at % width, taint.mark});
     }
 }
 
@@ -232,7 +252,8 @@ static void begin_copy(const Touch *touch)
             memset(slot->copied[l], 0, sizeof slot->copied[l]);
         slot->copying |= lane_bit(l);
         for (unsigned byte = 0; byte < access->bytes; byte++)
-            slot->copied[l][(slot->bytes_copied[l] + byte) % MOST_LANE_BYTES] = read_taint(touch, l, byte, 1);
+            slot->copied[l][(slot->bytes_copied[l] + byte) % MOST_LANE_BYTES] =
+                read_taint(touch, l, byte, 1);
     }
     FOR_ACTIVE (l, access->bytes == 1 ? access->active : 0)
         slot->bytes_copied[l]++;
@@ -260,7 +281,8 @@ static Taint updated(const Touch *touch, unsigned lane, Taint old, Taint operand
     if (insn_has(in, MOD_EXCH))
         return operand;
     if (insn_has(in, MOD_CAS)) {
-        Taint compared = taint_join(old, operand), swapped = taint_of(touch->taints, access->site->src[2], lane);
+        Taint compared = taint_join(old, operand),
+              swapped = taint_of(touch->taints, access->site->src[2], lane);
         return compared.bits ? taint_computed(compared, UINT64_MAX) : swapped;
     }
     if (!is_and && !insn_has(in, MOD_OR))
@@ -290,7 +312,8 @@ static void update(Touch *touch)
             Taint old = touch->shadow ? read_taint(touch, l, i * size, size) : (Taint){0};
             Taint result = updated(touch, l, old, taint_of(touch->taints, site->src[1 + i], l));
             if (old.bits && !(result.bits & low_bits(UINT64_C(8) * size)))
-                shadow_write(touch->shadow, offset_of(touch, l) + (size_t)i * size, size, (Taint){0});
+                shadow_write(touch->shadow, offset_of(touch, l) + (size_t)i * size, size,
+                             (Taint){0});
             write_taint(touch, l, i * size, size, result);
             if (i < in->dst_count)
                 taint_set(touch->taints, site->dst[i], l, old);

@@ -12,14 +12,21 @@ static void shuffle(ValueSlot *slot, Taints *taints, const Sync *sync)
     Taint results[WARP_SIZE];
 
     FOR_ACTIVE (l, sync->lanes) {
-        int32_t from = shuffle_source(way, l, (uint32_t)source_value(site, sync->banks, 1, l), (uint32_t)source_value(site, sync->banks, 2, l));
-        Taint choice = taint_join(taint_of(taints, site->src[1], l), taint_of(taints, site->src[2], l));
+        int32_t from = shuffle_source(way, l, (uint32_t)source_value(site, sync->banks, 1, l),
+                                      (uint32_t)source_value(site, sync->banks, 2, l));
+        Taint choice =
+            taint_join(taint_of(taints, site->src[1], l), taint_of(taints, site->src[2], l));
         if (choice.bits)
             results[l] = taint_computed(choice, UINT32_MAX);
         else if (from < 0 || sync->lanes >> from & 1)
             results[l] = taint_of(taints, site->src[0], from < 0 ? l : (unsigned)from);
         else if (is_checked(KIND_WARP_SYNC))
-            results[l] = (Taint){UINT32_MAX, MARK_COMPUTED | slot_mark(slot, (Source){SOURCE_ABSENT_LANE, site, .thread = sync->warp * WARP_SIZE + l, .absent_lane = from}, NULL)};
+            results[l] = (Taint){
+                UINT32_MAX, MARK_COMPUTED | slot_mark(slot,
+                                                      (Source){SOURCE_ABSENT_LANE, site,
+                                                               .thread = sync->warp * WARP_SIZE + l,
+                                                               .absent_lane = from},
+                                                      NULL)};
         else
             results[l] = (Taint){0};
     }
@@ -44,8 +51,13 @@ static void vote(Taints *taints, const Sync *sync)
         unsure |= taint.bits ? lane_bit(l) : 0;
         ayes |= source_value(site, sync->banks, 0, l) ? lane_bit(l) : 0;
     }
-    Mask deciding = in->op != OP_vote ? 0 : insn_has(in, MOD_ANY) ? ayes : insn_has(in, MOD_ALL) ? ~ayes : 0;
-    uint64_t bits = insn_has(in, MOD_BALLOT) ? unsure : deciding & sync->lanes & ~unsure ? 0 : UINT32_MAX;
+    Mask deciding = in->op != OP_vote       ? 0
+                    : insn_has(in, MOD_ANY) ? ayes
+                    : insn_has(in, MOD_ALL) ? ~ayes
+                                            : 0;
+    uint64_t bits = insn_has(in, MOD_BALLOT)           ? unsure
+                    : deciding & sync->lanes & ~unsure ? 0
+                                                       : UINT32_MAX;
     for (unsigned i = 0; i < in->dst_count; i++)
         FOR_ACTIVE (l, sync->lanes)
             taint_set(taints, site->dst[i], l, taint_computed(all, bits));
@@ -84,7 +96,8 @@ static Position position_of(const Fragment *fragment, unsigned element)
     return (Position){fragment->first + at / width, at % width};
 }
 
-static Taint element_taint(const Taints *taints, const Site *site, const Fragment *fragment, unsigned element, unsigned lane)
+static Taint element_taint(const Taints *taints, const Site *site, const Fragment *fragment,
+                           unsigned element, unsigned lane)
 {
     Position at = position_of(fragment, element);
     Taint taint = taint_of(taints, site->src[at.index], lane);
@@ -93,9 +106,11 @@ static Taint element_taint(const Taints *taints, const Site *site, const Fragmen
 }
 
 /* A floating-point zero does not count: it lets a NaN through. */
-static void read_factor(const Taints *taints, const Sync *sync, const Fragment *fragment, Factor *factor)
+static void read_factor(const Taints *taints, const Sync *sync, const Fragment *fragment,
+                        Factor *factor)
 {
-    bool zeros_count = sync->site->origin->types[0] == TYPE_S32 && !insn_has(sync->site->origin, MOD_XOR);
+    bool zeros_count =
+        sync->site->origin->types[0] == TYPE_S32 && !insn_has(sync->site->origin, MOD_XOR);
 
     memset(factor, 0, sizeof *factor);
     for (unsigned element = 0; element < fragment->elements; element++) {
@@ -108,7 +123,9 @@ static void read_factor(const Taints *taints, const Sync *sync, const Fragment *
             if (taint.bits) {
                 factor->tainted[cell.row][cell.column / 64] |= bit;
                 factor->marks[cell.row] = taint.mark;
-            } else if (zeros_count && !(source_value(sync->site, sync->banks, at.index, l) >> at.shift & low_bits(fragment->bits))) {
+            } else if (zeros_count &&
+                       !(source_value(sync->site, sync->banks, at.index, l) >> at.shift &
+                         low_bits(fragment->bits))) {
                 factor->zero[cell.row][cell.column / 64] |= bit;
             }
         }
@@ -139,9 +156,11 @@ static void multiply(Taints *taints, const Sync *sync)
         Position at = position_of(&product.d, element);
         FOR_LANES (l) {
             Cell cell = fragment_cell(&product.d, origin, l);
-            Taint taint = taint_join(reaching(&a, cell.row, &b, cell.column), reaching(&b, cell.column, &a, cell.row));
+            Taint taint = taint_join(reaching(&a, cell.row, &b, cell.column),
+                                     reaching(&b, cell.column, &a, cell.row));
             taint = taint_join(taint, element_taint(taints, site, &product.c, element, l));
-            results[at.index][l] = taint_join(results[at.index][l], taint_computed(taint, low_bits(product.d.bits) << at.shift));
+            results[at.index][l] = taint_join(
+                results[at.index][l], taint_computed(taint, low_bits(product.d.bits) << at.shift));
         }
     }
     for (unsigned i = 0; i < product.d.registers; i++)
@@ -157,7 +176,8 @@ void follow_collective(ValueSlot *slot, const Sync *sync)
 
     if (!sync->banks) {
         if (taints->count)
-            count_unchecked("shuffles and votes that lanes made from different places, after which their undefined values were not followed");
+            count_unchecked("shuffles and votes that lanes made from different places, after which "
+                            "their undefined values were not followed");
         taints_clear(taints);
         return;
     }

@@ -1,5 +1,6 @@
 #include "check/values/definedness.h"
 
+#include "base/random.h"
 #include "check/checkers.h"
 #include "check/common/shadow.h"
 #include "findings/failure.h"
@@ -47,7 +48,8 @@ Taint shadow_read(const ValueShadow *shadow, size_t at, unsigned size)
 
 static Mark *marks_of(ValueShadow *shadow)
 {
-    Mark *marks = shadow->marks, *fresh = marks ? NULL : shadow_allocate_sparse(shadow->size * sizeof(Mark));
+    Mark *marks = shadow->marks,
+         *fresh = marks ? NULL : shadow_allocate_sparse(shadow->size * sizeof(Mark));
 
     if (!fresh || atomic_compare_exchange_strong(&shadow->marks, &marks, fresh))
         return fresh ? fresh : marks;
@@ -68,7 +70,9 @@ void shadow_write(ValueShadow *shadow, size_t at, unsigned size, Taint taint)
 
 bool starts_unwritten(const Allocation *allocation)
 {
-    return is_checked(KIND_UNINITIALIZED) && !allocation->name && allocation->kind != MEMORY_VARIABLE && allocation->kind != MEMORY_CONSTANT && allocation->kind != MEMORY_REGISTERED;
+    return is_checked(KIND_UNINITIALIZED) && !allocation->name &&
+           allocation->kind != MEMORY_VARIABLE && allocation->kind != MEMORY_CONSTANT &&
+           allocation->kind != MEMORY_REGISTERED;
 }
 
 static ValueShadow *make_shadow(const Allocation *allocation, bool is_unwritten)
@@ -76,7 +80,10 @@ static ValueShadow *make_shadow(const Allocation *allocation, bool is_unwritten)
     ValueShadow *shadow = shadow_allocate(ROUND_UP(sizeof *shadow, 64) + allocation->size);
 
     if (shadow)
-        *shadow = (ValueShadow){(uint8_t *)shadow + ROUND_UP(sizeof *shadow, 64), is_unwritten ? UINT8_MAX : 0, allocation->size, .host_writes = is_unwritten && host_can_use(allocation) ? allocation : NULL};
+        *shadow = (ValueShadow){(uint8_t *)shadow + ROUND_UP(sizeof *shadow, 64),
+                                is_unwritten ? UINT8_MAX : 0, allocation->size,
+                                .host_writes =
+                                    is_unwritten && host_can_use(allocation) ? allocation : NULL};
     return shadow;
 }
 
@@ -90,7 +97,8 @@ ValueShadow *allocation_shadow(Allocation *allocation, bool to_be_tainted)
     if ((!is_unwritten && !to_be_tainted) || !allocation->usable)
         return NULL;
     ValueShadow *fresh = make_shadow(allocation, is_unwritten);
-    if (!fresh || __atomic_compare_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], &known, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    if (!fresh || __atomic_compare_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], &known,
+                                              fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return fresh;
     shadow_free(fresh);
     return known == &all_defined ? NULL : known;
@@ -105,7 +113,8 @@ ValueShadow *existing_shadow(const Allocation *allocation)
 
 ValueShadow *detach_shadow(Allocation *allocation, bool is_defined)
 {
-    ValueShadow *old = __atomic_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], is_defined ? &all_defined : NULL, __ATOMIC_ACQ_REL);
+    ValueShadow *old = __atomic_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS],
+                                           is_defined ? &all_defined : NULL, __ATOMIC_ACQ_REL);
 
     return old == &all_defined ? NULL : old;
 }
@@ -117,7 +126,8 @@ void shadow_release(ValueShadow *shadow)
     shadow_free(shadow);
 }
 
-/* As a float or a double it is almost zero, and as an integer it is one that programs seldom use. */
+/* As a float or a double it is almost zero, and as an integer it is one that programs seldom use.
+ */
 static uint32_t unwritten_word(const Allocation *allocation, size_t at)
 {
     return UINT32_C(0x80400000) | (uint32_t)(at + allocation->size) * UINT32_C(0x9e3779b1) >> 10;
@@ -132,7 +142,8 @@ void mark_unwritten_words(const Allocation *allocation)
 {
     for (size_t at = 0; at + sizeof(uint32_t) <= allocation->size; at += sizeof(uint32_t)) {
         if (!is_marked(allocation, at)) {
-            count_unchecked("pinned or managed buffers over 16 MiB, of which all but 8 MiB at each end were taken as written");
+            count_unchecked("pinned or managed buffers over 16 MiB, of which all but 8 MiB at each "
+                            "end were taken as written");
             at = ROUND_UP(allocation->size - MARKED_AT_EACH_END, sizeof(uint32_t));
         }
         *(uint32_t *)(allocation->data + at) = unwritten_word(allocation, at);
@@ -145,8 +156,11 @@ void learn_host_writes(ValueShadow *shadow, size_t at, size_t size)
     size_t end = at + size;
 
     while (allocation && (at = next_tainted(shadow, at, end)) < end) {
-        size_t word = at / sizeof(uint32_t) * sizeof(uint32_t), next = MIN(word + sizeof(uint32_t), end);
-        bool is_written = word + sizeof(uint32_t) > allocation->size || __atomic_load_n((uint32_t *)(allocation->data + word), __ATOMIC_RELAXED) != unwritten_word(allocation, word);
+        size_t word = at / sizeof(uint32_t) * sizeof(uint32_t),
+               next = MIN(word + sizeof(uint32_t), end);
+        bool is_written = word + sizeof(uint32_t) > allocation->size ||
+                          __atomic_load_n((uint32_t *)(allocation->data + word),
+                                          __ATOMIC_RELAXED) != unwritten_word(allocation, word);
         for (; at < next; at++)
             if (is_written && !mark_at(shadow, at))
                 shadow->bits[at] = shadow->clean;
@@ -159,7 +173,7 @@ bool is_mostly_defined(Allocation *allocation)
     unsigned tainted = 0;
 
     for (uint64_t i = 0; shadow && i < SAMPLES; i++) {
-        size_t at = (unsigned __int128)(i * UINT64_C(0x9e3779b97f4a7c15)) * shadow->size >> 64;
+        size_t at = (unsigned __int128)(i * RANDOM_STEP) * shadow->size >> 64;
         learn_host_writes(shadow, at, 1);
         tainted += tainted_bits(shadow, at) != 0;
     }

@@ -10,7 +10,7 @@ typedef struct {
     Mark *_Atomic marks; /* likewise; null until there is one */
 
     /* The rest are an allocation's. */
-    const Allocation *host_writes;  /* if the host's own stores may have defined any of it */
+    const Allocation *host_writes; /* if the host's own stores may have defined any of it */
     struct Unread *_Atomic unread; /* see sources.c */
 } ValueShadow;
 

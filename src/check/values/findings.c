@@ -6,7 +6,9 @@ enum { AT_SOURCE, AT_USE, AT_ALLOCATION };
 
 static FindingKind kind_of(SourceKind kind)
 {
-    return kind == SOURCE_ABSENT_LANE ? KIND_WARP_SYNC : kind >= SOURCE_NAN ? KIND_ARITHMETIC : KIND_UNINITIALIZED;
+    return kind == SOURCE_ABSENT_LANE ? KIND_WARP_SYNC
+           : kind >= SOURCE_NAN       ? KIND_ARITHMETIC
+                                      : KIND_UNINITIALIZED;
 }
 
 ASSERT_CONSECUTIVE(SOURCE_NAN, SOURCE_OVERFLOW, SOURCE_DIVISION);
@@ -18,7 +20,11 @@ Provenance provenance_of(const Source *source)
     Provenance made = {*source, {.kind = kind_of(source->kind)}, origin->call};
 
     if (source->launch && !origin->is_librarys) {
-        made.base = (Finding){.kind = made.base.kind, .kernel = source->launch->kernel->function->symbol->name, .names_thread = true, .block = position_in(source->launch->grid, source->block), .thread = position_in(source->launch->block, source->thread)};
+        made.base = (Finding){.kind = made.base.kind,
+                              .kernel = source->launch->kernel->function->symbol->name,
+                              .names_thread = true,
+                              .block = position_in(source->launch->grid, source->block),
+                              .thread = position_in(source->launch->block, source->thread)};
         made.base.locations[AT_SOURCE] = site_location("access", source->site);
         made.call = NULL;
     }
@@ -46,11 +52,13 @@ static Phrase describe_source(const Source *source)
     case SOURCE_MEMORY:
         return phrase("reads %s, which nothing has written", describe_place(&source->place).text);
     case SOURCE_OPERAND:
-        return phrase("reads %s in %s, which nothing has written", source->operand, describe_place(&source->place).text);
+        return phrase("reads %s in %s, which nothing has written", source->operand,
+                      describe_place(&source->place).text);
     case SOURCE_REGISTER:
         return phrase("reads a variable that has not been set");
     case SOURCE_ABSENT_LANE:
-        return phrase("takes a value from lane %u, which is not in the shuffle", source->absent_lane);
+        return phrase("takes a value from lane %u, which is not in the shuffle",
+                      source->absent_lane);
     case SOURCE_NAN:
         return phrase("makes a NaN from numbers");
     case SOURCE_OVERFLOW:
@@ -64,10 +72,13 @@ static Phrase describe_source(const Source *source)
 static const char *nan_hint(PtxOp op)
 {
     if (op == OP_add || op == OP_sub)
-        return "an infinity is taken from an infinity, as when a running maximum and a masked entry are both -INFINITY: treat that case apart";
+        return "an infinity is taken from an infinity, as when a running maximum and a masked "
+               "entry are both -INFINITY: treat that case apart";
     if (op == OP_div)
-        return "it is 0 / 0, or an infinity over another: test the divisor, add an epsilon, or subtract the maximum before exp";
-    return "look for the root or logarithm of a negative number, 0 times an infinity, or an infinity less another, and treat that case apart";
+        return "it is 0 / 0, or an infinity over another: test the divisor, add an epsilon, or "
+               "subtract the maximum before exp";
+    return "look for the root or logarithm of a negative number, 0 times an infinity, or an "
+           "infinity less another, and treat that case apart";
 }
 
 static const char *hint_for(const Source *source)
@@ -79,11 +90,13 @@ static const char *hint_for(const Source *source)
     case SOURCE_REGISTER:
         return "give it a value where it is declared, or on every path that leads here";
     case SOURCE_ABSENT_LANE:
-        return "keep all 32 lanes in the shuffle, giving the idle ones a neutral value; or ignore values from lanes outside the mask";
+        return "keep all 32 lanes in the shuffle, giving the idle ones a neutral value; or ignore "
+               "values from lanes outside the mask";
     case SOURCE_NAN:
         return nan_hint(source->site->origin->op);
     case SOURCE_OVERFLOW:
-        return "compute and accumulate in float, and scale or clamp the result before converting it";
+        return "compute and accumulate in float, and scale or clamp the result before converting "
+               "it";
     case SOURCE_DIVISION:
         break;
     }
@@ -100,7 +113,8 @@ static const char *describe_use(const ValueUse *use)
     case USE_PRINTED:
         return "the value is printed";
     case USE_HOST:
-        return is_result(use->mark) ? "a result computed from it reaches the host" : "the value reaches the host";
+        return is_result(use->mark) ? "a result computed from it reaches the host"
+                                    : "the value reaches the host";
     case USE_STORED:
         break;
     }
@@ -116,10 +130,13 @@ Finding finding_of_use(const Provenance *from, const ValueUse *use)
 
     finding.is_warning = is_padding || may_be_meant;
     finding.count = use->count;
-    finding.message = phrase("%s%s%s, and %s at {use}%s", from->call ? from->call : "", from->call ? " " : "", describe_source(source).text, describe_use(use), is_padding ? "; it may be padding that the host never reads" : "");
+    finding.message = phrase("%s%s%s, and %s at {use}%s", from->call ? from->call : "",
+                             from->call ? " " : "", describe_source(source).text, describe_use(use),
+                             is_padding ? "; it may be padding that the host never reads" : "");
     finding.hint = phrase("%s", hint_for(source));
     finding.locations[AT_USE] = use->at;
-    if (source->kind == SOURCE_REGISTER || (source->kind == SOURCE_MEMORY && source->place.space != SPACE_GLOBAL))
+    if (source->kind == SOURCE_REGISTER ||
+        (source->kind == SOURCE_MEMORY && source->place.space != SPACE_GLOBAL))
         finding.trait = TRAIT_SCRATCH;
     return finding;
 }

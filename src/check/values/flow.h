@@ -4,7 +4,7 @@
 
 /* How definedness passes through an instruction. */
 typedef enum {
-    FLOW_LANEWISE, /* from sources to results */
+    FLOW_LANEWISE,   /* from sources to results */
     FLOW_COLLECTIVE, /* between lanes */
     FLOW_LOADED,
     FLOW_MATRIX_LOADED,

@@ -1,5 +1,6 @@
 /* A result's bit is tainted only if a tainted bit could change it. That is exact for logic, shifts
- * and comparisons of integers; a sum's taint moves upwards; anything else taints the whole result. */
+ * and comparisons of integers; a sum's taint moves upwards; anything else taints the whole result.
+ */
 #include "check/values/lanewise.h"
 
 #include "ptx/type_sets.h"
@@ -21,7 +22,8 @@ static uint64_t type_bits(PtxType type)
 uint64_t extended_bits(uint64_t bits, PtxType type)
 {
     bits &= type_bits(type);
-    return type_is_signed(type) && bits >> (ptx_type_bits[type] - 1) ? bits | ~type_bits(type) : bits;
+    return type_is_signed(type) && bits >> (ptx_type_bits[type] - 1) ? bits | ~type_bits(type)
+                                                                     : bits;
 }
 
 uint64_t source_value(const Site *site, uint8_t *const *banks, unsigned index, unsigned lane)
@@ -36,7 +38,9 @@ uint64_t source_value(const Site *site, uint8_t *const *banks, unsigned index, u
 
 static uint64_t value(const Lane *at, unsigned index)
 {
-    return index < at->in->src_count ? source_value(at->trace->site, at->trace->banks, index, at->lane) : 0;
+    return index < at->in->src_count
+               ? source_value(at->trace->site, at->trace->banks, index, at->lane)
+               : 0;
 }
 
 static Taint source(const Lane *at, unsigned index)
@@ -107,7 +111,8 @@ Taint logic_taint(unsigned table, const Taint taints[3], const uint64_t values[3
         can_be[table >> row & 1] |= possible;
     }
     for (unsigned i = 0; i < 3; i++)
-        result = taint_join(result, (Taint){taints[i].bits & can_be[0] & can_be[1], taints[i].mark});
+        result =
+            taint_join(result, (Taint){taints[i].bits & can_be[0] & can_be[1], taints[i].mark});
     return result;
 }
 
@@ -120,7 +125,8 @@ static bool has_whole_bytes(uint64_t bits)
 /* An `and` that keeps the top bit is clearing a field, where one that does not is reading it. */
 static Taint logic(const Lane *at, unsigned table)
 {
-    Taint taint = logic_taint(table, (Taint[]){source(at, 0), source(at, 1), source(at, 2)}, (uint64_t[]){value(at, 0), value(at, 1), value(at, 2)});
+    Taint taint = logic_taint(table, (Taint[]){source(at, 0), source(at, 1), source(at, 2)},
+                              (uint64_t[]){value(at, 0), value(at, 1), value(at, 2)});
     uint64_t all = type_bits(at->in->dst->type), before = sources_from(at, 0).bits;
     bool clears = table == TABLE_AND && taint.bits != before;
 
@@ -145,9 +151,12 @@ static uint64_t shifted_right(uint64_t bits, PtxType type, uint64_t count)
 static uint64_t extracted(const Lane *at, uint64_t bits)
 {
     PtxType type = at->in->types[0];
-    uint64_t length = (uint8_t)value(at, 2), field = shifted_right(bits, type, (uint8_t)value(at, 1)) & low_bits(length);
+    uint64_t length = (uint8_t)value(at, 2),
+             field = shifted_right(bits, type, (uint8_t)value(at, 1)) & low_bits(length);
 
-    return type_is_signed(type) && length && length < 64 && field >> (length - 1) ? field | ~low_bits(length) : field;
+    return type_is_signed(type) && length && length < 64 && field >> (length - 1)
+               ? field | ~low_bits(length)
+               : field;
 }
 
 static uint64_t permuted(const Lane *at, uint64_t bits)
@@ -185,7 +194,8 @@ static uint64_t moved_bits(const Lane *at)
 static Taint rearranged(const Lane *at, unsigned control)
 {
     Taint taint = {moved_bits(at) & type_bits(at->in->dst->type), sources_from(at, 0).mark};
-    bool has_mode = at->in->op == OP_prmt && memcmp(&at->in->modifiers, &(PtxModifiers){0}, sizeof(PtxModifiers)) != 0;
+    bool has_mode = at->in->op == OP_prmt &&
+                    memcmp(&at->in->modifiers, &(PtxModifiers){0}, sizeof(PtxModifiers)) != 0;
 
     if (sources_from(at, control).bits || has_mode)
         return computed(at);
@@ -202,7 +212,8 @@ static Taint inserted(const Lane *at)
 
     if (sources_from(at, 2).bits)
         return computed(at);
-    return taint_join((Taint){part.bits << position % 64 & field, part.mark}, (Taint){whole.bits & ~field, whole.mark | MARK_FIELD});
+    return taint_join((Taint){part.bits << position % 64 & field, part.mark},
+                      (Taint){whole.bits & ~field, whole.mark | MARK_FIELD});
 }
 
 static Taint moved(const Lane *at, unsigned result)
@@ -214,7 +225,9 @@ static Taint moved(const Lane *at, unsigned result)
     if (in->dst_count == in->src_count)
         return source(at, result);
     for (unsigned i = 0; i < in->src_count; i++)
-        packed = taint_join(packed, (Taint){source(at, i).bits << i * ptx_type_bits[in->src[i].type] % 64, source(at, i).mark});
+        packed = taint_join(packed,
+                            (Taint){source(at, i).bits << i * ptx_type_bits[in->src[i].type] % 64,
+                                    source(at, i).mark});
     packed.bits >>= start % 64;
     return packed;
 }
@@ -223,7 +236,8 @@ static Taint selected(const Lane *at)
 {
     bool alike = !source(at, 0).bits && !source(at, 1).bits && value(at, 0) == value(at, 1);
 
-    return source(at, 2).bits && !alike ? taint_computed(source(at, 2), UINT64_MAX) : source(at, !value(at, 2));
+    return source(at, 2).bits && !alike ? taint_computed(source(at, 2), UINT64_MAX)
+                                        : source(at, !value(at, 2));
 }
 
 /* Whether two integers compare alike whatever their tainted bits hold. */
@@ -231,7 +245,8 @@ static bool is_decided(const Lane *at)
 {
     const PtxInsn *in = at->in;
     PtxType type = in->src[0].type;
-    uint64_t all = type_bits(type), bias = type_is_signed(type) ? all / 2 + 1 : 0, least[2], most[2];
+    uint64_t all = type_bits(type), bias = type_is_signed(type) ? all / 2 + 1 : 0, least[2],
+             most[2];
 
     for (unsigned i = 0; i < 2; i++) {
         least[i] = ((value(at, i) & all) ^ bias) & ~source(at, i).bits;
@@ -239,7 +254,8 @@ static bool is_decided(const Lane *at)
     }
     if (insn_has(in, MOD_EQ) || insn_has(in, MOD_NE))
         return (least[0] ^ least[1]) & ~(source(at, 0).bits | source(at, 1).bits);
-    if (insn_has(in, MOD_LT) || insn_has(in, MOD_LO) || insn_has(in, MOD_GE) || insn_has(in, MOD_HS))
+    if (insn_has(in, MOD_LT) || insn_has(in, MOD_LO) || insn_has(in, MOD_GE) ||
+        insn_has(in, MOD_HS))
         return most[0] < least[1] || least[0] >= most[1];
     return most[0] <= least[1] || least[0] > most[1];
 }
@@ -291,8 +307,12 @@ static Taint real(const Lane *at)
     for (unsigned i = 0; i < in->src_count; i++) {
         bool takes_pair = type_is_among(in->src[i].type, pairs);
         for (unsigned half = 0; half <= takes_pair; half++) {
-            uint64_t element = takes_pair ? UINT64_C(0xffff) << 16 * half : type_bits(in->src[i].type);
-            uint64_t reached = !gives_pair ? UINT64_MAX : takes_pair ? element : in->src_count == 2 ? UINT32_C(0xffff0000) >> 16 * i : UINT32_MAX;
+            uint64_t element =
+                takes_pair ? UINT64_C(0xffff) << 16 * half : type_bits(in->src[i].type);
+            uint64_t reached = !gives_pair          ? UINT64_MAX
+                               : takes_pair         ? element
+                               : in->src_count == 2 ? UINT32_C(0xffff0000) >> 16 * i
+                                                    : UINT32_MAX;
             Taint taint = {source(at, i).bits & element, source(at, i).mark};
             if (taint.bits && !absorbs(at, i, taint.mark, element & ~(element >> 1)))
                 result = taint_join(result, taint_computed(taint, reached));

@@ -12,9 +12,9 @@
 typedef struct Record {
     Mark mark;
     Provenance provenance;
-    uint64_t launch;      /* whose thread is the example */
-    bool is_open;         /* that launch is still running */
-    bool is_kept;         /* global memory has held one of its values */
+    uint64_t launch; /* whose thread is the example */
+    bool is_open;    /* that launch is still running */
+    bool is_kept;    /* global memory has held one of its values */
     enum { UNUSED, STORED, CLEARED, REPORTED, EXCUSED } state;
     Finding finding; /* once it is stored or reported */
     struct Record *next_open;
@@ -69,7 +69,8 @@ static bool is_better_example(const Record *record, const Source *source)
 
     if (record->launch != source->launch->serial)
         return !record->launch || (!record->is_open && !record->is_kept && record->state == UNUSED);
-    return source->block < known->block || (source->block == known->block && source->thread < known->thread);
+    return source->block < known->block ||
+           (source->block == known->block && source->thread < known->thread);
 }
 
 static void take_example(Record *record, const Source *source)
@@ -85,7 +86,8 @@ static void take_example(Record *record, const Source *source)
 
 static bool may_be_padding(const Source *source)
 {
-    return source->allocation && source->allocation->serial == source->place.object.serial && source->allocation->usable && is_mostly_defined(source->allocation);
+    return source->allocation && source->allocation->serial == source->place.object.serial &&
+           source->allocation->usable && is_mostly_defined(source->allocation);
 }
 
 Mark source_mark(const Source *source)
@@ -93,7 +95,9 @@ Mark source_mark(const Source *source)
     Location call = source->launch ? (Location){0} : origin_location("call", source->origin);
 
     pthread_mutex_lock(&lock);
-    Record *record = obtain_record(source, source->launch && source->launch->origin.is_librarys ? source->launch->origin.at : call.stack);
+    Record *record = obtain_record(source, source->launch && source->launch->origin.is_librarys
+                                               ? source->launch->origin.at
+                                               : call.stack);
     if (record && source->launch && is_better_example(record, source))
         take_example(record, source);
     if (record && !source->launch && !record->is_kept) {

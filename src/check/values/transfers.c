@@ -16,14 +16,17 @@ static Run next_run(const ValueShadow *shadow, size_t at, size_t end)
     Run run = {next_tainted(shadow, at, end), .is_whole = true};
 
     run.mark = run.start < end ? mark_at(shadow, run.start) : 0;
-    for (run.end = run.start; run.end < end && tainted_bits(shadow, run.end) && mark_at(shadow, run.end) == run.mark; run.end++)
+    for (run.end = run.start;
+         run.end < end && tainted_bits(shadow, run.end) && mark_at(shadow, run.end) == run.mark;
+         run.end++)
         run.is_whole &= tainted_bits(shadow, run.end) == UINT8_MAX;
     return run;
 }
 
 static bool is_near(Run earlier, Run later)
 {
-    return earlier.start < earlier.end && later.start < later.end && earlier.end < later.start && later.end - earlier.end <= LARGEST_STRUCT;
+    return earlier.start < earlier.end && later.start < later.end && earlier.end < later.start &&
+           later.end - earlier.end <= LARGEST_STRUCT;
 }
 
 /* Padding is not a whole word, or comes again in the next struct, or lies in the only one. */
@@ -31,7 +34,9 @@ static bool is_padding(Run before, Run run, Run after, size_t size)
 {
     size_t length = run.end - run.start;
 
-    return !run.is_whole || is_near(before, run) || is_near(run, after) || (length <= LARGEST_PADDING && (length % 4 || (size <= LARGEST_LONE_STRUCT && length < size)));
+    return !run.is_whole || is_near(before, run) || is_near(run, after) ||
+           (length <= LARGEST_PADDING &&
+            (length % 4 || (size <= LARGEST_LONE_STRUCT && length < size)));
 }
 
 void judge_arrival(const ValueShadow *shadow, size_t start, size_t size, ValueUse use)
@@ -55,7 +60,8 @@ void judge_arrival(const ValueShadow *shadow, size_t start, size_t size, ValueUs
     if (use.count)
         report_use(&use);
     if (has_unwritten && is_asked_for)
-        count_unchecked("copies to the host of buffers with parts that nothing had written, where the host's use of those parts was not followed");
+        count_unchecked("copies to the host of buffers with parts that nothing had written, where "
+                        "the host's use of those parts was not followed");
 }
 
 static void define(Extent to, uint64_t size)
@@ -63,7 +69,8 @@ static void define(Extent to, uint64_t size)
     if (!to.allocation)
         return;
     bool is_whole = size == to.allocation->size;
-    ValueShadow *shadow = is_whole ? detach_shadow(to.allocation, true) : allocation_shadow(to.allocation, false);
+    ValueShadow *shadow =
+        is_whole ? detach_shadow(to.allocation, true) : allocation_shadow(to.allocation, false);
     if (is_whole) {
         retract_stored(shadow);
         shadow_release(shadow);
@@ -106,7 +113,8 @@ static ValueShadow *read_shadow(Extent from, uint64_t size)
         return NULL;
     retract_stored(shadow);
     learn_host_writes(shadow, from.offset, size);
-    return next_tainted(shadow, from.offset, from.offset + size) < from.offset + size ? shadow : NULL;
+    return next_tainted(shadow, from.offset, from.offset + size) < from.offset + size ? shadow
+                                                                                      : NULL;
 }
 
 static bool is_hosts(Extent extent)
@@ -122,7 +130,8 @@ static void copy_to_host(const Transfer *transfer)
     if (from.allocation && is_unwritten(from, transfer->size))
         warn_of_unwritten(transfer->origin, from.allocation);
     else if (!is_hosts(from) && (shadow = read_shadow(from, transfer->size)))
-        judge_arrival(shadow, from.offset, transfer->size, (ValueUse){USE_HOST, .at = origin_location("use", transfer->origin)});
+        judge_arrival(shadow, from.offset, transfer->size,
+                      (ValueUse){USE_HOST, .at = origin_location("use", transfer->origin)});
     define(transfer->to, transfer->size);
 }
 
@@ -140,8 +149,10 @@ static void copy_to_device(const Transfer *transfer)
         return;
     }
     for (uint64_t done = 0; done < transfer->size; done++) {
-        uint64_t at = transfer->to.offset > transfer->from.offset ? transfer->size - 1 - done : done;
-        shadow_write(to, transfer->to.offset + at, 1, shadow_read(from, transfer->from.offset + at, 1));
+        uint64_t at =
+            transfer->to.offset > transfer->from.offset ? transfer->size - 1 - done : done;
+        shadow_write(to, transfer->to.offset + at, 1,
+                     shadow_read(from, transfer->from.offset + at, 1));
     }
 }
 
@@ -156,7 +167,11 @@ static void fetch_operand(const Transfer *transfer)
         size_t element = (at - from.offset) / flow->element_size;
         flow->undefined[element] = true;
         if (!flow->mark && !(flow->mark = mark_at(shadow, at)))
-            flow->mark = source_mark(&(Source){SOURCE_OPERAND, .origin = transfer->origin, .operand = flow->name, .place = {SPACE_GLOBAL, flow->element_size, from.offset + element * flow->element_size, *from.allocation}, .allocation = from.allocation});
+            flow->mark = source_mark(
+                &(Source){SOURCE_OPERAND, .origin = transfer->origin, .operand = flow->name,
+                          .place = {SPACE_GLOBAL, flow->element_size,
+                                    from.offset + element * flow->element_size, *from.allocation},
+                          .allocation = from.allocation});
     }
 }
 
@@ -164,10 +179,12 @@ static void store_result(const Transfer *transfer)
 {
     const OperandFlow *flow = transfer->flow;
     Extent to = transfer->to;
-    ValueUse use = {is_hosts(to) ? USE_HOST : USE_STORED, flow->mark | MARK_COMPUTED, .may_be_unused = to.allocation};
+    ValueUse use = {is_hosts(to) ? USE_HOST : USE_STORED, flow->mark | MARK_COMPUTED,
+                    .may_be_unused = to.allocation};
 
     define(to, transfer->size);
-    ValueShadow *shadow = flow->mark && !is_hosts(to) ? allocation_shadow(to.allocation, true) : NULL;
+    ValueShadow *shadow =
+        flow->mark && !is_hosts(to) ? allocation_shadow(to.allocation, true) : NULL;
     for (size_t at = 0; flow->mark && at < transfer->size; at++) {
         if (!flow->undefined[at / flow->element_size])
             continue;
@@ -223,4 +240,7 @@ static void will_free(Allocation *allocation)
     start_anew(allocation, true);
 }
 
-const HostObserver value_transfer_observer = {.transferring = transferring, .allocated = allocated, .freed_in_order = freed_in_order, .will_free = will_free};
+const HostObserver value_transfer_observer = {.transferring = transferring,
+                                              .allocated = allocated,
+                                              .freed_in_order = freed_in_order,
+                                              .will_free = will_free};

@@ -16,7 +16,8 @@ Mark slot_mark(ValueSlot *slot, Source source, const Access *access)
     const LaunchInfo *launch = slot->launch->info;
     const void *key = source_key(source.kind, access ? access->allocation : NULL);
 
-    if (!slot->known && !(slot->known = shadow_allocate(launch->kernel->site_count * sizeof(KnownSource))))
+    if (!slot->known &&
+        !(slot->known = shadow_allocate(launch->kernel->site_count * sizeof(KnownSource))))
         return 0;
     KnownSource *known = &slot->known[source.site->index];
     if (known->key == key)
@@ -35,7 +36,8 @@ static void merge_use(LaunchUses *uses, const LaunchUse *use)
 {
     for (LaunchUse *known = uses->items + uses->count; known != uses->items;) {
         known--;
-        if (known->mark != use->mark || known->kind != use->kind || known->allocation != use->allocation)
+        if (known->mark != use->mark || known->kind != use->kind ||
+            known->allocation != use->allocation)
             continue;
         known->site = use->block < known->block ? use->site : known->site;
         known->block = MIN(known->block, use->block);
@@ -79,10 +81,13 @@ static int compare_uses(const void *a, const void *b)
     return (first->block > second->block) - (first->block < second->block);
 }
 
-/* The host may read these bytes or write them, unseen, so they are judged now and then forgotten. */
+/* The host may read these bytes or write them, unseen, so they are judged now and then forgotten.
+ */
 static void hand_to_host(ValueShadow *shadow, const LaunchUse *use)
 {
-    judge_arrival(shadow, use->low, use->high - use->low, (ValueUse){USE_HOST, .at = site_location("use", use->site), .may_be_unused = true});
+    judge_arrival(
+        shadow, use->low, use->high - use->low,
+        (ValueUse){USE_HOST, .at = site_location("use", use->site), .may_be_unused = true});
     for (size_t at = use->low; (at = next_tainted(shadow, at, use->high)) < use->high; at++)
         if (mark_at(shadow, at))
             shadow->bits[at] = shadow->clean;
@@ -95,7 +100,8 @@ void report_uses(LaunchUses *uses)
     for (size_t i = 0; i < uses->count; i++) {
         const LaunchUse *use = &uses->items[i];
         ValueShadow *shadow = use->allocation ? existing_shadow(use->allocation) : NULL;
-        ValueUse told = {use->kind, use->mark, use->count, site_location("use", use->site), use->kind == USE_STORED};
+        ValueUse told = {use->kind, use->mark, use->count, site_location("use", use->site),
+                         use->kind == USE_STORED};
         if (use->kind != USE_STORED)
             report_use(&told);
         else if (shadow && host_can_use(use->allocation))

@@ -24,13 +24,16 @@ static void name_unset(ValueSlot *slot, const Trace *trace, Ref ref, Mask lanes)
         Taint taint = taint_of(taints, ref, l);
         if (taint.mark >> MARK_SOURCE_SHIFT)
             continue;
-        taint.mark |= slot_mark(slot, (Source){SOURCE_REGISTER, trace->site, .thread = trace->warp * WARP_SIZE + l}, NULL);
+        taint.mark |= slot_mark(
+            slot, (Source){SOURCE_REGISTER, trace->site, .thread = trace->warp * WARP_SIZE + l},
+            NULL);
         taint_set(taints, ref, l, taint);
     }
 }
 
 /* The taint is taken off, so that one mistake is not found again at each step that follows. */
-static void use_register(ValueSlot *slot, const Trace *trace, Ref ref, PtxType type, Mask lanes, UseKind kind)
+static void use_register(ValueSlot *slot, const Trace *trace, Ref ref, PtxType type, Mask lanes,
+                         UseKind kind)
 {
     Taints *taints = &slot->warps[trace->warp].taints;
 
@@ -64,7 +67,8 @@ static void follow_guard(ValueSlot *slot, const Trace *trace, Mask unsure)
     }
     FOR_ACTIVE (l, unsure)
         for (unsigned i = 0; i < site->origin->dst_count; i++)
-            taint_set(taints, site->dst[i], l, taint_computed(taint_of(taints, site->guard, l), UINT64_MAX));
+            taint_set(taints, site->dst[i], l,
+                      taint_computed(taint_of(taints, site->guard, l), UINT64_MAX));
 }
 
 static bool on_step(void *state, const Trace *trace)
@@ -81,7 +85,8 @@ static bool on_step(void *state, const Trace *trace)
         if (lanes && in->op != OP_mov)
             name_unset(slot, trace, site->src[i], lanes);
         if (lanes && steers(in, flow, i))
-            use_register(slot, trace, site->src[i], in->src[i].type, lanes, flow == FLOW_STOPS && !in->src[i].is_address ? USE_BRANCH : USE_ADDRESS);
+            use_register(slot, trace, site->src[i], in->src[i].type, lanes,
+                         flow == FLOW_STOPS && !in->src[i].is_address ? USE_BRANCH : USE_ADDRESS);
         tainted |= lanes;
     }
     if (tainted && flow == FLOW_LANEWISE)
@@ -99,10 +104,12 @@ static void on_sync(void *state, const Sync *sync)
     ValueSlot *slot = state;
 
     if (sync->kind == SYNC_RELEASE && slot->shared_changed) {
-        slot->shared_all_defined = next_tainted(&slot->shared, 0, slot->shared.size) == slot->shared.size;
+        slot->shared_all_defined =
+            next_tainted(&slot->shared, 0, slot->shared.size) == slot->shared.size;
         slot->shared_changed = false;
     }
-    if (sync->kind == SYNC_COLLECTIVE && flow_of(sync->site->origin) == FLOW_COLLECTIVE && (sync->lanes != ALL_LANES || slot->warps[sync->warp].taints.count))
+    if (sync->kind == SYNC_COLLECTIVE && flow_of(sync->site->origin) == FLOW_COLLECTIVE &&
+        (sync->lanes != ALL_LANES || slot->warps[sync->warp].taints.count))
         follow_collective(slot, sync);
 }
 
@@ -166,7 +173,8 @@ static bool on_odd_value(void *state, const OddValue *odd)
     FOR_ACTIVE (l, is_checked(is_unset ? KIND_UNINITIALIZED : KIND_ARITHMETIC) ? odd->lanes : 0) {
         if (is_unset)
             taint_set(taints, odd->result, l, (Taint){odd->bits});
-        else if (!(taint_of(taints, odd->result, l).bits & odd->bits) && !(odd->kind == ODD_OVERFLOW && stands_for_infinity(odd, l)))
+        else if (!(taint_of(taints, odd->result, l).bits & odd->bits) &&
+                 !(odd->kind == ODD_OVERFLOW && stands_for_infinity(odd, l)))
             taint_add(taints, odd->result, l, (Taint){odd->bits, mark_of_odd(slot, odd, l)});
     }
     return taints->count;
@@ -190,7 +198,8 @@ static void begin_block(void *state, uint64_t block)
     slot->shared_all_defined = slot->shared_changed = false;
     unwrite(&slot->shared);
     /* What cooperative groups keep there starts as zero on a card. */
-    for (const SharedObject *object = kernel->shared; object < kernel->shared + kernel->shared_count; object++)
+    for (const SharedObject *object = kernel->shared;
+         object < kernel->shared + kernel->shared_count; object++)
         if (object->name && object->name[0] == RESERVED_SHARED_NAME[0])
             memset(slot->shared.bits + object->offset, slot->shared.clean, object->size);
     for (WarpValues *warp = slot->warps; warp < slot->warps + info->warp_count; warp++) {
@@ -204,7 +213,8 @@ static void begin_block(void *state, uint64_t block)
 static void *open_slot(void *state)
 {
     const LaunchInfo *info = ((ValueLaunch *)state)->info;
-    size_t head = sizeof(ValueSlot) + info->warp_count * sizeof(WarpValues), stacks = (size_t)WARP_SIZE * info->stack_bytes;
+    size_t head = sizeof(ValueSlot) + info->warp_count * sizeof(WarpValues),
+           stacks = (size_t)WARP_SIZE * info->stack_bytes;
     ValueSlot *slot = calloc(1, head + info->shared_bytes + info->warp_count * stacks);
     uint8_t clean = is_checked(KIND_UNINITIALIZED) ? UINT8_MAX : 0;
 
@@ -214,7 +224,8 @@ static void *open_slot(void *state)
     slot->shared = (ValueShadow){(uint8_t *)slot + head, clean, info->shared_bytes};
     for (uint32_t i = 0; i < info->warp_count; i++) {
         slot->warps[i].taints.kernel = info->kernel;
-        slot->warps[i].stacks = (ValueShadow){slot->shared.bits + info->shared_bytes + i * stacks, clean, stacks};
+        slot->warps[i].stacks =
+            (ValueShadow){slot->shared.bits + info->shared_bytes + i * stacks, clean, stacks};
     }
     return slot;
 }

@@ -27,12 +27,28 @@ static CUresult result_of(FaultKind failure)
     case FAULT_ASSERT:
         return CUDA_ERROR_ASSERT;
     case FAULT_INTERRUPTED:
+    case FAULT_ENDLESS:
         return CUDA_ERROR_LAUNCH_TIMEOUT;
     case FAULT_NO_MEMORY:
         return CUDA_ERROR_OUT_OF_MEMORY;
     default:
         return CUDA_ERROR_LAUNCH_FAILED;
     }
+}
+
+static uint64_t most_resident(const KernelNeeds *needs, Dim3 block, uint32_t dynamic_shared)
+{
+    return (uint64_t)machine.card->multiprocessors *
+           resident_blocks(machine.card, needs, volume(block), dynamic_shared);
+}
+
+/* If its registers cannot be counted, the other limits still hold. */
+static uint64_t count_resident(void *function, const LaunchInfo *launch)
+{
+    function_count_registers(function);
+    KernelNeeds needs = function_needs(function);
+    return MAX(most_resident(&needs, launch->block, launch->dynamic_shared_bytes),
+               machine.card->multiprocessors);
 }
 
 static Launch *start(KernelWork *kernel)
@@ -53,7 +69,9 @@ static Launch *start(KernelWork *kernel)
                          .parameters = kernel->parameters,
                          .grid_workspace = kernel->workspace ? kernel->workspace->address : 0,
                          .origin = kernel->work.origin,
-                         .observers = &kernel_observers});
+                         .observers = &kernel_observers,
+                         .count_resident = count_resident,
+                         .function = call->function});
 }
 
 static bool run_kernel(Work *work, bool nonblocking)
@@ -107,8 +125,7 @@ static CUresult refuse(const Function *function, Verdict verdict, CUresult resul
 
 static CUresult check_cooperative(const KernelCall *call, const KernelNeeds *needs)
 {
-    uint64_t most = (uint64_t)machine.card->multiprocessors *
-                    resident_blocks(machine.card, needs, volume(call->block), call->dynamic_shared);
+    uint64_t most = most_resident(needs, call->block, call->dynamic_shared);
 
     if (volume(call->grid) <= most)
         return CUDA_SUCCESS;
@@ -204,8 +221,8 @@ CUresult kernel_work_create(Context *context, const KernelCall *given, void **ar
     *kernel = (KernelWork){{.run = run_kernel,
                             .size = size,
                             .origin.call = call_name("a launch"),
-.origin.is_librarys = starts_with(call_name(""), "cufft"),
-.foresee = foresee_kernel},
+                            .origin.is_librarys = starts_with(call_name(""), "cufft"),
+                            .foresee = foresee_kernel},
                            call};
     memset(kernel->parameters, 0, call.function->ptx->parameter_bytes);
     CUresult result = copy_arguments(call.function, arguments, extra, kernel->parameters);

@@ -79,15 +79,16 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags)
     const Allocation *other = memory_find(address);
     REQUIRE(!other || other->kind == MEMORY_REGISTERED);
     watch_host_faults();
-    return memory_register(&(Allocation){.address = address,
-                                         .size = size,
-                                         .kind = MEMORY_REGISTERED,
-                                         .device = context->gpu.device,
-                                         .flags = flags,
-.is_registered_read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY,
-.keeps_protection = flags & SPECIAL_PAGE_FLAGS,
-                                         .owner = context,
-                                         .made_at = host_stack_here()})
+    return memory_register(
+               &(Allocation){.address = address,
+                             .size = size,
+                             .kind = MEMORY_REGISTERED,
+                             .device = context->gpu.device,
+                             .flags = flags,
+                             .is_registered_read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY,
+                             .keeps_protection = flags & SPECIAL_PAGE_FLAGS,
+                             .owner = context,
+                             .made_at = host_stack_here()})
                ? CUDA_SUCCESS
                : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
 }

@@ -17,7 +17,8 @@ static uint8_t *bytes_at(uint64_t address, size_t size, Extent *extent)
     return !allocation || allocation->kind == MEMORY_REGISTERED ? (uint8_t *)address : NULL;
 }
 
-void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t size, OperandFlow *flow)
+void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t size,
+                      OperandFlow *flow)
 {
     Extent written, read;
     uint8_t *target = bytes_at(to, size, &written);

@@ -7,7 +7,8 @@
  * One that has been freed since is left alone. */
 void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size);
 /* The same for a library's routine. */
-void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t size, OperandFlow *flow);
+void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t size,
+                      OperandFlow *flow);
 /* `value` has `width` bytes: 1, 2 or 4. */
 void transfer_fill(const Origin *origin, uint64_t to, uint32_t value, unsigned width, size_t count);
 /* For work that must wait, and will then use these bytes. */

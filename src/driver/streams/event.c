@@ -157,8 +157,10 @@ static CUresult reach(const Event *event, bool blocking)
     Mark mark = event->mark;
     const Context *context = event->context;
 
-    if (!mark_is_reached(&mark) && !blocking)
+    if (!mark_is_reached(&mark) && !blocking) {
+        queues_release_held(NULL);
         return CUDA_ERROR_NOT_READY;
+    }
     vclock_retain(mark.clock);
     if (!mark_is_reached(&mark))
         queue_await(mark.stream, mark.count);

@@ -1,6 +1,7 @@
 #include "driver/streams/queue.h"
 
 #include "driver/streams/host_threads.h"
+#include "findings/failure.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -46,6 +47,10 @@ Work *work_copy(const Work *work)
 
 void queue_await(const Stream *stream, uint64_t count)
 {
+    if (stream->completed < count)
+        queues_release_held(stream);
+    if (stream->completed < count)
+        queues_release_held(NULL);
     while (stream->completed < count && !given_up)
         pthread_cond_wait(&progressed, &lock);
 }
@@ -93,6 +98,8 @@ static bool run_wait(Work *work, bool nonblocking)
     const Wait *wait = (Wait *)work;
 
     streams_lock();
+    if (wait->other->completed < wait->count)
+        queues_release_held(wait->other);
     if (!nonblocking)
         queue_await(wait->other, wait->count);
     bool ended = !nonblocking || wait->other->completed >= wait->count;
@@ -150,25 +157,47 @@ static void *serve(void *stream)
     return NULL;
 }
 
-/* Kernels get the time to end, so that their faults are reported, but cannot hold up the exit. */
-static void finish_at_exit(void)
+static void await_servers(int seconds)
 {
     struct timespec deadline;
 
-    if (getpid() != serving_process)
-        return;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += EXIT_PATIENCE_SECONDS;
-    streams_lock();
-    exiting = true;
-    given_up |= serving;
+    deadline.tv_sec += seconds;
     while (server_count > serving &&
            pthread_cond_clockwait(&progressed, &lock, CLOCK_MONOTONIC, &deadline) == 0)
         continue;
+}
+
+/* Kernels get the time to end, so that their faults are reported, and then as long again to show
+ * that they never will. They cannot hold up the exit. */
+static void finish_at_exit(void)
+{
+    if (getpid() != serving_process)
+        return;
+    streams_lock();
+    exiting = true;
+    given_up |= serving;
+    queues_release_held(NULL);
+    await_servers(EXIT_PATIENCE_SECONDS);
     given_up |= server_count > 0;
+    if (server_count > serving) {
+        launches_expect_no_release();
+        pthread_cond_broadcast(&progressed);
+        await_servers(EXIT_PATIENCE_SECONDS);
+    }
+    if (server_count > serving)
+        count_unchecked("streams whose work was still running when the program ended");
     exiting = false;
     pthread_cond_broadcast(&progressed);
     streams_unlock();
+}
+
+void queues_finish_at_exit(void)
+{
+    if (!serving_process) {
+        serving_process = getpid();
+        atexit(finish_at_exit);
+    }
 }
 
 bool queues_give_up_at_exit(void)
@@ -183,10 +212,7 @@ static void hand_over(Stream *stream)
 
     for (const Work *work = stream->first; work; work = work->next)
         foresee(work);
-    if (!serving_process) {
-        serving_process = getpid();
-        atexit(finish_at_exit);
-    }
+    queues_finish_at_exit();
     if (pthread_create(&thread, NULL, serve, stream) == 0) {
         pthread_detach(thread);
         server_count++;
@@ -208,6 +234,7 @@ void queue_advance(Stream *stream)
 
 CUresult queue_run(Stream *stream, Work *work)
 {
+    queue_perhaps_hold(stream);
     if (stream->busy || stream->first)
         return queue_add(stream, work);
     stream->submitted++;

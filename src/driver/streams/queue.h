@@ -56,6 +56,17 @@ CUresult queue_run(Stream *stream, Work *work);
 /* Runs what it can on this thread, and leaves the rest to the stream's. */
 void queue_advance(Stream *stream);
 
+/* From now on the process waits at exit for the work that is left. */
+void queues_finish_at_exit(void);
+
+/* Under a seed, a stream's work may be held back while other streams go on. In holds.c. */
+
+void queues_seed(uint64_t seed);
+/* Before new work: it may hold this stream, if it is idle. */
+void queue_perhaps_hold(Stream *stream);
+/* Runs this stream if it is held; or for null, all that are. */
+void queues_release_held(const Stream *stream);
+
 /* The rules of order, in stream.c. */
 
 /* Orders the stream's next work after the host and, by the legacy rules, after other streams. */

@@ -256,8 +256,10 @@ bool stream_poll(Stream *stream)
 {
     Scope scope = {stream->context, stream};
 
-    if (first_unfinished(scope, UINT64_MAX))
+    if (first_unfinished(scope, UINT64_MAX)) {
+        queues_release_held(NULL);
         return false;
+    }
     VectorClock *clock = clock_of(scope);
     host_follow(clock);
     vclock_clear(&clock);

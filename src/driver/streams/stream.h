@@ -60,6 +60,7 @@ struct CUstream_st {
     uint64_t submitted, completed; /* they carry on from the slot's former streams */
     Work *first, *last;
     bool busy;
+    Stream *next_held;
 };
 
 /* Null if memory runs out. A context's first stream is its legacy stream. */

@@ -14,14 +14,16 @@ bool may_work_in_place(const Call *call, const Operand *read, const Operand *wri
         return false;
     if (call->kernel == add_matrices)
         return (is_a ? call->op_a : call->op_b) == CUBLAS_OP_N;
-    return call->kernel == (is_a ? multiply_diagonal : multiply_triangular) || call->kernel == add_vector || call->kernel == swap_vectors;
+    return call->kernel == (is_a ? multiply_diagonal : multiply_triangular) ||
+           call->kernel == add_vector || call->kernel == swap_vectors;
 }
 
 bool stretches_add(Stretches *stretches, Stretch stretch)
 {
     Stretch *last = stretches->count ? &stretches->items[stretches->count - 1] : NULL;
 
-    if (last && last->end == stretch.start && last->operand == stretch.operand && last->item == stretch.item) {
+    if (last && last->end == stretch.start && last->operand == stretch.operand &&
+        last->item == stretch.item) {
         last->end = stretch.end;
         return true;
     }
@@ -48,7 +50,8 @@ static int compare_stretches(const void *a, const void *b)
 
 static Phrase describe(const Call *call, const Stretch *stretch)
 {
-    return call->is_batch ? phrase("%s of item %" PRId64, stretch->operand->name, stretch->item) : phrase("%s", stretch->operand->name);
+    return call->is_batch ? phrase("%s of item %" PRId64, stretch->operand->name, stretch->item)
+                          : phrase("%s", stretch->operand->name);
 }
 
 void stretches_judge(Stretches *stretches, const Routine *routine, const Call *call)
@@ -60,9 +63,13 @@ void stretches_judge(Stretches *stretches, const Routine *routine, const Call *c
     for (size_t i = 0; i < stretches->count; i++) {
         const Stretch *each = &stretches->items[i];
         bool writes = each->operand->use & WRITE;
-        const Stretch *other = farthest[true] && farthest[true]->end > each->start ? farthest[true] : writes && farthest[false] && farthest[false]->end > each->start ? farthest[false] : NULL;
+        const Stretch *other = farthest[true] && farthest[true]->end > each->start ? farthest[true]
+                               : writes && farthest[false] && farthest[false]->end > each->start
+                                   ? farthest[false]
+                                   : NULL;
         if (other) {
-            heddle_routine_overlap(routine, describe(call, writes ? each : other).text, describe(call, writes ? other : each).text, each->start);
+            heddle_routine_overlap(routine, describe(call, writes ? each : other).text,
+                                   describe(call, writes ? other : each).text, each->start);
             break;
         }
         if (!farthest[writes] || each->end > farthest[writes]->end)

@@ -55,16 +55,15 @@ static CUresult place(Placed *placed, int64_t item)
                              counted(call->batch_size, "pointer").text, address,
                              call->batch_size * sizeof address, sizeof address};
         TRY(heddle_routine_check(routine, &list));
-        heddle_routine_copy(routine, (uint64_t)&placed->address,
-                            address + item * sizeof address, sizeof address, NULL);
+        heddle_routine_copy(routine, (uint64_t)&placed->address, address + item * sizeof address,
+                            sizeof address, NULL);
     }
     /* Strides of 64 bits can overflow; half of all addresses is still more than any allocation. */
     unsigned __int128 reach = (unsigned __int128)(operand->rows - 1) * llabs(operand->step) +
                               (unsigned __int128)(operand->columns - 1) * operand->ld + 1;
-    return heddle_routine_check(routine,
-                                &(OperandRange){operand->name, layout_of(operand, item).text,
-                                                placed->address, MIN(reach * size, INT64_MAX), size,
-                                                operand->use & WRITE});
+    return heddle_routine_check(
+        routine, &(OperandRange){operand->name, layout_of(operand, item).text, placed->address,
+                                 MIN(reach * size, INT64_MAX), size, operand->use & WRITE});
 }
 
 /* Elements that lie side by side on the device, and where the first is in the dense form. */
@@ -84,7 +83,8 @@ static void move_elements(const Placed *placed, Elements elements, double *value
         size_t part = MIN(elements.count - done, CHUNK);
         uint64_t address = elements.address + done * size;
         double *wide = values + ((elements.index + done) << type_is_complex(type));
-        OperandFlow flow = {placed->operand->name, way == WRITE, size, placed->undefined + elements.index + done, run->mark};
+        OperandFlow flow = {placed->operand->name, way == WRITE, size,
+                            placed->undefined + elements.index + done, run->mark};
         if (way == READ) {
             heddle_routine_copy(run->routine, (uint64_t)raw, address, part * size, &flow);
             widen(type, wide, raw, part);
@@ -113,10 +113,14 @@ static void move(const Placed *placed, const Dense *dense, Use way, int64_t item
         int64_t count = step == 1 ? end - first : 1;
         /* With a negative step, a vector starts at its highest address. */
         for (int64_t row = first; row < end; row += count) {
-            uint64_t address = placed->address + (column * operand->ld + (step < 0 ? row + 1 - end : row) * step) * size;
-            move_elements(placed, (Elements){address, column * dense->ld + row, count}, dense->values, way);
+            uint64_t address =
+                placed->address +
+                (column * operand->ld + (step < 0 ? row + 1 - end : row) * step) * size;
+            move_elements(placed, (Elements){address, column * dense->ld + row, count},
+                          dense->values, way);
             if (item >= 0 && !operand->is_scalar)
-                run->lacks_memory |= !stretches_add(&run->used, (Stretch){address, address + count * size, item, operand});
+                run->lacks_memory |= !stretches_add(
+                    &run->used, (Stretch){address, address + count * size, item, operand});
         }
     }
 }
@@ -165,7 +169,8 @@ static CUresult prepare(Placed *placed, int64_t item, const Job *job, Dense *den
 static bool is_in_place(const Placed placed[3], int which)
 {
     for (int later = which + 1; later <= C; later++)
-        if (placed[later].operand->use & WRITE && placed[later].address == placed[which].address && may_work_in_place(placed->run->call, placed[which].operand, placed[later].operand))
+        if (placed[later].operand->use & WRITE && placed[later].address == placed[which].address &&
+            may_work_in_place(placed->run->call, placed[which].operand, placed[later].operand))
             return true;
     return false;
 }
@@ -181,7 +186,8 @@ static CUresult follow_undefined(Placed placed[3], Job job)
     for (int i = A; i <= C; i++) {
         Dense *dense = dense_of(&job, i);
         size_t count = element_count(placed[i].operand);
-        has_room &= (dense->values = calloc(count + 1, sizeof(double) << dense->is_complex)) != NULL;
+        has_room &=
+            (dense->values = calloc(count + 1, sizeof(double) << dense->is_complex)) != NULL;
         for (size_t at = 0; dense->values && at < count; at++)
             dense->values[at << dense->is_complex] = placed[i].undefined[at] ? NAN : 1;
     }
@@ -190,7 +196,8 @@ static CUresult follow_undefined(Placed placed[3], Job job)
     for (int i = A; i <= C; i++) {
         Dense *dense = dense_of(&job, i);
         for (size_t at = 0; has_room && at < element_count(placed[i].operand); at++)
-            placed[i].undefined[at] = placed[i].operand->is_scalar || isnan(dense->values[at << dense->is_complex]);
+            placed[i].undefined[at] =
+                placed[i].operand->is_scalar || isnan(dense->values[at << dense->is_complex]);
         free(dense->values);
     }
     return has_room ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -202,7 +209,8 @@ static CUresult compute(Placed placed[3], Job *job, int64_t item)
         TRY(prepare(&placed[i], item, job, dense_of(job, i)));
     for (int i = A; i <= C; i++)
         if (is_read(placed[i].operand, job))
-            move(&placed[i], dense_of(job, i), READ, placed[i].operand->use & WRITE || is_in_place(placed, i) ? -1 : item);
+            move(&placed[i], dense_of(job, i), READ,
+                 placed[i].operand->use & WRITE || is_in_place(placed, i) ? -1 : item);
     if (placed->run->mark)
         TRY(follow_undefined(placed, *job));
     job->call->kernel(job);
@@ -236,7 +244,8 @@ CUresult call_run(const Routine *routine, const void *arguments)
 
     TRY(fetch_scalar(&run, ALPHA, &job.alpha, &run.is_alpha_undefined));
     TRY(fetch_scalar(&run, BETA, &job.beta, &run.is_beta_undefined));
-    for (int64_t item = 0; result == CUDA_SUCCESS && item < (call->is_batch ? call->batch_size : 1); item++)
+    for (int64_t item = 0; result == CUDA_SUCCESS && item < (call->is_batch ? call->batch_size : 1);
+         item++)
         result = run_item(&run, job, item);
     stretches_judge(&run.used, routine, call);
     return result;

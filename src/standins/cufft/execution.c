@@ -107,7 +107,8 @@ static CUresult check_arrays(const Routine *routine, const void *arguments)
     CUresult result = check_side(routine, &transform->in);
 
     if (transform->is_dense && overlap(transform))
-        heddle_routine_overlap(routine, "odata", "idata", MAX(transform->in.range.address, transform->out.range.address));
+        heddle_routine_overlap(routine, "odata", "idata",
+                               MAX(transform->in.range.address, transform->out.range.address));
     if (transform->work_area)
         heddle_routine_use(routine, transform->work_area, "one cuFFT work area",
                            "make a plan for each stream, with a work area of its own");

@@ -285,7 +285,8 @@ static void decode(void *argument)
         FOR_EACH (in, (*routine)->function->code) {
             if (in->op == OP_label)
                 continue;
-            Decoding d = {in, in->types[0], in->modifiers, insn++, NULL, program, *routine, watches_values};
+            Decoding d = {in,   in->types[0], in->modifiers, insn++,
+                          NULL, program,      *routine,      watches_values};
             decode_insn(decoder, &d, site++, select);
         }
     }

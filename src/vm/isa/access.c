@@ -3,6 +3,7 @@
 
 #include "vm/memory/addresses.h"
 #include "vm/memory/allocator.h"
+#include "vm/schedule/probe.h"
 
 /* Offsets have 32 bits, so one access covers only this much of a large allocation. */
 #define WINDOW_BYTES (UINT64_C(1) << 31)
@@ -70,8 +71,7 @@ static FaultKind judge(const Launch *launch, const Place *place, uint64_t addres
                        const Accesses *accesses)
 {
     const Allocation *allocation = place->allocation;
-    bool read_only =
-        place->space == SPACE_PARAM || (allocation && is_read_only(allocation));
+    bool read_only = place->space == SPACE_PARAM || (allocation && is_read_only(allocation));
 
     if (!place->known)
         return FAULT_WILD_ADDRESS;
@@ -140,8 +140,8 @@ static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Plac
                        .base = base,
                        .data = start_of(w, first) + base,
                        .stored = accesses->stored,
-.banks = w->banks,
-.part = accesses->part};
+                       .banks = w->banks,
+                       .part = accesses->part};
     if (first->space == SPACE_SHARED)
         access->object =
             &w->launch->shared[(uint32_t)accesses->addresses[first_lane(accesses->left)] >>
@@ -213,6 +213,8 @@ void tell_access(Warp *w, const Insn *in, const Access *access)
 {
     const Observers *observers = &w->launch->observers;
 
+    if (UNLIKELY(w->traced & TRACED_BY_PROBE))
+        probe_access(w, in, access);
     for (unsigned i = 0; i < observers->count; i++) {
         if (!(observers->items[i]->spaces >> access->space & 1))
             continue;

@@ -1,6 +1,7 @@
 #include "vm/isa/lane_io.h"
 
-void load_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes, uint32_t bytes, void *values, unsigned part)
+void load_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes,
+               uint32_t bytes, void *values, unsigned part)
 {
     Accesses accesses = {addresses, lanes, ACCESS_LOAD, bytes, .part = part};
     Access access;
@@ -14,7 +15,8 @@ void load_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mas
         memset((uint8_t *)values + (size_t)l * bytes, 0, bytes);
 }
 
-void store_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes, uint32_t bytes, const void *values, unsigned part)
+void store_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes,
+                uint32_t bytes, const void *values, unsigned part)
 {
     Accesses accesses = {addresses, lanes, ACCESS_STORE, bytes, values, part};
     Access access;

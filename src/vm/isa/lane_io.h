@@ -31,15 +31,19 @@ static inline void set_result_lane(Warp *w, const Insn *in, unsigned index, unsi
 
 /* These move `bytes` for each lane, between generic addresses and a buffer that holds the lanes in
  * turn. A lane with a bad address gets a fault, and loads zero. See Access for the part. */
-void load_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes, uint32_t bytes, void *values, unsigned part);
-void store_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes, uint32_t bytes, const void *values, unsigned part);
+void load_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes,
+               uint32_t bytes, void *values, unsigned part);
+void store_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes,
+                uint32_t bytes, const void *values, unsigned part);
 
-static inline void load_lanes(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes, uint32_t bytes, void *values)
+static inline void load_lanes(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE],
+                              Mask lanes, uint32_t bytes, void *values)
 {
     load_part(w, in, addresses, lanes, bytes, values, 0);
 }
 
-static inline void store_lanes(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes, uint32_t bytes, const void *values)
+static inline void store_lanes(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE],
+                               Mask lanes, uint32_t bytes, const void *values)
 {
     store_part(w, in, addresses, lanes, bytes, values, 0);
 }

@@ -129,7 +129,8 @@ static void fetch(Warp *w, const Insn *in, const Texture *texture, Mask lanes)
             addresses[l] = tap < samples[l].taps.count ? samples[l].taps.addresses[tap] : 0;
             inside |= addresses[l] ? lane_bit(l) : 0;
         }
-        load_part(w, in, addresses, inside, bytes, texels, gathered_as[tap % COUNT_OF(gathered_as)]);
+        load_part(w, in, addresses, inside, bytes, texels,
+                  gathered_as[tap % COUNT_OF(gathered_as)]);
         FOR_ACTIVE (l, inside)
             memcpy(samples[l].texels[tap], texels + (size_t)l * bytes, bytes);
     }

@@ -1,5 +1,5 @@
 /* A block's warps take turns. Each runs until it waits, yields or ends. */
-#include "vm/warp.h"
+#include "vm/schedule/probe.h"
 
 #include <stdlib.h>
 
@@ -72,6 +72,8 @@ void block_start(Block *block, uint64_t index)
 
     block->index = index;
     block->position = position_in(launch->info.grid, index);
+    if (launches_are_seeded())
+        seed_block(block);
     block->alive = block->runnable = lowest_lanes(launch->info.warp_count);
     memset(block->barriers, 0, sizeof block->barriers);
     for (Warp *w = block->warps; w < block->warps + launch->info.warp_count; w++) {
@@ -93,6 +95,9 @@ void block_abandon(Block *block, FaultKind why)
 {
     const Launch *launch = block->launch;
 
+    if (UNLIKELY(block->probe) && launch->failure == FAULT_ENDLESS)
+        probe_blame(block);
+    probe_detach(block);
     FOR_ACTIVE (index, why == FAULT_NONE ? 0 : block->alive) {
         Warp *w = &block->warps[index];
         for (const Group *group = w->groups; group < w->groups + w->group_count; group++)
@@ -115,6 +120,12 @@ BlockState block_run(Block *block)
 {
     block->spins = false;
     do {
+        /* A probe needs turns that are alike. */
+        if (launches_are_seeded() && !block->probe && !run_seeded_warps(block)) {
+            FOR_ACTIVE (index, block->alive)
+                warp_wake_yielded(&block->warps[index]);
+            return block->spins ? BLOCK_SPINS : BLOCK_BUSY;
+        }
         while (block->runnable) {
             unsigned index = first_lane(block->runnable);
             if (warp_run(&block->warps[index]))

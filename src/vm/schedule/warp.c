@@ -1,5 +1,7 @@
 #include "vm/warp.h"
 
+#include "vm/schedule/probe.h"
+
 enum { FUEL = 1 << 14 };
 
 Group *warp_park(Warp *w, Mask lanes, const Insn *pc, GroupState state)
@@ -75,7 +77,6 @@ void warp_tell(Warp *w, Sync sync)
             observers->items[i]->sync(w->block->slots[i], &sync);
 }
 
-/* Makes the ready lanes with the lowest instruction the running ones. */
 static bool choose_among_groups(Warp *w, const Insn *end)
 {
     const Insn *lowest = w->running ? w->pc : end;
@@ -121,7 +122,9 @@ static void trace(Warp *w, const Insn *in, Mask active)
     const Launch *launch = w->launch;
     Trace step = {in->site, w->index, w->running, active, w->banks};
 
-    FOR_ACTIVE (i, w->traced)
+    if (w->traced & TRACED_BY_PROBE)
+        probe_step(w, in, active);
+    FOR_ACTIVE (i, w->traced & ~TRACED_BY_PROBE)
         if (!launch->observers.items[i]->step(w->block->slots[i], &step))
             w->traced &= ~lane_bit(i) | launch->traced;
 }
@@ -145,6 +148,17 @@ ALWAYS_INLINE void run_lanes(Warp *w, bool traced)
             return;
     } while (in < w->limit);
     w->pc = in;
+}
+
+bool warp_choose_lanes(Warp *w)
+{
+    return choose_lanes(w);
+}
+
+void warp_step(Warp *w)
+{
+    w->limit = w->launch->program->code;
+    run_lanes(w, true);
 }
 
 /* Whichever warp opens a barrier, they go on from it in order, as they do in compiled code. */

@@ -154,7 +154,7 @@ static bool is_watched(const Launch *launch)
 
 Variant *tier_variant(const Launch *launch)
 {
-    if (engine == ENGINE_INTERPRETER || is_watched(launch))
+    if (engine == ENGINE_INTERPRETER || is_watched(launch) || launches_are_seeded())
         return NULL;
     Variant *variant = find_variant(launch->program, launch->info.block);
     if (!variant)

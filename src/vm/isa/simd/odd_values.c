@@ -71,19 +71,25 @@ static void tell(Warp *w, OddValue value)
     value.warp = w->index;
     value.banks = w->banks;
     for (unsigned i = 0; value.lanes && i < observers->count; i++)
-        if (observers->items[i]->odd_value && observers->items[i]->odd_value(w->block->slots[i], &value))
+        if (observers->items[i]->odd_value &&
+            observers->items[i]->odd_value(w->block->slots[i], &value))
             start_tracing(w, i);
 }
 
-static void tell_new(Warp *w, const Site *site, Ref result, PtxType type, Oddities inherited, Mask active)
+static void tell_new(Warp *w, const Site *site, Ref result, PtxType type, Oddities inherited,
+                     Mask active)
 {
     Oddities made = oddities_of(reg(w, result), type);
     uint64_t bits = type == TYPE_F64 ? UINT64_MAX : type == TYPE_F32 ? UINT32_MAX : UINT16_MAX;
 
     for (unsigned half = 0; half <= is_pair(type); half++, bits <<= 16) {
-        tell(w, (OddValue){ODD_NAN, site, 0, active & made.nan[half] & ~inherited.nan[half], result, bits});
+        tell(w, (OddValue){ODD_NAN, site, 0, active & made.nan[half] & ~inherited.nan[half], result,
+                           bits});
         if (type == TYPE_F16 || type == TYPE_F16X2)
-            tell(w, (OddValue){ODD_OVERFLOW, site, 0, active & made.nonfinite[half] & ~made.nan[half] & ~inherited.nonfinite[half], result, bits});
+            tell(w, (OddValue){ODD_OVERFLOW, site, 0,
+                               active & made.nonfinite[half] & ~made.nan[half] &
+                                   ~inherited.nonfinite[half],
+                               result, bits});
     }
 }
 
@@ -104,7 +110,8 @@ static Oddities source_oddities(const Warp *w, const Site *site, Ref overwritten
     return all;
 }
 
-static __attribute__((noinline)) Step watch_odd_source(Warp *w, const Insn *plain, Mask active, PtxType type)
+static __attribute__((noinline)) Step watch_odd_source(Warp *w, const Insn *plain, Mask active,
+                                                       PtxType type)
 {
     Oddities inherited = source_oddities(w, plain->site, REF_SINK);
     Step step = plain->run(w, plain, active);
@@ -113,9 +120,11 @@ static __attribute__((noinline)) Step watch_odd_source(Warp *w, const Insn *plai
     return step;
 }
 
-static __attribute__((noinline)) void explain_result(Warp *w, const Insn *plain, Mask active, PtxType type)
+static __attribute__((noinline)) void explain_result(Warp *w, const Insn *plain, Mask active,
+                                                     PtxType type)
 {
-    tell_new(w, plain->site, plain->dst[0], type, source_oddities(w, plain->site, plain->dst[0]), active);
+    tell_new(w, plain->site, plain->dst[0], type, source_oddities(w, plain->site, plain->dst[0]),
+             active);
 }
 
 /* The mode says that the result overwrites a source. */
@@ -150,11 +159,13 @@ static Step watch_divisor(Warp *w, const Insn *in, Mask active)
 {
     const Insn *plain = in->extra;
     bool is_wide = type_class(in->site->origin->types[0]) == CLASS_64;
-    Mask zeros = active & (is_wide ? LANES_WHERE(!doublewords(w, in->src[1])[l]) : LANES_WHERE(!words(w, in->src[1])[l]));
+    Mask zeros = active & (is_wide ? LANES_WHERE(!doublewords(w, in->src[1])[l])
+                                   : LANES_WHERE(!words(w, in->src[1])[l]));
     Step step = plain->run(w, plain, active);
 
     if (UNLIKELY(zeros))
-        tell(w, (OddValue){ODD_DIVISION, in->site, 0, zeros, in->dst[0], is_wide ? UINT64_MAX : UINT32_MAX});
+        tell(w, (OddValue){ODD_DIVISION, in->site, 0, zeros, in->dst[0],
+                           is_wide ? UINT64_MAX : UINT32_MAX});
     return step;
 }
 
@@ -168,14 +179,18 @@ static Step watch_unset(Warp *w, const Insn *in, Mask active)
 
 static PtxType register_type(const Fragment *fragment)
 {
-    return fragment->type == TYPE_F16 ? TYPE_F16X2 : fragment->type == TYPE_BF16 ? TYPE_BF16X2 : fragment->type;
+    return fragment->type == TYPE_F16    ? TYPE_F16X2
+           : fragment->type == TYPE_BF16 ? TYPE_BF16X2
+                                         : fragment->type;
 }
 
 /* An odd value anywhere in an operand accounts for all of its sort in the result. */
-static void inherit_fragment(const Warp *w, const Site *site, const Fragment *fragment, Oddities *all)
+static void inherit_fragment(const Warp *w, const Site *site, const Fragment *fragment,
+                             Oddities *all)
 {
     for (unsigned i = 0; i < fragment->registers; i++) {
-        Oddities found = oddities_of(reg(w, site->src[fragment->first + i]), register_type(fragment));
+        Oddities found =
+            oddities_of(reg(w, site->src[fragment->first + i]), register_type(fragment));
         if (found.nan[0] | found.nan[1])
             all->nan[0] = all->nan[1] = ALL_LANES;
         if (found.nonfinite[0] | found.nonfinite[1])
@@ -201,7 +216,10 @@ static Step watch_product(Warp *w, const Insn *in, Mask party)
 static Handler *watcher_for(const PtxInsn *in)
 {
     PtxType type = in->types[0];
-    Handler *of_reals = type == TYPE_F32 ? watch_f32 : type == TYPE_F64 ? watch_f64 : type_is_among(type, HALVES) ? watch_halves : NULL;
+    Handler *of_reals = type == TYPE_F32              ? watch_f32
+                        : type == TYPE_F64            ? watch_f64
+                        : type_is_among(type, HALVES) ? watch_halves
+                                                      : NULL;
 
     switch (in->op) {
     case OP_mov:
@@ -212,7 +230,10 @@ static Handler *watcher_for(const PtxInsn *in)
             return of_reals;
         return in->src[1].kind == OPERAND_IMMEDIATE && in->src[1].value ? NULL : watch_divisor;
     case OP_cvt:
-        return type_is_among(type, F16 | F16X2) && type_bytes(in->types[1]) >= 2 && in->types[1] != TYPE_E4M3X2 && in->types[1] != TYPE_E5M2X2 ? of_reals : NULL;
+        return type_is_among(type, F16 | F16X2) && type_bytes(in->types[1]) >= 2 &&
+                       in->types[1] != TYPE_E4M3X2 && in->types[1] != TYPE_E5M2X2
+                   ? of_reals
+                   : NULL;
     case OP_ex2:
         return type == TYPE_F32 ? NULL : of_reals;
     case OP_add:

@@ -1,0 +1,90 @@
+/* Explains a launch that was stopped because its loops could never end. */
+#include "check/checkers.h"
+#include "check/common/describe.h"
+#include "check/common/occurrences.h"
+
+#include <inttypes.h>
+
+enum { MOST_OTHER_WAITS = 16 };
+
+static bool is_mbarrier(const Fault *fault)
+{
+    return insn_category(fault->site->origin) == CATEGORY_MBARRIER_WAIT;
+}
+
+static Phrase describe_wait(const Fault *fault)
+{
+    AccessPlace place = {fault->space, fault->bytes, fault->offset, fault->object};
+
+    if (!fault->bytes)
+        return phrase("loops for ever, since nothing that its condition reads can change");
+    if (is_mbarrier(fault))
+        return phrase("waits for ever on the mbarrier in %s", describe_place(&place).text);
+    return phrase("waits for ever for a change in %s, which holds %" PRIu64,
+                  describe_place(&place).text, fault->address);
+}
+
+static void explain(const LaunchInfo *launch, const Fault *fault, Finding *finding)
+{
+    uint64_t blocks = volume(launch->grid);
+    bool is_global = fault->bytes && fault->space == SPACE_GLOBAL;
+
+    finding->message = describe_wait(fault);
+    if (is_global && launch->unstarted_blocks) {
+        finding->message =
+            phrase("%s; %s of the %s blocks cannot start, since the card holds %s at once",
+                   finding->message.text, grouped(launch->unstarted_blocks).text,
+                   grouped(blocks).text, grouped(launch->most_resident_blocks).text);
+        finding->hint = phrase(
+            "blocks can wait for each other only if all are resident: launch at most %s with "
+            "cudaLaunchCooperativeKernel and loop over the rest, or split the kernel in two",
+            grouped(launch->most_resident_blocks).text);
+    } else if (is_global) {
+        finding->message = phrase("%s; %s", finding->message.text,
+                                  launch->outlives_host ? "the program is ending"
+                                                        : "nothing that could change it can run");
+        finding->hint =
+            phrase("check what should change it: a thread that has left or waits too, or work that "
+                   "is queued behind this kernel or after a call that waits for it");
+    } else if (fault->bytes) {
+        finding->hint = is_mbarrier(fault) ? phrase("make the arrivals and the bytes add up to "
+                                                    "what it expects, and wait for the right phase")
+                                           : phrase("check which thread of the block should change "
+                                                    "it: that one has left, or waits too");
+    } else {
+        finding->hint =
+            phrase("if it waits for another thread, read the flag with an atomic or through a "
+                   "volatile pointer, since the compiler reads a plain one only once");
+    }
+}
+
+/* Threads that wait for each other are one mistake. */
+static void end_launch(void *state)
+{
+    const LaunchInfo *launch = state;
+    Location others[MOST_OTHER_WAITS];
+    Finding finding;
+    uint64_t count = 0;
+
+    for (size_t i = 0; i < launch->fault_count; i++) {
+        const Fault *fault = &launch->faults[i];
+        if (fault->kind != FAULT_ENDLESS)
+            continue;
+        if (!count) {
+            finding = kernel_finding(KIND_DEADLOCK, launch, fault->block, fault->thread);
+            finding.locations[0] = site_location("wait", fault->site);
+            finding.locations[1] = allocation_location(&fault->object);
+            finding.related = others;
+            explain(launch, fault, &finding);
+        } else if (finding.related_count < MOST_OTHER_WAITS) {
+            others[finding.related_count++] = site_location("other wait", fault->site);
+        }
+        finding.count = count += fault->count;
+    }
+    if (count)
+        report_finding(&finding);
+}
+
+static const Observer kernel_events = {.name = "deadlocks", .end_launch = end_launch};
+
+const Checker deadlock_checker = {&kernel_events};
