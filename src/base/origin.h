@@ -22,10 +22,11 @@ static inline void vclock_add_moment(VectorClock **clock, Moment moment)
 
 /* Only a checker of streams has the clocks kept. They belong to the work. */
 typedef struct {
-    const char *call;    /* the API function */
-    const HostStack *at; /* null while the caller is still on the stack, unless checkers are on */
-    uint64_t thread;     /* of the host; see HostView */
-    bool is_librarys;    /* a stand-in asked for it, with a kernel of its own */
+    const char *call;     /* the API function */
+    const HostStack *at;  /* null while the caller is still on the stack, unless checkers are on */
+    uint64_t thread;      /* of the host; see HostView */
+    bool is_librarys;     /* a stand-in asked for it, with a kernel of its own */
+    uint64_t annotations; /* how many the program had made of its allocators' blocks */
     Moment moment;
     VectorClock *clock;   /* it includes the moment */
     VectorClock *awaited; /* all that any of the host's threads had waited for */

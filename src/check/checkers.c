@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* The rest are the shadow memory's, the list of launches, and the driver's own. */
-_Static_assert(KIND_COUNT + 3 <= MAX_OBSERVERS, "there is room for every checker");
+/* The rest are the slabs', the shadow memory's, the list of launches, and the driver's own. */
+_Static_assert(KIND_COUNT + 4 <= MAX_OBSERVERS, "there is room for every checker");
 
 Mode checked_mode;
 KindSet checked_kinds;
@@ -39,6 +39,8 @@ void checkers_subscribe(Mode mode)
         checked_kinds |= kind_bit(kind);
         subscribe(checkers[kind]->kernels, checkers[kind]->host);
     }
-    if (mode == MODE_CHECK)
-        subscribe(&shadow_observer, NULL);
+    if (mode != MODE_CHECK)
+        return;
+    subscribe(slab_checker.kernels, slab_checker.host);
+    subscribe(&shadow_observer, NULL);
 }

@@ -58,31 +58,42 @@ static void explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
     }
 }
 
+static const Fault *first_waiter(const LaunchInfo *launch)
+{
+    const Fault *first = NULL;
+
+    for (size_t i = 0; i < launch->fault_count; i++) {
+        const Fault *fault = &launch->faults[i];
+        if (fault->kind == FAULT_ENDLESS &&
+            (!first || fault->block < first->block ||
+             (fault->block == first->block && fault->thread < first->thread)))
+            first = fault;
+    }
+    return first;
+}
+
 /* Threads that wait for each other are one mistake. */
 static void end_launch(void *state)
 {
     const LaunchInfo *launch = state;
+    const Fault *first = first_waiter(launch);
     Location others[MOST_OTHER_WAITS];
-    Finding finding;
-    uint64_t count = 0;
 
-    for (size_t i = 0; i < launch->fault_count; i++) {
-        const Fault *fault = &launch->faults[i];
-        if (fault->kind != FAULT_ENDLESS)
-            continue;
-        if (!count) {
-            finding = kernel_finding(KIND_DEADLOCK, launch, fault->block, fault->thread);
-            finding.locations[0] = site_location("wait", fault->site);
-            finding.locations[1] = allocation_location(&fault->object);
-            finding.related = others;
-            explain(launch, fault, &finding);
-        } else if (finding.related_count < MOST_OTHER_WAITS) {
+    if (!first)
+        return;
+    Finding finding = kernel_finding(KIND_DEADLOCK, launch, first->block, first->thread);
+    finding.locations[0] = site_location("wait", first->site);
+    finding.locations[1] = allocation_location(&first->object);
+    finding.related = others;
+    for (const Fault *fault = launch->faults; fault < launch->faults + launch->fault_count;
+         fault++) {
+        finding.count += fault->kind == FAULT_ENDLESS ? fault->count : 0;
+        if (fault->kind == FAULT_ENDLESS && fault != first &&
+            finding.related_count < MOST_OTHER_WAITS)
             others[finding.related_count++] = site_location("other wait", fault->site);
-        }
-        finding.count = count += fault->count;
     }
-    if (count)
-        report_finding(&finding);
+    explain(launch, first, &finding);
+    report_finding(&finding);
 }
 
 static const Observer kernel_events = {.name = "deadlocks", .end_launch = end_launch};

@@ -36,12 +36,21 @@ static bool leads_straight_to(const PtxFunction *function, const PtxInsn *in, co
     return in == trap;
 }
 
-/* With -G the test is in a function of the library's; otherwise its operand can be followed. */
+static bool is_in_cooperative_groups(const Site *trap)
+{
+    const SourceLine *line = trap->origin->location;
+
+    while (line && !ends_with(line->file, "/cooperative_groups.h"))
+        line = line->inlined_at;
+    return line;
+}
+
+/* With -G the test's operand passes through the stack; otherwise it can be followed. */
 static bool is_for_want_of_workspace(const Site *trap)
 {
     const PtxFunction *function = trap->function;
     bool *registers = calloc(function->registers.count + 1, sizeof *registers);
-    bool found = !function->is_kernel && strstr(function->symbol->name, "18cooperative_groups");
+    bool found = function->body.unit->debug && is_in_cooperative_groups(trap);
 
     for (const PtxInsn *in = function->code.items;
          registers && !found && in < function->code.items + function->code.count; in++) {

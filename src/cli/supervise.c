@@ -77,6 +77,8 @@ static bool watch_host(Error *error)
     if (!find_own_library(HOST_LIBRARY_FILE, &library, error))
         return false;
     prepend("LD_PRELOAD", HOST_LIBRARY_FILE);
+    setenv("NVTX_INJECTION64_PATH", path_format("%s/libcuda.so.1", own_libraries().text).text,
+           false);
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
 }

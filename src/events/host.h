@@ -66,6 +66,23 @@ typedef struct {
     OperandFlow *flow; /* if a library's routine is fetching an operand or storing a result */
 } Transfer;
 
+/* What an allocator says, through NVTX, about a slab that it carves into blocks. */
+typedef struct {
+    enum {
+        SLAB_OPENS,
+        SLAB_EMPTIES, /* these two, and a block's end, give no size */
+        SLAB_CLOSES,
+        BLOCK_BEGINS,
+        BLOCK_RESIZES,
+        BLOCK_ENDS,
+        BLOCK_IS_WRITTEN,
+    } kind;
+    uint64_t address, size;
+    Allocation *allocation; /* that holds it */
+    uint64_t number;        /* of this annotation, from one; see Origin */
+    bool is_card_idle;
+} Annotation;
+
 /* Any callback may be null, and any thread may call it. `call` is the API function that the
  * program is in. */
 typedef struct {
@@ -144,6 +161,9 @@ typedef struct {
      */
     void (*pool_free_refused)(const Allocation *allocation, const HostStack *freed_at);
     void (*will_free)(Allocation *allocation);
+    void (*annotated)(const Annotation *annotation);
+    /* An allocator has taken back a block of its own. */
+    void (*recycled)(Extent extent, uint64_t size);
     /* The program is ending, and this is still allocated. */
     void (*left_allocated)(const Allocation *allocation);
 

@@ -84,7 +84,7 @@ typedef struct {
     uint32_t offset, size;
 } SharedObject;
 
-enum { NOTES_ROLES, NOTES_TARGETS, NOTES_REGISTERS, NOTES_COUNTERS, NOTES_COUNT };
+enum { NOTES_ROLES, NOTES_POINTERS, NOTES_REGISTERS, NOTES_COUNTERS, NOTES_COUNT };
 
 typedef struct {
     const PtxFunction *function;
@@ -278,6 +278,12 @@ typedef enum {
     WISH_TRACE = 1, /* the warp's steps from here on */
     WISH_END = 2,   /* end_access(), once the bytes have been read or written */
 } Wishes;
+
+/* The state of a launch that an observer does not want to hear of. */
+static inline void *declined_launch(const LaunchInfo *launch)
+{
+    return (void *)&launch->origin;
+}
 
 /* Any callback may be null. A block slot holds one resident block at a time, and is used by one
  * thread at a time, so its state needs no lock. */

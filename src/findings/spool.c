@@ -137,7 +137,8 @@ static json_t *stack_value(const HostStack *stack)
         if (!dladdr1(call, &symbol, (void **)&image, RTLD_DL_LINKMAP))
             continue;
         Path file = path_of_image(call);
-        if (strcmp(path_parent(file.text).text, own.text) != 0)
+        if (strcmp(path_parent(file.text).text, own.text) != 0 &&
+            !starts_with(path_name(file.text), "libheddle.so"))
             json_array_append_new(frames,
                                   json_pack("{so sI}", "image", json_text(file.text), "address",
                                             (json_int_t)((uintptr_t)call - image->l_addr)));

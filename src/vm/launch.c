@@ -74,8 +74,8 @@ static bool add_observer(Launch *launch, const Observer *observer)
     unsigned index = launch->observers.count;
     void *state = observer->begin_launch ? observer->begin_launch(&launch->info) : &launch->info;
 
-    if (!state)
-        return false;
+    if (!state || state == declined_launch(&launch->info))
+        return state;
     launch->observer_states[index] = state;
     launch->observers.items[launch->observers.count++] = observer;
     launch->observed |= observer->spaces;

@@ -195,12 +195,12 @@ static bool take_turns(Scheduler *scheduler, Worker *worker)
 static void stop_endless(Scheduler *scheduler)
 {
     Launch *launch = scheduler->launch;
-    uint64_t started = MIN(atomic_exchange(&scheduler->next_block, scheduler->block_count),
-                           scheduler->block_count);
 
     pthread_mutex_lock(&launch->lock);
+    uint64_t started = atomic_exchange(&scheduler->next_block, scheduler->block_count);
     if (launch->failure == FAULT_NONE) {
-        launch->info.unstarted_blocks = scheduler->block_count - started;
+        launch->info.unstarted_blocks =
+            scheduler->block_count - MIN(started, scheduler->block_count);
         launch->info.most_resident_blocks = scheduler->most_resident;
         launch->info.outlives_host = launches_outlive_host();
     }

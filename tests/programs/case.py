@@ -2,6 +2,7 @@
 
     // RUN: check --gpus 2 -G     a way to run it (any number; the default is `check`)
     // FINDING: kind [words]      a finding of this kind blames this line first, and says the words
+    // ERROR: kind [words]     the same, and it is an error; likewise WARNING
     // NOTE: role              a finding has this line as another of its places, such as its launch
     // NOT SANITIZED: why      `make sanitize` leaves it out
 
@@ -19,6 +20,7 @@ import tempfile
 from pathlib import Path
 
 FOUND_ERRORS = 66
+SEVERITIES = {"FINDING": None, "ERROR": "error", "WARNING": "warning"}
 
 
 def run(source, arguments):
@@ -31,11 +33,12 @@ def run(source, arguments):
 
 
 def fits(finding, source, mark):
-    line, kind, words = mark
+    line, kind, words, severity = mark
     first = finding["locations"][0]
     place = Path(first.get("file", "")).name, first.get("line")
     text = f"{finding['message']} {finding['hint']}"
-    return finding["kind"] == kind and place == (source.name, line) and words in text
+    wanted = kind, (source.name, line), severity or finding["severity"]
+    return (finding["kind"], place, finding["severity"]) == wanted and words in text
 
 
 def notes_in(findings, source):
@@ -51,7 +54,7 @@ def problems(source, arguments, marks, notes):
     done, findings = run(source, arguments)
     for mark in marks:
         if not any(fits(finding, source, mark) for finding in findings):
-            yield f"line {mark[0]}: no {mark[1]} finding that says {mark[2]!r}"
+            yield f"line {mark[0]}: no {mark[1]} {mark[3] or 'finding'} that says {mark[2]!r}"
     for finding in findings:
         if not any(fits(finding, source, mark) for mark in marks):
             line = finding["locations"][0].get("line")
@@ -70,9 +73,9 @@ def main():
     source = Path(sys.argv[1])
     text = source.read_text()
     marks = [
-        (number, found[1], found[2].strip())
+        (number, found[2], found[3].strip(), SEVERITIES[found[1]])
         for number, line in enumerate(text.splitlines(), 1)
-        for found in re.finditer(r"// FINDING: (\S+)(.*?)(?=// FINDING|$)", line)
+        for found in re.finditer(r"// (FINDING|ERROR|WARNING): (\S+)(.*?)(?=// [A-Z]+:|$)", line)
     ]
     notes = {
         (number, found[1].strip())

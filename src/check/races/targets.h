@@ -2,14 +2,12 @@
  * Reads of any other cannot race, and most reads are of those. */
 #pragma once
 
-#include "events/kernel.h"
-
-enum { MOST_TARGET_PARAMETERS = 56 };
+#include "check/common/provenance.h"
 
 typedef struct {
     bool everything, variables, arrays;
     unsigned count;
-    uint64_t serials[MOST_TARGET_PARAMETERS];
+    uint64_t serials[MOST_TRACED_PARAMETERS];
 } Targets;
 
 void find_targets(const LaunchInfo *launch, Targets *targets);

@@ -235,6 +235,27 @@ static void freed_in_order(const Origin *origin, Allocation *allocation)
     start_anew(allocation, host_can_use(allocation));
 }
 
+/* The host may keep its allocator's lists in memory that it can reach. */
+static void recycled(Extent extent, uint64_t size)
+{
+    bool is_followed = starts_unwritten(extent.allocation) && !host_can_use(extent.allocation);
+    ValueShadow *shadow = is_followed ? allocation_shadow(extent.allocation, true) : NULL;
+
+    if (!shadow)
+        return;
+    memset(shadow->bits + extent.offset, (uint8_t)~shadow->clean, size);
+    if (shadow->marks)
+        memset(shadow->marks + extent.offset, 0, size * sizeof(Mark));
+}
+
+static void annotated(const Annotation *annotation)
+{
+    if (annotation->kind == BLOCK_IS_WRITTEN)
+        define(
+            (Extent){annotation->allocation, annotation->address - annotation->allocation->address},
+            annotation->size);
+}
+
 static void will_free(Allocation *allocation)
 {
     start_anew(allocation, true);
@@ -243,4 +264,6 @@ static void will_free(Allocation *allocation)
 const HostObserver value_transfer_observer = {.transferring = transferring,
                                               .allocated = allocated,
                                               .freed_in_order = freed_in_order,
+                                              .annotated = annotated,
+                                              .recycled = recycled,
                                               .will_free = will_free};

@@ -93,6 +93,15 @@ static void hand_to_host(ValueShadow *shadow, const LaunchUse *use)
             shadow->bits[at] = shadow->clean;
 }
 
+static bool is_still_there(const ValueShadow *shadow, const LaunchUse *use)
+{
+    size_t at = next_tainted(shadow, use->low, use->high);
+
+    while (at < use->high && mark_at(shadow, at) != use->mark)
+        at = next_tainted(shadow, at + 1, use->high);
+    return at < use->high;
+}
+
 void report_uses(LaunchUses *uses)
 {
     if (uses->count)
@@ -106,7 +115,7 @@ void report_uses(LaunchUses *uses)
             report_use(&told);
         else if (shadow && host_can_use(use->allocation))
             hand_to_host(shadow, use);
-        else if (shadow)
+        else if (shadow && is_still_there(shadow, use))
             report_stored(&told, shadow);
     }
     free(uses->items);

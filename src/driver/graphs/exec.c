@@ -185,6 +185,7 @@ static CUresult enqueue_launch(Exec *exec, Stream *stream)
     TRY(stream_prepare(stream));
     TRY(check_launch(exec, exec->graph));
     TRY(stream_follow(stream, &exec->ended));
+    queue_perhaps_hold(stream);
     CUresult result = enqueue_graph(stream, exec->graph, &stream->progress);
     mark_assign(&exec->ended, mark_of(stream));
     return result;

@@ -10,6 +10,8 @@ enum { CANDIDATES = 8 };
 static Tick *latest; /* by timeline */
 static size_t timeline_count, capacity;
 
+uint64_t annotation_count;
+
 static bool can_carry_on(const VectorClock *clock, uint64_t timeline)
 {
     return timeline < timeline_count && vclock_follows(clock, (Moment){timeline, latest[timeline]});
@@ -36,6 +38,7 @@ static bool find_timeline(Progress *progress)
 
 void progress_tick(Progress *progress, Origin *origin)
 {
+    origin->annotations = annotation_count;
     if (!host_order_is_kept())
         return;
     if (!can_carry_on(progress->clock, progress->timeline) && !find_timeline(progress)) {

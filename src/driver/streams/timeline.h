@@ -9,6 +9,8 @@ typedef struct {
     uint64_t timeline; /* of its latest work, which its next will carry on if it can */
 } Progress;
 
+extern uint64_t annotation_count; /* see Origin */
+
 /* Advances it by a work of this thread's, and gives the work references to its clocks. */
 void progress_tick(Progress *progress, Origin *origin);
 

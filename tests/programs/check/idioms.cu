@@ -110,6 +110,7 @@ __global__ void hand_made_grid_barrier(int *values, volatile unsigned *arrived)
             atomicAdd((unsigned *)arrived, 1);
             while (*arrived < round * gridDim.x) {
             }
+            __threadfence();
         }
         __syncthreads();
     }
@@ -118,7 +119,7 @@ __global__ void hand_made_grid_barrier(int *values, volatile unsigned *arrived)
 __global__ void raise_if_higher(int *highest, float *least, __half *halves)
 {
     int mine = blockIdx.x * blockDim.x + threadIdx.x;
-    if (mine > *highest)
+    if (mine > *(volatile int *)highest)
         atomicMax(highest, mine);
     int seen = *(int *)least;
     while (__int_as_float(seen) > -mine) {

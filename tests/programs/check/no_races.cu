@@ -50,6 +50,7 @@ __global__ void last_block(int *parts, unsigned *ticket, int *total)
     if (threadIdx.x == 0) {
         __threadfence();
         is_last = atomicAdd(ticket, 1) == gridDim.x - 1;
+        __threadfence();
     }
     __syncthreads();
     if (!is_last)
@@ -134,7 +135,7 @@ __global__ void return_early(int *out, int n)
 {
     __shared__ int slots[128];
     if (threadIdx.x >= n) {
-        out[threadIdx.x] = -1;
+        atomicExch(out + threadIdx.x, -1);
         return;
     }
     slots[threadIdx.x] = threadIdx.x;

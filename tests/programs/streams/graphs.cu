@@ -346,6 +346,7 @@ static void memory_nodes()
     OK(cudaGraphExecDestroy(exec));
     OK(cudaGraphDestroy(graph));
     OK(cudaMemsetAsync(kept, 0, 4, trunk));
+    OK(cudaStreamSynchronize(trunk));
     OK(cudaFree(kept));
 }
 
