@@ -197,14 +197,9 @@ static bool is_own_code(const void *address)
 }
 
 /* A host function that ends by unlocking may seem to do so from here, as a tail call. */
-static bool is_programs(const void *caller)
-{
-    return !is_in_hook && (is_in_function || !is_own_code(caller));
-}
-
 static void released(const void *object, const void *caller)
 {
-    if (!own_thread.known || !is_programs(caller))
+    if (!own_thread.known || is_in_hook || (!is_in_function && is_own_code(caller)))
         return;
     lock_clocks();
     VectorClock **clock =
@@ -218,7 +213,7 @@ static void released(const void *object, const void *caller)
 
 static void acquired(const void *object, const void *caller)
 {
-    if (!is_programs(caller))
+    if (is_in_hook || is_own_code(caller))
         return;
     HostThread *thread = this_thread();
     lock_clocks();
