@@ -38,6 +38,7 @@ typedef struct {
     VectorClock *awaited; /* all that any thread has waited for */
     bool is_alone;        /* the program has no other, and the card has no work left */
     bool is_function;     /* it is running a stream's host function */
+    Moment function;      /* which is this work */
 } HostView;
 
 /* The host's own access to memory that a kernel can use too. */

@@ -12,6 +12,14 @@ from pathlib import Path
 
 with tempfile.TemporaryDirectory() as folder:
     report = Path(folder) / "report.json"
-    command = [os.environ["HEDDLE"], "check", "--skip", "arithmetic", "--json", report, *sys.argv[1:]]
+    command = [
+        os.environ["HEDDLE"],
+        "check",
+        "--skip",
+        "arithmetic",
+        "--json",
+        report,
+        *sys.argv[1:],
+    ]
     status = subprocess.run(command, check=False).returncode
     sys.exit(status or len(json.loads(report.read_text())["findings"]) > 0)

@@ -19,7 +19,9 @@ RACE_ROLES = {"access", "other access", "same cause"}
 
 def program_of(finding):
     names = [Path(place.get("file", "")).name for place in finding["locations"]]
-    return next((name.split("_")[0] for name in names if name[:1] == "p" and name[1:2].isdigit()), None)
+    return next(
+        (name.split("_")[0] for name in names if name[:1] == "p" and name[1:2].isdigit()), None
+    )
 
 
 def disagreements(program, findings):
@@ -44,16 +46,33 @@ def compare_batch(first, *options):
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         script = Path(__file__).with_name("random_programs.py")
-        command = [HEDDLE, "check", "--skip", "uninitialized,leak,barrier-divergence", *options, "--json", report]
-        done = subprocess.run([*command, VENV_PYTHON, "-B", script, str(first), str(BATCH)], capture_output=True, text=True, timeout=300)
+        command = [
+            HEDDLE,
+            "check",
+            "--skip",
+            "uninitialized,leak,barrier-divergence",
+            *options,
+            "--json",
+            report,
+        ]
+        done = subprocess.run(
+            [*command, VENV_PYTHON, "-B", script, str(first), str(BATCH)],
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
         assert done.stdout and done.returncode in (0, 66), done.stderr[-2000:]
         findings = json.loads(report.read_text())["findings"]
     problems = [f"from no program: {each['message']}" for each in findings if not program_of(each)]
     tally = Counter()
     for program in json.loads(done.stdout):
-        problems += disagreements(program, [each for each in findings if program_of(each) == program["name"]])
+        problems += disagreements(
+            program, [each for each in findings if program_of(each) == program["name"]]
+        )
         racy = len({race[0] for race in program["races"]})
-        tally.update({"programs": 1, "racy variables": racy, "stream races": program["has_stream_race"]})
+        tally.update(
+            {"programs": 1, "racy variables": racy, "stream races": program["has_stream_race"]}
+        )
         tally["race-free variables"] += len(set(program["variable_at"].values())) - racy
     return problems, tally
 
@@ -66,7 +85,9 @@ def compare(count):
 
     with ThreadPoolExecutor(2) as pool:
         batches = list(pool.map(run, range(count // BATCH)))
-    return sum((problems for problems, _ in batches), []), sum((tally for _, tally in batches), Counter())
+    return sum((problems for problems, _ in batches), []), sum(
+        (tally for _, tally in batches), Counter()
+    )
 
 
 if __name__ == "__main__":

@@ -52,7 +52,10 @@ class Kernel:
         return np.array([block * self.size + lane for block in blocks for lane in lanes])
 
     def note(self, variable, access, is_shared):
-        self.races |= {(variable, access.line, line) for line in self.order.races_of(variable, access, is_shared)}
+        self.races |= {
+            (variable, access.line, line)
+            for line in self.order.races_of(variable, access, is_shared)
+        }
         self.order.record(variable, access)
         self.variable_at[access.line] = variable
 
@@ -72,20 +75,34 @@ class Kernel:
         random, start = self.random, len(self.code)
         variable = random.randrange(len(VARIABLES)) if variable is None else variable
         space, threads = VARIABLES[variable], self.choose(*(who or ()))
-        operation = random.choice(["ld", "ld", "ld", "st", "st", "st", "red", "st.volatile", "ld.relaxed", "st.relaxed"])
-        strength = {"ld": "weak", "st": "weak", "st.volatile": "volatile"}.get(operation) or random.choice(SCOPES + ["gpu"])
+        operation = random.choice(
+            ["ld", "ld", "ld", "st", "st", "st", "red", "st.volatile", "ld.relaxed", "st.relaxed"]
+        )
+        strength = {"ld": "weak", "st": "weak", "st.volatile": "volatile"}.get(
+            operation
+        ) or random.choice(SCOPES + ["gpu"])
         size = random.choice(list(VECTORS) + [4, 4, 4]) if strength == "weak" else 4
-        step, first = random.choice([0, 1, 1, 1, 2, 3]) * size, random.choice([0, 0, 1, 2, 5, 32]) * size
+        step, first = (
+            random.choice([0, 1, 1, 1, 2, 3]) * size,
+            random.choice([0, 0, 1, 2, 5, 32]) * size,
+        )
         span = random.choice([16, 128, VARIABLE_BYTES, VARIABLE_BYTES])
         origin = int(threads[0]) * random.randrange(2)
         offsets = (first + (threads - origin) * step) % span
         access = Access(self.line + 1, threads, offsets, size, "ld" not in operation, strength)
         races = self.order.races_of(variable, access, space == "shared")
-        if (races and random.random() > daring) or ("st" in operation and not self.stores_something_new(variable, access)):
+        if (races and random.random() > daring) or (
+            "st" in operation and not self.stores_something_new(variable, access)
+        ):
             del self.code[start:]
             return False
         data = "%v" if size <= 4 else "{" + ", ".join(f"%w{i}" for i in range(size // 4)) + "}"
-        spelling = ".".join([operation] + [strength] * (strength in SCOPES) + [space] + ["add"] * (operation == "red"))
+        spelling = ".".join(
+            [operation]
+            + [strength] * (strength in SCOPES)
+            + [space]
+            + ["add"] * (operation == "red")
+        )
         place = f"[%a+{variable * VARIABLE_BYTES % GLOBAL_BYTES}]"
         self.code.append(
             f"mad.lo.u32 %t, %id, {step}, {(first - origin * step) % span}; and.b32 %t, %t, {span - 1};"
@@ -93,7 +110,11 @@ class Kernel:
             f"add.u32 %v, %id, {37 * access.line}; rem.u32 %v, %v, 255; mad.lo.u32 %v, %v, 0x01010101, 0x01010101;"
             + "".join(f"mov.u32 %w{i}, %v;" for i in range(4))
         )
-        operands = f"{place}, {data}" if access.writes else f"{data}, {place}".replace("%v", "%unused").replace("%w", "%x")
+        operands = (
+            f"{place}, {data}"
+            if access.writes
+            else f"{data}, {place}".replace("%v", "%unused").replace("%w", "%x")
+        )
         self.emit(f"@%p {spelling}.{VECTORS[size]} {operands};")
         self.note(variable, access, space == "shared")
         if space == "global":
@@ -171,7 +192,9 @@ class Kernel:
             self.perhaps_order(who)
             scope, releases = GRID if block is None else random.randrange(2), random.random() < 0.3
             threads = self.choose(*who)
-            self.emit(f"@%p red.{'release' if releases else 'relaxed'}.{SCOPES[scope]}.global.add.u32 {place}, 1;")
+            self.emit(
+                f"@%p red.{'release' if releases else 'relaxed'}.{SCOPES[scope]}.global.add.u32 {place}, 1;"
+            )
             self.order.signal(flag, threads, scope, releases)
             count += len(threads)
         for _ in range(random.choice([1, 1, 2])):
@@ -179,13 +202,19 @@ class Kernel:
             scope, acquires = GRID if block is None else random.randrange(2), random.random() < 0.3
             threads, label = self.choose(*who), self.line
             read = f"ld.{'acquire' if acquires else 'relaxed'}.{SCOPES[scope]}.global.u32 %seen, {place};"
-            self.emit(f"@!%p bra after{label}; wait{label}: {read} setp.ne.u32 %q, %seen, {count}; @%q bra wait{label}; after{label}:")
+            self.emit(
+                f"@!%p bra after{label}; wait{label}: {read} setp.ne.u32 %q, %seen, {count}; @%q bra wait{label}; after{label}:"
+            )
             self.order.wait(flag, threads, scope, acquires)
             self.perhaps_order(who)
             self.try_access(random.choice([who, (who[0], None)]), variable)
 
     def fill(self):
-        steps = [self.try_access] * 5 + [self.barrier, self.named_barrier, self.warp_step, self.fence] + [self.hand_over] * 3
+        steps = (
+            [self.try_access] * 5
+            + [self.barrier, self.named_barrier, self.warp_step, self.fence]
+            + [self.hand_over] * 3
+        )
         steps = [step for step in steps if step == self.try_access or self.random.random() < 0.7]
         for _ in range(self.random.randint(6, 40)):
             self.random.choice(steps)()

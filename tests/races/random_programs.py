@@ -74,12 +74,20 @@ class Program:
         size = self.random.randint(1, 40)
         at = self.place(size)
         if self.admit(stream, [whole(at, size, True)], False):
-            self.gpu.call("cuMemsetD8Async", c_uint64(self.data.value + at), 0, c_size_t(size), self.streams[stream])
+            self.gpu.call(
+                "cuMemsetD8Async",
+                c_uint64(self.data.value + at),
+                0,
+                c_size_t(size),
+                self.streams[stream],
+            )
 
     def copy(self, stream):
         size = self.random.randint(1, 40)
         to, source = self.place(size), self.place(size)
-        if abs(to - source) >= size and self.admit(stream, [whole(to, size, True), whole(source, size, False)], False):
+        if abs(to - source) >= size and self.admit(
+            stream, [whole(to, size, True), whole(source, size, False)], False
+        ):
             ends = [c_uint64(self.data.value + at) for at in (to, source)]
             self.gpu.call("cuMemcpyDtoDAsync_v2", *ends, c_size_t(size), self.streams[stream])
 
@@ -105,8 +113,17 @@ class Program:
 
     def run(self):
         """The large kernel goes first, so the values that it finds are known."""
-        self.launch(self.random.randrange(len(STREAMS)), Kernel(self.random, f"p{self.seed}").fill())
-        steps = [self.small_kernel] * 3 + [self.fill, self.copy, self.wait, self.wait, self.record, self.synchronize]
+        self.launch(
+            self.random.randrange(len(STREAMS)), Kernel(self.random, f"p{self.seed}").fill()
+        )
+        steps = [self.small_kernel] * 3 + [
+            self.fill,
+            self.copy,
+            self.wait,
+            self.wait,
+            self.record,
+            self.synchronize,
+        ]
         for _ in range(self.random.randint(4, 24)):
             if not self.has_stream_race:
                 self.random.choice(steps)(self.random.randrange(len(STREAMS)))
@@ -116,7 +133,12 @@ class Program:
         for stream in self.streams[1:]:
             self.gpu.call("cuStreamDestroy_v2", stream)
         kernel = self.kernels[0]
-        return {"name": kernel.name, "races": sorted(kernel.races), "variable_at": kernel.variable_at, "has_stream_race": self.has_stream_race}
+        return {
+            "name": kernel.name,
+            "races": sorted(kernel.races),
+            "variable_at": kernel.variable_at,
+            "has_stream_race": self.has_stream_race,
+        }
 
 
 if __name__ == "__main__":

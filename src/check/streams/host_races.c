@@ -38,6 +38,14 @@ void on_host_left(void)
     streams_checker_unlock();
 }
 
+/* Work that is queued behind a host function has guards already, which are not for that function.
+ */
+static bool is_ordered_with(const HostView *view, const WorkRecord *work)
+{
+    return vclock_follows(view->known, work->origin.moment) ||
+           (view->is_function && vclock_follows(work->origin.clock, view->function));
+}
+
 static EarlyTouch touch_of(const HostAccess *access, uint64_t offset, uint64_t size)
 {
     return (EarlyTouch){NULL,           access->extent.allocation->serial,
@@ -100,8 +108,7 @@ static const Piece *worst_clash(const HostAccess *access, const Chunk *chunk, By
     for (const Piece *piece = chunk->pieces; piece; piece = piece->next) {
         bool writes = piece->manner & MANNER_WRITES;
         if (is_guarding(piece) && !(piece->manner & MANNER_FORESEEN) &&
-            (writes || access->writes) &&
-            !vclock_follows(access->view->known, piece->work->origin.moment) &&
+            (writes || access->writes) && !is_ordered_with(access->view, piece->work) &&
             (!worst || (writes && !(worst->manner & MANNER_WRITES))) &&
             bytes_overlap(&piece->bytes, &bytes, &first)) {
             worst = piece;
@@ -124,7 +131,8 @@ static void judge(const HostAccess *access, History *history, size_t index)
         blame(access, index, byte, clash);
     for (const Piece *piece = chunk->pieces, *next; piece; piece = next) {
         next = piece->next;
-        if (is_guarding(piece) && piece->manner & MANNER_FORESEEN) {
+        if (is_guarding(piece) && piece->manner & MANNER_FORESEEN &&
+            !is_ordered_with(access->view, piece->work)) {
             keep_touch(access, piece->work, index, bytes);
             history_drop_foreseen(history, index, piece->work);
             next = chunk->pieces;
@@ -144,7 +152,7 @@ static GuardAnswer lift(const HostAccess *access, History *history, Chunk *chunk
     FOR_CHUNKS (index, access->extent, access->size)
         judge(access, history, index);
     for (const Piece *piece = chunk->pieces; piece; piece = piece->next)
-        if (is_guarding(piece) && vclock_follows(access->view->known, piece->work->origin.moment))
+        if (is_guarding(piece) && is_ordered_with(access->view, piece->work))
             make_way(access, piece->work);
     refresh_guards(page);
     if (!is_denied(access, chunk))

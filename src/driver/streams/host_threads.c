@@ -28,6 +28,7 @@ static Arena arena;
 static Map objects; /* by address: the clock that has been released through a mutex or the like */
 
 static _Thread_local HostThread own_thread;
+static _Thread_local Moment own_function;
 static _Thread_local bool is_in_function, is_in_hook;
 
 static HostThread *this_thread(void)
@@ -71,9 +72,12 @@ HostView host_view(void)
     const HostThread *thread = this_thread();
 
     lock_clocks();
-    HostView view = {thread->id, vclock_retain(thread->known), vclock_retain(awaited),
+    HostView view = {thread->id,
+                     vclock_retain(thread->known),
+                     vclock_retain(awaited),
                      .is_alone = !servers && library && !library->has_threads(),
-                     .is_function = is_in_function};
+                     .is_function = is_in_function,
+                     .function = own_function};
     unlock_clocks();
     return view;
 }
@@ -128,6 +132,7 @@ void host_count_servers(int change)
 void host_enter_function(const Origin *origin)
 {
     is_in_function = true;
+    own_function = origin->moment;
     if (!is_kept)
         return;
     vclock_assign(&this_thread()->known, origin->clock);
