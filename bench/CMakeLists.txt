@@ -25,6 +25,7 @@ endfunction()
 
 add_cuda_bench(cuda backend_cuda.cu bench-jobs)
 add_cuda_bench(sort sort.cu)
+add_cuda_bench(last_block last_block.cu)
 add_cuda_bench(hello hello.cu)
 
 add_executable(bench-scaling EXCLUDE_FROM_ALL scaling.c)

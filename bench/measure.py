@@ -13,6 +13,8 @@ HEDDLE = str(BUILD / "bin" / "heddle")
 FIRST_FOUR = ["saxpy", "matmul", "sum", "mandelbrot"]
 OTHERS = ["stencil", "transpose", "histogram", "scan", "nbody", "spmv", "collatz", "fir"]
 KERNELS = [*FIRST_FOUR, *OTHERS, "sort"]
+# These have fences, and programs of their own.
+FENCED = ["sort", "last_block"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ WAYS = {
     "jit-avx2": on_heddle("run", "jit", 10, HEDDLE_VECTORS="avx2"),
     "interpreter-avx2": on_heddle("run", "interpreter", 3, HEDDLE_VECTORS="avx2"),
     "check": on_heddle("check", "interpreter", 2),
+    "check-one-core": on_heddle("check", "interpreter", 2, HEDDLE_THREADS="1"),
+    "check-baseline": Way("cuda", [os.environ.get("BASELINE", HEDDLE), "check"], runs=2),
     "profile": on_heddle("profile", "interpreter", 2),
     "pocl": Way("opencl", runs=6),
     "c": Way("c"),
@@ -60,12 +64,12 @@ def run(command: list[str], settings: dict[str, str]) -> subprocess.CompletedPro
 
 def command_for(kernel: str, way: str, size: int = 0, runs: int = 0) -> list[str]:
     chosen = WAYS[way]
-    binary = program("sort" if kernel == "sort" else chosen.backend)
+    binary = program(kernel if kernel in FENCED else chosen.backend)
     return [*chosen.prefix, binary, kernel, str(size), str(runs or chosen.runs)]
 
 
 def has_twin(kernel: str, way: str) -> bool:
-    return kernel != "sort" or WAYS[way].backend == "cuda"
+    return kernel not in FENCED or WAYS[way].backend == "cuda"
 
 
 def measure(

@@ -6,7 +6,7 @@ bench/run.py saxpy,sum interpreter,check --size 1048576
 import argparse
 import sys
 
-from measure import FIRST_FOUR, KERNELS, WAYS, has_twin, measure
+from measure import FENCED, FIRST_FOUR, KERNELS, WAYS, has_twin, measure
 from targets import REPORTS
 
 
@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--report", default=",".join(REPORTS), help="which targets to report on")
     given = parser.parse_args()
     if given.kernels:
-        kernels = names(given.kernels, [*KERNELS, "empty"])
+        kernels = names(given.kernels, [*dict.fromkeys(KERNELS + FENCED), "empty"])
         print_times(kernels, names(given.ways, list(WAYS)), given.size, given.runs)
         return
     for report in names(given.report, list(REPORTS)):

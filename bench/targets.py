@@ -1,5 +1,6 @@
 """Each speed target beside what this machine gives. Both sides of a ratio come from one run."""
 
+import os
 import re
 import tempfile
 import time
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from statistics import geometric_mean, median
 
 from measure import (
+    FENCED,
     FIRST_FOUR,
     HEDDLE,
     KERNELS,
@@ -129,6 +131,24 @@ def observers() -> None:
         at_most(f"{kernel}: shadow memory at ten times the size", large[1] / small[1], 12)
 
 
+def checkers() -> None:
+    """BASELINE names the command of another build, to compare with."""
+    table(FENCED, ["check-one-core", "check"])
+    for kernel in FENCED:
+        at_least(
+            f"{kernel}: check, one core / two", ratio([kernel], "check-one-core", "check"), 1.5
+        )
+    for kernel in FIRST_FOUR + OTHERS:
+        _, shadow, touched = checked(kernel, 0)
+        at_most(f"{kernel}: shadow memory / bytes touched", shadow / touched, 8)
+    if "BASELINE" in os.environ:
+        kernels = [*KERNELS, "last_block"]
+        table(kernels, ["check-baseline", "check"])
+        at_most("check / baseline, all", ratio(kernels, "check", "check-baseline"), 1.5)
+        worst = max(ratio([kernel], "check", "check-baseline") for kernel in kernels)
+        at_most("check / baseline, worst", worst, 1.5)
+
+
 def oclgrind() -> None:
     print(f"\n{'ms':12}{'size':>18}{'check':>18}{'oclgrind':>18}")
     gains = []
@@ -142,5 +162,6 @@ def oclgrind() -> None:
 
 
 REPORTS: dict[str, Callable[[], None]] = {
-    report.__name__: report for report in (engines, hardware, latency, observers, oclgrind)
+    report.__name__: report
+    for report in (engines, hardware, latency, observers, checkers, oclgrind)
 }

@@ -1,6 +1,7 @@
 """Deletes each barrier, fence and wait in turn from the tests' correct programs.
 
-Each deletion must give a finding, unless its line is marked `// REDUNDANT: why`, and then it must not.
+Each deletion must give a finding, unless its line is marked `// REDUNDANT: why`, or `// UNSEEN: why`
+for a mistake that the checkers are known to miss.
 """
 
 import json
@@ -50,7 +51,7 @@ def outcome(deletion):
     way = next(
         (line[len("// RUN: ") :] for line in lines if line.startswith("// RUN: check")), "check"
     )
-    is_redundant = "// REDUNDANT" in lines[number]
+    mark = re.search(r"// (REDUNDANT|UNSEEN)", lines[number])
     lines[number] = STATEMENT.sub(";", lines[number])
     with tempfile.TemporaryDirectory() as folder:
         mutant, report = Path(folder) / source.name, Path(folder) / "report.json"
@@ -67,11 +68,9 @@ def outcome(deletion):
         ]
         subprocess.run([HEDDLE, *options, mutant], capture_output=True, check=False)
         is_found = bool(json.loads(report.read_text())["findings"])
-    if is_found != is_redundant:
-        return "found" if is_found else "redundant"
-    print(
-        f"{name}:{number + 1}: {'is marked redundant, and is not' if is_found else 'its deletion is missed'}"
-    )
+    if is_found != bool(mark):
+        return mark[1].lower() if mark else "found"
+    print(f"{name}:{number + 1}: {'is marked, but is found' if is_found else 'is missed'}")
     return "wrong"
 
 

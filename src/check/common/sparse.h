@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { SPARSE_LEAF_ITEMS = 512 };
+enum { SPARSE_LEAF_ITEMS = 128 };
 
 typedef struct {
     size_t count, item_bytes;

@@ -101,11 +101,12 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
     case CATEGORY_BULK_COPY:
     case CATEGORY_ASYNC_STORE:
         return (Role){.is_async = true};
-    case CATEGORY_MBARRIER_SETUP:
     case CATEGORY_MBARRIER_COUNT:
     case CATEGORY_MBARRIER_ARRIVE:
     case CATEGORY_MBARRIER_WAIT:
-        return (Role){.is_ignored = true,
+        return (Role){.in_global = STRENGTH_DEVICE,
+                      .in_shared = STRENGTH_DEVICE,
+                      .on_mbarrier = true,
                       .scope = REACH_BLOCK,
                       .releases = order_releases(in->qualifiers.order),
                       .acquires = order_acquires(in->qualifiers.order)};
@@ -135,6 +136,7 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
     case CATEGORY_GRID_DEPENDENCY:
     case CATEGORY_COPY_GROUP:
     case CATEGORY_BARRIER:
+    case CATEGORY_MBARRIER_SETUP:
     case CATEGORY_CLUSTER_ARRIVE:
     case CATEGORY_CLUSTER_WAIT:
     case CATEGORY_UNKNOWN:
@@ -147,7 +149,7 @@ static Reach reach_of(const PtxInsn *in, Role role)
 {
     if (role.releases)
         return role.scope;
-    if (role.is_ignored || (insn_category(in) == CATEGORY_BARRIER && barrier_is_counted(in)))
+    if (role.on_mbarrier || (insn_category(in) == CATEGORY_BARRIER && barrier_is_counted(in)))
         return REACH_BLOCK;
     return role.joins_warp ? REACH_WARP : REACH_THREAD;
 }
@@ -157,7 +159,7 @@ static void add_role(Roles *roles, const Site *site, Role role)
     const PtxInsn *in = site->origin;
 
     roles->reach = MAX(roles->reach, reach_of(in, role));
-    roles->releases |= role.releases && !role.is_ignored;
+    roles->releases |= role.releases && !role.on_mbarrier;
     roles->releases_to_host |= role.releases && in->qualifiers.scope == SCOPE_SYSTEM;
     roles->has_block_scope |= role.in_global == STRENGTH_BLOCK;
     roles->has_atomics |= insn_category(in) == CATEGORY_ATOMIC;

@@ -32,7 +32,7 @@ typedef struct {
     bool only_guards : 1; /* a load whose value only decides branches */
     bool writes_back : 1; /* a store to an address that has been loaded from */
     bool is_cached : 1;   /* a load through a cache that the launch's own stores do not reach */
-    bool is_ignored : 1;  /* it works on an mbarrier, which has events of its own */
+    bool on_mbarrier : 1; /* its order comes from an mbarrier's own events */
     bool is_async : 1;    /* its store may land at any time until it is waited for */
     bool joins_warp : 1;  /* it orders the accesses of the lanes that run it together */
 } Role;

@@ -386,7 +386,8 @@ ALWAYS_INLINE void touch_side(const Touch *touch, Mask left, Side side)
 {
     const Access *access = touch->access;
     const Shortcut shortcut = shortcut_for(touch, touch->record, side, touch->does);
-    bool passes_clocks = touch->slot->launch->roles->releases && touch->does == TOUCH_FULLY;
+    bool passes_clocks = touch->slot->launch->roles->releases && touch->does == TOUCH_FULLY &&
+                         !touch->role.on_mbarrier;
     uint64_t base = shadow_base(access);
 
     for (Mask lanes; left; left &= ~lanes) {
@@ -408,8 +409,25 @@ ALWAYS_INLINE void touch_side(const Touch *touch, Mask left, Side side)
     }
 }
 
+void cells_prefetch(const Touch *touch)
+{
+    const Access *access = touch->access;
+    uint64_t base = shadow_base(access);
+
+    FOR_ACTIVE (l, touch->lanes) {
+        uint64_t offset = base + access->offsets[l];
+        const Line *line = &touch->shadow->lines[offset / LINE_BYTES];
+        __builtin_prefetch(access->data + access->offsets[l]);
+        for (unsigned i = 0; i < 2 * SIDE_COUNT && line->has_cells; i++)
+            if (line->cells[i / 2][i % 2])
+                __builtin_prefetch(line->cells[i / 2][i % 2] + offset % LINE_BYTES / WORD_BYTES, 1);
+    }
+}
+
 void touch_cells(const Touch *touch, Mask lanes)
 {
+    if (touch->access->space == SPACE_SHARED && !is_strong(touch->record.strength))
+        touch->shadow->has_weak_cells = true;
     if (touch->access->kind == ACCESS_LOAD)
         touch_side(touch, lanes, SIDE_READS);
     else

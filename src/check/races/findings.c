@@ -114,7 +114,7 @@ static const Site *find_fence(const RaceLaunch *launch, Reach scope)
 
     for (const Site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
         Role role = role_at(launch, site);
-        if ((role.releases || role.acquires) && !role.is_ignored && role.scope == scope)
+        if ((role.releases || role.acquires) && !role.on_mbarrier && role.scope == scope)
             return site;
     }
     return NULL;

@@ -79,6 +79,14 @@ void shadows_release(Allocation *allocation)
     }
 }
 
+void lines_prefetch(const Shadow *shadow, const Access *access)
+{
+    uint64_t base = shadow_base(access);
+
+    FOR_ACTIVE (l, access->active)
+        __builtin_prefetch(&shadow->lines[(base + access->offsets[l]) / LINE_BYTES], 1);
+}
+
 static bool holds(const HeldLines *held, const Line *line)
 {
     for (unsigned i = 0; i < held->count; i++)
@@ -101,7 +109,7 @@ static Line *try_to_lock(HeldLines *held, Shadow *shadow, const Access *access, 
     uint64_t base = shadow_base(access);
     const Line *previous = NULL;
 
-    if (access->is_range && access->range.stride <= LINE_BYTES / 4) {
+    if (!is_scattered(access)) {
         uint64_t first = base + range_offset(access->range, first_lane(lanes));
         uint64_t last = base + range_offset(access->range, last_lane(lanes));
         for (uint64_t index = first / LINE_BYTES; index <= last / LINE_BYTES; index++)

@@ -48,6 +48,7 @@ typedef struct Shadow {
     _Atomic uint64_t user; /* the serial of the launch that has it, or zero */
     uint32_t generation;
     _Atomic bool has_saturated;
+    bool has_weak_cells; /* in shared memory: a weak access has been too irregular for rows */
     size_t line_count;
     struct Shadow *_Atomic spare; /* for another launch that runs at the same time */
     struct Shadow *next_in_use;
@@ -69,8 +70,15 @@ typedef struct {
     Line *lines[WARP_SIZE];
 } HeldLines;
 
+/* For a scattered access, so that its cache misses overlap. */
+void lines_prefetch(const Shadow *shadow, const Access *access);
 void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, Mask lanes);
 void lines_unlock(HeldLines *held);
+
+static inline bool is_scattered(const Access *access)
+{
+    return !access->is_range || access->range.stride > LINE_BYTES / 4;
+}
 
 /* Where an access's offsets count from. Lines are aligned as the card's cache lines are. */
 static inline uint64_t shadow_base(const Access *access)

@@ -92,6 +92,8 @@ static void begin_block(void *state, uint64_t block)
     if (!slot->launch->has_spread)
         slot->launch->blocks_begun++;
     order_begin_block(slot->order, block);
+    if (slot->shared)
+        shared_begin(slot);
 }
 
 static BlockStatus *publish_seal(RaceSlot *slot)
@@ -113,7 +115,7 @@ static void end_block(void *state)
     if (slot->launch->blocks)
         publish_seal(slot)->has_ended = true;
     if (slot->shared)
-        shared_forget(slot->shared, true);
+        shared_forget(slot, true);
     if (slot->block_flags.count)
         forget_block_flags(slot);
 }
@@ -129,7 +131,7 @@ static void on_sync(void *state, const Sync *sync)
     if (slot->order->floor == floor)
         return;
     if (slot->shared)
-        shared_forget(slot->shared, false);
+        shared_forget(slot, false);
     if (slot->launch->blocks)
         publish_seal(slot);
 }
@@ -186,10 +188,12 @@ static Wishes on_access(void *state, const Access *access)
     Touch touch = touch_for(slot, access, slot->order->tick - (warp->joint == access->site));
     bool is_shared = access->space == SPACE_SHARED;
 
-    if (touch.role.is_ignored || (!is_shared && !(touch.shadow = global_shadow(&touch))))
+    if (!is_shared && !(touch.shadow = global_shadow(&touch)))
         return WISH_NOTHING;
     bool locks =
         !is_shared && atomic_load_explicit(&slot->launch->has_spread, memory_order_relaxed);
+    if (!is_shared && is_scattered(access))
+        lines_prefetch(touch.shadow, access);
     if (!is_shared && touch.shadow->has_saturated)
         skip_saturated(&touch);
     if (!touch.lanes)
@@ -202,6 +206,8 @@ static Wishes on_access(void *state, const Access *access)
         shared_access(&touch);
         return WISH_NOTHING;
     }
+    if (is_scattered(access))
+        cells_prefetch(&touch);
     warp->accessed_at = touch.record.tick;
     touch_shadow(&touch);
     /* Others compare their values, and take their clocks, on the strength of these records. */

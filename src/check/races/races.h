@@ -70,8 +70,9 @@ typedef struct {
     BlockStatus *blocks; /* null unless blocks can signal to each other */
     uint64_t blocks_begun;
     _Atomic bool blocks_race, has_spread;
-    _Atomic uint8_t *sequels; /* by number: how a peek's warp has gone on to update its word */
-    pthread_mutex_t lock;     /* of the next three */
+    _Atomic bool is_irregular; /* in its use of shared memory */
+    _Atomic uint8_t *sequels;  /* by number: how a peek's warp has gone on to update its word */
+    pthread_mutex_t lock;      /* of the next three */
     Arena arena;
     Map untargeted; /* by serial: what has been done to allocations that are not among the targets
                      */
@@ -182,6 +183,8 @@ bool records_append(Records *records, const Record *record, Pool *pool);
 
 /* Takes the lanes whose words are saturated out of the touch. */
 void skip_saturated(Touch *touch);
+/* For a scattered access whose lines are held, so that its cache misses overlap. */
+void cells_prefetch(const Touch *touch);
 void touch_cells(const Touch *touch, Mask lanes);
 /* Whether a record of the line, of this block's weak access, is older than this. */
 bool line_was_touched(const Visit *visit, Tick before);
@@ -218,8 +221,9 @@ void release_additions(Additions *additions);
 
 struct SharedMemory *shared_create(uint32_t bytes);
 void shared_destroy(struct SharedMemory *shared);
+void shared_begin(RaceSlot *slot);
 /* Forgets every access, but for copies that are in flight unless the block has ended. */
-void shared_forget(struct SharedMemory *shared, bool block_ends);
+void shared_forget(RaceSlot *slot, bool block_ends);
 void shared_access(Touch *touch);
 void shared_sync(RaceSlot *slot, const Sync *sync);
 

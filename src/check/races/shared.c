@@ -1,14 +1,17 @@
 /* A block's shared memory, whose accesses are all forgotten at each of its barriers.
  *
- * Between two barriers most of it is only read, so reads are put off until a store comes near. An
- * asynchronous copy races with everything until it is waited for, and is a store from then on. */
+ * Between two barriers most of it is only read, so reads are put off until a store comes near. If
+ * the kernel's accesses are irregular, all are put off for as long as claims show that they cannot
+ * race. An asynchronous copy races with everything until it is waited for, and is a store from then
+ * on. */
 #include "check/common/shadow.h"
+#include "check/races/claims.h"
 #include "check/races/races.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEFERRED_READS = 1 << 14 };
+enum { MOST_DEFERRED = 1 << 14 };
 
 /* A bit for each 64th of the memory. */
 typedef uint64_t Regions;
@@ -18,9 +21,9 @@ typedef struct {
     Tick tick;
     Regions regions;
     LaneRange range;
-    Mask active;
+    Mask active, unchanged;
     uint8_t warp, bytes;
-    bool is_range;
+    bool is_range, writes;
     uint32_t offsets[WARP_SIZE]; /* unless it is a range */
 } Deferred;
 
@@ -43,7 +46,10 @@ typedef struct SharedMemory {
     uint32_t bytes;
     unsigned region_shift;
     Regions written, deferred, awaited;
-    VECTOR(Deferred) reads;
+    VECTOR(Deferred) log;
+    Claims *claims;   /* null until rows have proved too coarse */
+    bool is_claiming; /* then nothing has been recorded since the barrier */
+    size_t claimed;   /* the log's accesses from here on are reads that have made no claim yet */
     VECTOR(Copy) copies;
     Flight *flights; /* by word */
     uint32_t committed[MAX_BLOCK_THREADS];
@@ -70,17 +76,35 @@ void shared_destroy(SharedMemory *shared)
     release_additions(&shared->additions);
     pool_release(&shared->additions.pool);
     shadow_free(shared->shadow);
-    free(shared->reads.items);
+    free(shared->log.items);
+    free(shared->claims);
     free(shared->copies.items);
     free(shared->flights);
     free(shared);
 }
 
-void shared_forget(SharedMemory *shared, bool block_ends)
+/* Only the first block decides, so that each block is treated alike on any number of threads. */
+void shared_begin(RaceSlot *slot)
 {
+    SharedMemory *shared = slot->shared;
+
+    if (!shared->claims && slot->launch->is_irregular)
+        shared->claims = claims_create(shared->bytes);
+    shared->is_claiming = shared->claims;
+}
+
+void shared_forget(RaceSlot *slot, bool block_ends)
+{
+    SharedMemory *shared = slot->shared;
+
+    if (shared->shadow->has_weak_cells && !slot->order->block && !slot->launch->has_spread)
+        slot->launch->is_irregular = true;
+    if (shared->claims && block_ends)
+        claims_end_block(shared->claims, slot->order);
+    shared_begin(slot);
     shadow_empty(shared->shadow);
     release_additions(&shared->additions);
-    shared->written = shared->deferred = shared->reads.count = 0;
+    shared->written = shared->deferred = shared->claimed = shared->log.count = 0;
     if (block_ends && shared->copies.count) {
         memset(shared->flights, 0, DIVIDE_UP(shared->bytes, WORD_BYTES) * sizeof(Flight));
         shared->awaited = shared->copies.count = 0;
@@ -134,6 +158,8 @@ static void defer(Deferred *deferred, const Touch *touch, Regions regions)
     deferred->regions = regions;
     deferred->range = access->range;
     deferred->active = access->active;
+    deferred->unchanged = touch->unchanged;
+    deferred->writes = access->kind != ACCESS_LOAD;
     deferred->warp = access->warp;
     deferred->bytes = access->bytes;
     deferred->is_range = access->is_range;
@@ -146,13 +172,13 @@ static uint32_t deferred_offset(const Deferred *deferred, unsigned lane)
     return deferred->is_range ? range_offset(deferred->range, lane) : deferred->offsets[lane];
 }
 
-static void record_deferred(RaceSlot *slot, const Deferred *deferred, AccessKind kind)
+static void record_deferred(RaceSlot *slot, const Deferred *deferred)
 {
     Access access;
 
     access.site = deferred->site;
     access.warp = deferred->warp;
-    access.kind = kind;
+    access.kind = deferred->writes ? ACCESS_STORE : ACCESS_LOAD;
     access.space = SPACE_SHARED;
     access.bytes = deferred->bytes;
     access.active = deferred->active;
@@ -167,29 +193,64 @@ static void record_deferred(RaceSlot *slot, const Deferred *deferred, AccessKind
     touch.shadow = slot->shared->shadow;
     touch.additions = &slot->shared->additions;
     touch.does = TOUCH_RECORDS;
+    touch.unchanged = deferred->unchanged & deferred->active;
     touch_shadow(&touch);
 }
 
-/* Each lane's reads of a word must be recorded in order, so none is left behind an earlier one. */
-static void record_deferred_reads(RaceSlot *slot)
+/* Each lane's accesses to a word must be recorded in order, so none is left behind an earlier one.
+ */
+static void record_log(RaceSlot *slot)
 {
     SharedMemory *shared = slot->shared;
 
-    FOR_EACH (read, shared->reads)
-        record_deferred(slot, read, ACCESS_LOAD);
-    shared->deferred = shared->reads.count = 0;
+    FOR_EACH (each, shared->log)
+        record_deferred(slot, each);
+    shared->deferred = shared->log.count = 0;
+    shared->is_claiming = false;
 }
 
-static bool defer_read(const Touch *touch, Regions regions)
+static bool add_to_log(const Touch *touch, Regions regions)
 {
     SharedMemory *shared = touch->slot->shared;
 
-    if (shared->reads.count == MOST_DEFERRED_READS)
-        record_deferred_reads(touch->slot);
-    if (!MAKE_ROOM(shared->reads))
+    if (shared->log.count == MOST_DEFERRED || !MAKE_ROOM(shared->log)) {
+        record_log(touch->slot);
         return false;
-    defer(&shared->reads.items[shared->reads.count++], touch, regions);
+    }
+    defer(&shared->log.items[shared->log.count++], touch, regions);
     shared->deferred |= regions;
+    return true;
+}
+
+/* They are in regions that nothing has written, so they succeed. */
+static void claim_for_reads(RaceSlot *slot)
+{
+    SharedMemory *shared = slot->shared;
+    uint32_t offsets[WARP_SIZE];
+
+    for (; shared->claimed < shared->log.count; shared->claimed++) {
+        const Deferred *read = &shared->log.items[shared->claimed];
+        FOR_LANES (l)
+            offsets[l] = range_offset(read->range, l);
+        claim_words(shared->claims, slot->order,
+                    &(Claimant){read->is_range ? offsets : read->offsets, read->active, read->warp,
+                                read->bytes, read->tick});
+    }
+}
+
+static bool try_claim(const Touch *touch, Regions regions)
+{
+    const Access *access = touch->access;
+    SharedMemory *shared = touch->slot->shared;
+    Claimant claimant = {access->offsets, access->active,     access->warp,
+                         access->bytes,   touch->record.tick, access->kind != ACCESS_LOAD};
+
+    claim_for_reads(touch->slot);
+    if (is_strong(touch->record.strength) || touch->role.is_async ||
+        !claim_words(shared->claims, touch->slot->order, &claimant) || !add_to_log(touch, regions))
+        return false;
+    shared->claimed++;
+    shared->written |= claimant.writes ? regions : 0;
     return true;
 }
 
@@ -252,10 +313,12 @@ void shared_access(Touch *touch)
     if (regions & shared->awaited)
         compare_with_flights(touch);
     if (reads && !(regions & shared->written) && !is_strong(touch->record.strength) &&
-        defer_read(touch, regions))
+        add_to_log(touch, regions))
         return;
-    if (regions & shared->deferred)
-        record_deferred_reads(touch->slot);
+    if (shared->is_claiming && try_claim(touch, regions))
+        return;
+    if (regions & shared->deferred || shared->is_claiming)
+        record_log(touch->slot);
     touch->shadow = shared->shadow;
     touch->additions = &shared->additions;
     if (!reads && touch->role.is_async && start_copy(touch, regions))
@@ -276,11 +339,11 @@ static void land(RaceSlot *slot, const Copy *copy, Mask lanes, const Sync *sync)
     store.active = lanes;
     store.tick = slot->order->tick;
     set_flights(shared, &store, NULL);
-    if (store.regions & shared->deferred)
-        record_deferred_reads(slot);
+    if (store.regions & shared->deferred || shared->is_claiming)
+        record_log(slot);
     shared->written |= store.regions;
     if (sync->kind == SYNC_COPIES_WAIT) {
-        record_deferred(slot, &store, ACCESS_STORE);
+        record_deferred(slot, &store);
         return;
     }
     store.warp = sync->warp;
@@ -290,7 +353,7 @@ static void land(RaceSlot *slot, const Copy *copy, Mask lanes, const Sync *sync)
         store.range = (LaneRange){(int64_t)deferred_offset(&copy->store, l) -
                                       (int64_t)first_lane(sync->lanes) * store.bytes,
                                   store.bytes};
-        record_deferred(slot, &store, ACCESS_STORE);
+        record_deferred(slot, &store);
     }
 }
 

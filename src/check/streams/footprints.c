@@ -24,7 +24,8 @@ typedef struct {
 typedef struct Footprint {
     FootprintKey key;
     Allocation *allocation;
-    SparseArray chunks; /* of pointers to marks */
+    SparseArray chunks;        /* of pointers to marks */
+    _Atomic size_t first, end; /* the chunks that have marks lie between these */
     struct Footprint *next;
 } Footprint;
 
@@ -82,7 +83,7 @@ static Footprint *find_footprint(StreamLaunch *launch, Allocation *allocation, u
     Footprint *footprint =
         map_obtain(&launch->arena, &launch->by_key, KEY_OF(key), sizeof *footprint, &is_new);
     if (is_new) {
-        *footprint = (Footprint){key, allocation};
+        *footprint = (Footprint){key, allocation, .first = SIZE_MAX};
         open_footprint(launch, footprint);
     }
     pthread_mutex_unlock(&launch->lock);
@@ -91,12 +92,23 @@ static Footprint *find_footprint(StreamLaunch *launch, Allocation *allocation, u
     return footprint && footprint->chunks.leaves ? footprint : NULL;
 }
 
-static Marks *add_marks(const Footprint *footprint, size_t chunk, uint32_t site)
+static void widen(Footprint *footprint, size_t chunk)
+{
+    for (size_t first = footprint->first;
+         chunk < first && !atomic_compare_exchange_weak(&footprint->first, &first, chunk);) {
+    }
+    for (size_t end = footprint->end;
+         chunk >= end && !atomic_compare_exchange_weak(&footprint->end, &end, chunk + 1);) {
+    }
+}
+
+static Marks *add_marks(Footprint *footprint, size_t chunk, uint32_t site)
 {
     Marks *_Atomic *place = sparse_obtain(&footprint->chunks, chunk);
     Marks *marks = place ? *place : NULL, *made = place && !marks ? calloc(1, sizeof *made) : NULL;
 
     if (made) {
+        widen(footprint, chunk);
         atomic_store_explicit(&made->site, site, memory_order_relaxed);
         if (atomic_compare_exchange_strong(place, &marks, made))
             return made;
@@ -110,7 +122,7 @@ static Marks *add_marks(const Footprint *footprint, size_t chunk, uint32_t site)
     return marks;
 }
 
-ALWAYS_INLINE Marks *marks_at(const Footprint *footprint, size_t chunk, uint32_t site)
+ALWAYS_INLINE Marks *marks_at(Footprint *footprint, size_t chunk, uint32_t site)
 {
     Marks *_Atomic *place = sparse_find(&footprint->chunks, chunk);
     Marks *marks = place ? *place : NULL;
@@ -119,7 +131,7 @@ ALWAYS_INLINE Marks *marks_at(const Footprint *footprint, size_t chunk, uint32_t
 }
 
 /* `word` counts from the start of the first chunk. */
-ALWAYS_INLINE void set_bits(const Footprint *footprint, uint64_t word, uint64_t bits, uint32_t site)
+ALWAYS_INLINE void set_bits(Footprint *footprint, uint64_t word, uint64_t bits, uint32_t site)
 {
     Marks *marks = marks_at(footprint, word / CHUNK_WORDS, site);
     _Atomic uint64_t *place = marks ? &marks->bits[word % CHUNK_WORDS] : NULL;
@@ -130,7 +142,7 @@ ALWAYS_INLINE void set_bits(const Footprint *footprint, uint64_t word, uint64_t 
         atomic_fetch_or_explicit(place, bits, memory_order_relaxed);
 }
 
-static void mark_run(const Footprint *footprint, uint64_t at, uint64_t end, uint32_t site)
+static void mark_run(Footprint *footprint, uint64_t at, uint64_t end, uint32_t site)
 {
     for (uint64_t count; at < end; at += count) {
         count = MIN(end - at, 64 - at % 64);
@@ -231,7 +243,7 @@ static void close_slot(void *launch, void *slot)
 }
 
 #define FOR_MARKED(chunk, footprint)                                                               \
-    for (size_t chunk = next_marked(footprint, 0); (chunk) < (footprint)->chunks.count;            \
+    for (size_t chunk = next_marked(footprint, (footprint)->first); (chunk) < (footprint)->end;    \
          (chunk) = next_marked(footprint, (chunk) + 1))
 
 static Marks *marks_of(const Footprint *footprint, size_t chunk)
@@ -242,7 +254,8 @@ static Marks *marks_of(const Footprint *footprint, size_t chunk)
 
 static size_t next_marked(const Footprint *footprint, size_t chunk)
 {
-    while ((chunk = sparse_next(&footprint->chunks, chunk)) < footprint->chunks.count &&
+    while (chunk < footprint->end &&
+           (chunk = sparse_next(&footprint->chunks, chunk)) < footprint->end &&
            !marks_of(footprint, chunk))
         chunk++;
     return chunk;

@@ -87,7 +87,7 @@ __global__ void until_settled(int *out)
 {
     __shared__ int level[64];
     level[threadIdx.x] = threadIdx.x;
-    __syncthreads();
+    __syncthreads(); // REDUNDANT: the loop starts with another
     for (bool changed = true; __syncthreads_or(changed);) {
         int lower = min(level[threadIdx.x], level[max((int)threadIdx.x - 1, 0)]);
         changed = lower != level[threadIdx.x];

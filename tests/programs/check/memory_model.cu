@@ -105,6 +105,15 @@ __global__ void wrong_mbarrier(int *out)
     }
 }
 
+__global__ void mbarrier_before_its_setup()
+{
+    __shared__ unsigned long long barrier;
+    unsigned at = __cvta_generic_to_shared(&barrier);
+    if (threadIdx.x == 0)
+        asm volatile("mbarrier.init.shared.b64 [%0], 64;" :: "r"(at)); // NOTE: other access
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(at)); // ERROR: shared-race
+}
+
 __global__ void shuffle_for_a_barrier(int *out)
 {
     __shared__ int slots[32];
@@ -218,6 +227,7 @@ int main()
     narrow_atomic<<<2, 32>>>(FRESH);
     wrong_flag<<<3, 1>>>(FRESH, FRESH, FRESH);
     wrong_mbarrier<<<1, 96>>>(FRESH);
+    mbarrier_before_its_setup<<<1, 64>>>();
     shuffle_for_a_barrier<<<1, 32>>>(FRESH);
     reduce_in_step<<<1, 32>>>(FRESH);
     word_against_byte<<<2, 1>>>(FRESH);

@@ -146,7 +146,7 @@ __global__ void return_early(int *out, int n)
 __global__ void retire_one_by_one(int *out)
 {
     for (int round = 0; round < threadIdx.x / 8; round++) {
-        __syncthreads();
+        __syncthreads(); // REDUNDANT: nothing is shared
         out[threadIdx.x] += round;
     }
 }
@@ -170,7 +170,7 @@ __global__ void meet_from_two_places(int *out)
     __shared__ int slots[32];
     if (threadIdx.x < 32) {
         slots[threadIdx.x] = threadIdx.x;
-        cg::this_thread_block().sync();
+        cg::this_thread_block().sync(); // REDUNDANT: leaving counts as arriving
         atomicAdd(out, 1);
     } else {
         cg::this_thread_block().sync();

@@ -139,7 +139,7 @@ static void handed_over_by_a_future()
         add_one<<<1, N, 0, first>>>(pinned);
         OK(cudaStreamSynchronize(first));
     });
-    done.get();
+    done.get(); // UNSEEN: the read then comes before the work is asked for
     EXPECT(pinned[0] == 7);
 }
 
