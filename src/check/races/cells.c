@@ -388,6 +388,8 @@ ALWAYS_INLINE void touch_side(const Touch *touch, Mask left, Side side)
     const Shortcut shortcut = shortcut_for(touch, touch->record, side, touch->does);
     bool passes_clocks = touch->slot->launch->roles->releases && touch->does == TOUCH_FULLY &&
                          !touch->role.on_mbarrier;
+    bool may_release = is_strong(touch->record.strength) &&
+                       (touch->role.releases || touch->slot->order->has_clocks);
     uint64_t base = shadow_base(access);
 
     for (Mask lanes; left; left &= ~lanes) {
@@ -404,7 +406,7 @@ ALWAYS_INLINE void touch_side(const Touch *touch, Mask left, Side side)
                 !take_shortcut(&shortcut, touch, line, (offset + skip) % LINE_BYTES / WORD_BYTES,
                                mine | details, side))
                 visit_word(touch, line, offset, skip, lanes);
-        if (passes_clocks && (line->flags || is_strong(touch->record.strength)))
+        if (passes_clocks && (line->flags || may_release))
             pass_clocks(touch, line, lanes);
     }
 }
@@ -426,8 +428,6 @@ void cells_prefetch(const Touch *touch)
 
 void touch_cells(const Touch *touch, Mask lanes)
 {
-    if (touch->access->space == SPACE_SHARED && !is_strong(touch->record.strength))
-        touch->shadow->has_weak_cells = true;
     if (touch->access->kind == ACCESS_LOAD)
         touch_side(touch, lanes, SIDE_READS);
     else

@@ -3,55 +3,73 @@
 #include "check/races/record.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { SEVERAL = WARP_SIZE };
 
 Claims *claims_create(uint32_t bytes)
 {
-    return calloc(1, sizeof(Claims) + DIVIDE_UP(bytes, WORD_BYTES) * sizeof(Claim));
+    size_t count = DIVIDE_UP(bytes, WORD_BYTES);
+    Claims *claims = calloc(1, sizeof *claims + count * sizeof(Claim));
+
+    if (claims)
+        claims->count = count;
+    return claims;
 }
 
 void claims_end_block(Claims *claims, const BlockOrder *order)
 {
-    claims->base += order->tick;
+    if ((claims->base += order->tick) <= UINT32_MAX / 2)
+        return;
+    memset(claims->of, 0, claims->count * sizeof(Claim));
+    claims->base = 0;
 }
 
-ALWAYS_INLINE bool claim(Claim *held, Claim wanted, Tick block_floor, Tick warp_floor)
+ALWAYS_INLINE bool commute(unsigned kinds)
 {
-    Claim old = *held;
+    return kinds == 1 << ACCESS_LOAD || kinds == 1 << ACCESS_ATOMIC;
+}
 
-    if (old.tick >= block_floor && old.warp != wanted.warp) {
-        if (wanted.is_written || old.was_written)
+typedef struct {
+    uint32_t tick, block_floor, warp_floor;
+    unsigned warp, kind;
+} Wanted;
+
+/* A load before an atomic may be a peek, which only the records can judge. */
+ALWAYS_INLINE bool claim(Claim *held, const Wanted *wanted, unsigned lane)
+{
+    unsigned kinds = wanted->kind, recent_kinds = wanted->kind, warp = wanted->warp;
+
+    if (held->tick >= wanted->block_floor) {
+        kinds |= held->kinds;
+        if (wanted->kind == 1 << ACCESS_ATOMIC && kinds & 1 << ACCESS_LOAD)
             return false;
-        wanted.warp = SEVERAL;
-    } else if (old.tick >= block_floor) {
-        bool is_recent = old.tick >= warp_floor;
-        wanted.was_written |= old.was_written;
-        wanted.is_written |= is_recent && old.is_written;
-        if (is_recent && old.lane != wanted.lane) {
-            if (wanted.is_written)
+        if (held->warp != warp) {
+            warp = SEVERAL;
+            if (!commute(kinds))
                 return false;
-            wanted.lane = SEVERAL;
+        } else if (held->tick >= wanted->warp_floor) {
+            recent_kinds |= held->recent_kinds;
+            lane = held->lane == lane ? lane : SEVERAL;
+            if (lane == SEVERAL && !commute(recent_kinds))
+                return false;
         }
     }
-    *held = wanted;
+    *held = (Claim){wanted->tick, warp, lane, kinds, recent_kinds};
     return true;
 }
 
 bool claim_words(Claims *claims, const BlockOrder *order, const Claimant *claimant)
 {
-    Tick block_floor = claims->base + order->floor;
-    Tick warp_floor = claims->base + order->warps[claimant->warp].floor;
-    Claim wanted = {claims->base + claimant->tick, claimant->warp, 0, claimant->writes,
-                    claimant->writes};
+    const Wanted wanted = {claims->base + claimant->tick, claims->base + order->floor,
+                           claims->base + order->warps[claimant->warp].floor, claimant->warp,
+                           1U << claimant->kind};
+    const uint32_t *offsets = claimant->offsets;
+    unsigned words = DIVIDE_UP(claimant->bytes, WORD_BYTES);
 
-    for (uint32_t skip = 0; skip < claimant->bytes; skip += WORD_BYTES) {
-        FOR_ACTIVE (l, claimant->active) {
-            wanted.lane = l;
-            if (!claim(&claims->of[(claimant->offsets[l] + skip) / WORD_BYTES], wanted, block_floor,
-                       warp_floor))
+    for (Claim *first = claims->of; first < claims->of + words; first++)
+        FOR_ACTIVE (l, claimant->active)
+            if (!claim(first + offsets[l] / WORD_BYTES, &wanted, l))
                 return false;
-        }
-    }
-    return true;
+    return claims->base + order->tick <= UINT32_MAX;
 }

@@ -1,19 +1,20 @@
-/* A quick proof that weak accesses to shared memory do not race: each word has been only read, or
- * used by one lane at a time with a barrier for its whole warp between one lane and the next. */
+/* A quick proof that accesses to shared memory do not race: each word has been only read, or only
+ * updated atomically, or used within one warp with a barrier for all of it where that changes. */
 #pragma once
 
 #include "check/order/order.h"
 
 typedef struct {
-    uint64_t tick : 48;
-    uint64_t warp : 6, lane : 6; /* or SEVERAL */
-    uint64_t was_written : 1;    /* since the block's barrier */
-    uint64_t is_written : 1;     /* since the warp's */
+    uint32_t tick;
+    uint8_t warp, lane; /* or SEVERAL */
+    /* A bit for each AccessKind since the block's barrier, and since the warp's. */
+    uint8_t kinds, recent_kinds;
 } Claim;
 
-/* For free(). Ticks go on rising from block to block, so nothing need be cleared. */
+/* For free(). Ticks go on rising from block to block, so they seldom need clearing. */
 typedef struct {
     Tick base;
+    size_t count;
     Claim of[]; /* by word */
 } Claims;
 
@@ -22,7 +23,7 @@ typedef struct {
     Mask active;
     uint32_t warp, bytes;
     Tick tick;
-    bool writes;
+    AccessKind kind;
 } Claimant;
 
 /* Null if memory runs out. */

@@ -109,7 +109,7 @@ static Line *try_to_lock(HeldLines *held, Shadow *shadow, const Access *access, 
     uint64_t base = shadow_base(access);
     const Line *previous = NULL;
 
-    if (!is_scattered(access)) {
+    if (access->is_range && access->range.stride <= LINE_BYTES / 4) {
         uint64_t first = base + range_offset(access->range, first_lane(lanes));
         uint64_t last = base + range_offset(access->range, last_lane(lanes));
         for (uint64_t index = first / LINE_BYTES; index <= last / LINE_BYTES; index++)

@@ -48,7 +48,6 @@ typedef struct Shadow {
     _Atomic uint64_t user; /* the serial of the launch that has it, or zero */
     uint32_t generation;
     _Atomic bool has_saturated;
-    bool has_weak_cells; /* in shared memory: a weak access has been too irregular for rows */
     size_t line_count;
     struct Shadow *_Atomic spare; /* for another launch that runs at the same time */
     struct Shadow *next_in_use;
@@ -75,9 +74,15 @@ void lines_prefetch(const Shadow *shadow, const Access *access);
 void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, Mask lanes);
 void lines_unlock(HeldLines *held);
 
+/* By its first two lanes: whether each is likely to have a line of its own. */
 static inline bool is_scattered(const Access *access)
 {
-    return !access->is_range || access->range.stride > LINE_BYTES / 4;
+    Mask others = access->active & (access->active - 1);
+
+    return others &&
+           (access->offsets[first_lane(others)] ^ access->offsets[first_lane(access->active)]) >=
+               2 * LINE_BYTES &&
+           !access->contiguous;
 }
 
 /* Where an access's offsets count from. Lines are aligned as the card's cache lines are. */

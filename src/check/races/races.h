@@ -141,8 +141,8 @@ static inline Role role_of_record(const RaceLaunch *launch, const Record *record
 
 /* rows.c */
 
-/* Reports its races with earlier accesses, and records it. */
-void touch_shadow(const Touch *touch);
+/* Reports its races with earlier accesses, and records it. Returns whether rows sufficed. */
+bool touch_shadow(const Touch *touch);
 /* Turns a line's rows into cells. */
 void expand_line(const Touch *touch, Line *line);
 

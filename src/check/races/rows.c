@@ -146,7 +146,7 @@ static bool fits_rows(const Touch *touch)
            (stride || access->kind == ACCESS_LOAD) && !(touch->record.tick >> ROW_TICK_BITS);
 }
 
-static void touch_rows(const Touch *touch, Mask left, bool is_unchanged)
+static bool touch_rows(const Touch *touch, Mask left, bool is_unchanged)
 {
     const Access *access = touch->access;
     int stride = (int)access->range.stride;
@@ -159,6 +159,7 @@ static void touch_rows(const Touch *touch, Mask left, bool is_unchanged)
                .bytes = access->bytes,
                .is_peek = touch->record.strength == STRENGTH_PEEK,
                .is_unchanged = is_unchanged};
+    bool all_fit = true;
 
     for (; left; left &= ~row.lanes) {
         int64_t offset = start + (int64_t)first_lane(left) * stride;
@@ -167,18 +168,20 @@ static void touch_rows(const Touch *touch, Mask left, bool is_unchanged)
                         ? left
                         : left & (lane_bit(DIVIDE_UP(LINE_BYTES - row.start, stride)) - 1);
         Line *line = line_at(touch->shadow, offset);
-        if (line->has_cells || !add_row(touch, line, &row))
+        if (line->has_cells || !add_row(touch, line, &row)) {
             touch_cells(touch, row.lanes);
+            all_fit = false;
+        }
     }
+    return all_fit;
 }
 
-void touch_shadow(const Touch *touch)
+bool touch_shadow(const Touch *touch)
 {
     if (!fits_rows(touch)) {
         touch_cells(touch, touch->lanes);
-        return;
+        return false;
     }
-    touch_rows(touch, touch->lanes & ~touch->unchanged, false);
-    if (touch->unchanged)
-        touch_rows(touch, touch->unchanged, true);
+    bool all_fit = touch_rows(touch, touch->lanes & ~touch->unchanged, false);
+    return (!touch->unchanged || touch_rows(touch, touch->unchanged, true)) && all_fit;
 }

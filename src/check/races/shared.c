@@ -23,7 +23,8 @@ typedef struct {
     LaneRange range;
     Mask active, unchanged;
     uint8_t warp, bytes;
-    bool is_range, writes;
+    bool is_range;
+    AccessKind kind : 8;
     uint32_t offsets[WARP_SIZE]; /* unless it is a range */
 } Deferred;
 
@@ -47,9 +48,10 @@ typedef struct SharedMemory {
     unsigned region_shift;
     Regions written, deferred, awaited;
     VECTOR(Deferred) log;
-    Claims *claims;   /* null until rows have proved too coarse */
-    bool is_claiming; /* then nothing has been recorded since the barrier */
-    size_t claimed;   /* the log's accesses from here on are reads that have made no claim yet */
+    Claims *claims;    /* null until rows have proved too coarse */
+    bool is_irregular; /* they have, for an access that could have made a claim */
+    bool is_claiming;  /* then nothing has been recorded since the barrier */
+    size_t claimed;    /* the log's accesses from here on are reads that have made no claim yet */
     VECTOR(Copy) copies;
     Flight *flights; /* by word */
     uint32_t committed[MAX_BLOCK_THREADS];
@@ -97,7 +99,7 @@ void shared_forget(RaceSlot *slot, bool block_ends)
 {
     SharedMemory *shared = slot->shared;
 
-    if (shared->shadow->has_weak_cells && !slot->order->block && !slot->launch->has_spread)
+    if (shared->is_irregular && !slot->order->block && !slot->launch->has_spread)
         slot->launch->is_irregular = true;
     if (shared->claims && block_ends)
         claims_end_block(shared->claims, slot->order);
@@ -159,7 +161,7 @@ static void defer(Deferred *deferred, const Touch *touch, Regions regions)
     deferred->range = access->range;
     deferred->active = access->active;
     deferred->unchanged = touch->unchanged;
-    deferred->writes = access->kind != ACCESS_LOAD;
+    deferred->kind = access->kind;
     deferred->warp = access->warp;
     deferred->bytes = access->bytes;
     deferred->is_range = access->is_range;
@@ -178,7 +180,7 @@ static void record_deferred(RaceSlot *slot, const Deferred *deferred)
 
     access.site = deferred->site;
     access.warp = deferred->warp;
-    access.kind = deferred->writes ? ACCESS_STORE : ACCESS_LOAD;
+    access.kind = deferred->kind;
     access.space = SPACE_SHARED;
     access.bytes = deferred->bytes;
     access.active = deferred->active;
@@ -194,7 +196,7 @@ static void record_deferred(RaceSlot *slot, const Deferred *deferred)
     touch.additions = &slot->shared->additions;
     touch.does = TOUCH_RECORDS;
     touch.unchanged = deferred->unchanged & deferred->active;
-    touch_shadow(&touch);
+    slot->shared->is_irregular |= !touch_shadow(&touch);
 }
 
 /* Each lane's accesses to a word must be recorded in order, so none is left behind an earlier one.
@@ -238,19 +240,30 @@ static void claim_for_reads(RaceSlot *slot)
     }
 }
 
+/* Whether it has no part in ordering threads. */
+static bool can_claim(const Touch *touch)
+{
+    const RaceSlot *slot = touch->slot;
+
+    if (touch->access->kind != ACCESS_ATOMIC)
+        return !is_strong(touch->record.strength) && !touch->role.is_async;
+    return !touch->role.observes && !touch->role.releases && !touch->role.on_mbarrier &&
+           !(slot->launch->roles->releases && slot->order->has_clocks);
+}
+
 static bool try_claim(const Touch *touch, Regions regions)
 {
     const Access *access = touch->access;
     SharedMemory *shared = touch->slot->shared;
     Claimant claimant = {access->offsets, access->active,     access->warp,
-                         access->bytes,   touch->record.tick, access->kind != ACCESS_LOAD};
+                         access->bytes,   touch->record.tick, access->kind};
 
     claim_for_reads(touch->slot);
-    if (is_strong(touch->record.strength) || touch->role.is_async ||
-        !claim_words(shared->claims, touch->slot->order, &claimant) || !add_to_log(touch, regions))
+    if (!can_claim(touch) || !claim_words(shared->claims, touch->slot->order, &claimant) ||
+        !add_to_log(touch, regions))
         return false;
     shared->claimed++;
-    shared->written |= claimant.writes ? regions : 0;
+    shared->written |= access->kind == ACCESS_LOAD ? 0 : regions;
     return true;
 }
 
@@ -327,7 +340,7 @@ void shared_access(Touch *touch)
         shared->written |= regions;
     if (shared->shadow->has_saturated)
         skip_saturated(touch);
-    touch_shadow(touch);
+    shared->is_irregular |= !touch_shadow(touch) && can_claim(touch);
 }
 
 /* It becomes a store by the threads that issued it; or, for an mbarrier, by one that has waited. */

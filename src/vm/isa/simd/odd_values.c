@@ -2,6 +2,8 @@
 #include "ptx/fragments.h"
 #include "vm/isa/simd/lanes.h"
 
+#include <math.h>
+
 /* For each half of a register that holds a pair; otherwise the two are alike. */
 typedef struct {
     Mask nan[2], nonfinite[2];
@@ -150,6 +152,40 @@ static Step watch_f64(Warp *w, const Insn *in, Mask active)
     return watch_real(w, in, active, TYPE_F64);
 }
 
+/* The commonest instructions, with no modifier, are worked out here and run only if one is NaN. */
+#define WATCHED(name, ...)                                                                         \
+    static Step name(Warp *w, const Insn *in, Mask active)                                         \
+    {                                                                                              \
+        const float *a = reg(w, in->src[0]), *b = reg(w, in->src[1]);                              \
+        __attribute__((unused)) const float *c = reg(w, in->src[2]);                               \
+        float out[WARP_SIZE];                                                                      \
+                                                                                                   \
+        FOR_LANES (l)                                                                              \
+            out[l] = __VA_ARGS__;                                                                  \
+        if (UNLIKELY(active & LANES_WHERE(isnan(out[l]) != 0)))                                    \
+            return watch_odd_source(w, in->extra, active, TYPE_F32);                               \
+        return commit(w, in->dst[0], out, sizeof out[0], active);                                  \
+    }
+
+WATCHED(watch_add_f32, a[l] + b[l])
+WATCHED(watch_sub_f32, a[l] - b[l])
+WATCHED(watch_mul_f32, a[l] * b[l])
+WATCHED(watch_fma_f32, fmaf(a[l], b[l], c[l]))
+
+static Handler *quick_watcher(const PtxInsn *in)
+{
+    static Handler *const by_op[OP_COUNT] = {[OP_add] = watch_add_f32,
+                                             [OP_sub] = watch_sub_f32,
+                                             [OP_mul] = watch_mul_f32,
+                                             [OP_fma] = watch_fma_f32};
+    PtxModifiers others = in->modifiers;
+
+    modifiers_remove(&others, MOD_RN);
+    return in->types[0] == TYPE_F32 && memcmp(&others, &(PtxModifiers){0}, sizeof others) == 0
+               ? by_op[in->op]
+               : NULL;
+}
+
 static Step watch_halves(Warp *w, const Insn *in, Mask active)
 {
     return watch_real(w, in, active, in->site->origin->types[0]);
@@ -254,7 +290,7 @@ static Handler *watcher_for(const PtxInsn *in)
 
 Handler *VARIANT(watch_values)(Decoding *d, Handler *handler)
 {
-    Handler *watcher = watcher_for(d->ptx);
+    Handler *watcher = quick_watcher(d->ptx) ? quick_watcher(d->ptx) : watcher_for(d->ptx);
     Insn *insn = d->insn;
 
     insn->run = handler;
