@@ -103,8 +103,8 @@ static void add_unchecked(json_t *report, const char *what, json_int_t count)
                           json_pack("{ss sI}", "what", what, "count", count));
 }
 
-static bool on_mbarrier(Gathering *gathering, const json_t *call, const char *function,
-                        json_int_t count)
+static bool is_ignored(Gathering *gathering, const json_t *call, const char *function,
+                       json_int_t count)
 {
     ResultFate fate = result_fate(&gathering->images, json_object_get(call, "frames"), function);
 
@@ -169,7 +169,7 @@ static void add_finding(Gathering *gathering, json_t *finding, json_int_t count)
     const char *call = json_string_value(json_object_get(finding, "if_ignores"));
     size_t index;
 
-    if (count == 0 || (call && !on_mbarrier(gathering, json_array_get(locations, 0), call, count)))
+    if (count == 0 || (call && !is_ignored(gathering, json_array_get(locations, 0), call, count)))
         return;
     if (json_object_get(finding, "unless_host_atomics"))
         weigh_host_atomics(gathering, finding);
