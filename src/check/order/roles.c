@@ -83,6 +83,16 @@ static Role storing_role(const Flow *flow, const PtxInsn *in)
     return role;
 }
 
+static Role mbarrier_role(const PtxInsn *in)
+{
+    return (Role){.in_global = STRENGTH_DEVICE,
+                  .in_shared = STRENGTH_DEVICE,
+                  .on_mbarrier = true,
+                  .scope = REACH_BLOCK,
+                  .releases = order_releases(in->qualifiers.order),
+                  .acquires = order_acquires(in->qualifiers.order)};
+}
+
 static Role role_of(const Flow *flow, const PtxInsn *in)
 {
     switch (insn_category(in)) {
@@ -101,15 +111,14 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
     case CATEGORY_BULK_COPY:
     case CATEGORY_ASYNC_STORE:
         return (Role){.is_async = true};
+    /* An mbarrier's start is a weak store. cuda::pipeline orders its end by a vote, so that is not.
+     */
+    case CATEGORY_MBARRIER_SETUP:
+        return in->op == OP_mbarrier_init ? (Role){0} : mbarrier_role(in);
     case CATEGORY_MBARRIER_COUNT:
     case CATEGORY_MBARRIER_ARRIVE:
     case CATEGORY_MBARRIER_WAIT:
-        return (Role){.in_global = STRENGTH_DEVICE,
-                      .in_shared = STRENGTH_DEVICE,
-                      .on_mbarrier = true,
-                      .scope = REACH_BLOCK,
-                      .releases = order_releases(in->qualifiers.order),
-                      .acquires = order_acquires(in->qualifiers.order)};
+        return mbarrier_role(in);
     case CATEGORY_WARP_BARRIER:
     case CATEGORY_MATRIX_LOAD:
     case CATEGORY_MATRIX_STORE:
@@ -136,7 +145,6 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
     case CATEGORY_GRID_DEPENDENCY:
     case CATEGORY_COPY_GROUP:
     case CATEGORY_BARRIER:
-    case CATEGORY_MBARRIER_SETUP:
     case CATEGORY_CLUSTER_ARRIVE:
     case CATEGORY_CLUSTER_WAIT:
     case CATEGORY_UNKNOWN:

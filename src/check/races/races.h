@@ -121,6 +121,9 @@ static inline Touch touch_for(RaceSlot *slot, const Access *access, Tick tick)
 {
     Role role = slot->launch->roles->of[access->site->index];
 
+    /* A copy's only atomic is on the mbarrier that counts its bytes. */
+    if (UNLIKELY(role.is_async) && access->kind == ACCESS_ATOMIC)
+        role = (Role){role.number, STRENGTH_DEVICE, STRENGTH_DEVICE, .on_mbarrier = true};
     return (Touch){.slot = slot,
                    .access = access,
                    .additions = &slot->global,

@@ -6,6 +6,7 @@
 #include <cooperative_groups.h>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/pipeline>
 
 namespace cg = cooperative_groups;
 
@@ -131,6 +132,27 @@ __global__ void split_barrier(int *out)
     out[threadIdx.x] = slots[95 - threadIdx.x];
 }
 
+__global__ void two_stages(const int *in, int *out)
+{
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+    __shared__ __align__(16) int stages[2][96];
+    auto pipeline = cuda::make_pipeline(cg::this_thread_block(), &state);
+    int sum = 0;
+    for (int tile = 0, fetched = 0; tile < 4; tile++) {
+        for (; fetched < min(tile + 2, 4); fetched++) {
+            pipeline.producer_acquire();
+            cuda::memcpy_async(cg::this_thread_block(), stages[fetched % 2], in + 96 * fetched,
+                               sizeof stages[0], pipeline);
+            pipeline.producer_commit();
+        }
+        pipeline.consumer_wait();
+        sum += stages[tile % 2][95 - threadIdx.x] + 1;
+        pipeline.consumer_release();
+    }
+    out[threadIdx.x] = sum;
+}
+
 __global__ void return_early(int *out, int n)
 {
     __shared__ int slots[128];
@@ -203,6 +225,8 @@ int main()
     EXPECT(a.at(32) == 31);
     split_barrier<<<1, 96>>>(a);
     EXPECT(a.at(0) == 95);
+    two_stages<<<1, 96>>>(Buffer<int>(4 * 96), a);
+    EXPECT(a.at(0) == 4);
     return_early<<<1, 128>>>(a, 70);
     EXPECT(a.at(0) == 69 && a.at(70) == -1);
     retire_one_by_one<<<1, 64>>>(b + 64);
