@@ -7,6 +7,7 @@
 #include "findings/json_values.h"
 #include "findings/kinds.h"
 #include "report/built_in.h"
+#include "report/consequences.h"
 #include "report/report.h"
 #include "report/suppressions.h"
 
@@ -91,6 +92,7 @@ void checking_conclude(json_t *report)
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     built_in_suppressions_conclude(report, !is_strict());
     suppressions_apply(&suppressions, report);
+    drop_consequences(report);
     if (!timed_out)
         return;
     Phrase failure = phrase("the program was stopped after %g seconds", timeout);

@@ -5,10 +5,11 @@
 #include "check/races/races.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Member {
     Race race;
-    bool is_warning;
+    bool is_warning, is_in_tile_scratch;
     struct Member *leader; /* itself, if it is the first of its group */
     uint32_t from, to;     /* a barrier after the one site and by the other cures the whole group */
 } Member;
@@ -25,6 +26,21 @@ static FindingKind kind_of(const Race *race)
                                                 : KIND_GLOBAL_RACE;
 }
 
+static bool is_cooperative_groups(const Site *site)
+{
+    const char *file = site->origin->location ? site->origin->location->file : "";
+
+    return strstr(file, "/cooperative_groups") && !ends_with(file, "async.h");
+}
+
+/* Tiles of several warps keep it in reserved memory, or before sm_80 in a block_tile_memory. */
+static bool is_in_tile_scratch(const Race *race)
+{
+    const char *name = race->key.space == SPACE_SHARED ? race->place.object.name : NULL;
+
+    return name && (strcmp(name, RESERVED_SHARED_NAME) == 0 || (is_cooperative_groups(race->key.site) && is_cooperative_groups(race->key.other)));
+}
+
 /* False if it is no mistake: a compare-and-swap checks what the load gave. */
 static bool judge(const RaceLaunch *launch, Member *member)
 {
@@ -37,6 +53,7 @@ static bool judge(const RaceLaunch *launch, Member *member)
     if (key->excuse == EXCUSE_GUARD && !(role.only_guards && sequels & SEQUEL_ATOMIC))
         key->excuse = key->cause == CAUSE_NO_ACQUIRE ? EXCUSE_UNCACHED : EXCUSE_NONE;
     member->is_warning = key->excuse != EXCUSE_NONE;
+    member->is_in_tile_scratch = is_in_tile_scratch(&member->race);
     member->from = MIN(key->site->index, key->other->index);
     member->to = MAX(key->site->index, key->other->index);
     return is_checked(kind_of(&member->race));
@@ -73,11 +90,16 @@ static bool on_same_object(const Race *a, const Race *b)
            a->place.object.name == b->place.object.name;
 }
 
+static bool are_alike(const Member *a, const Member *b)
+{
+    return kind_of(&a->race) == kind_of(&b->race) && a->is_in_tile_scratch == b->is_in_tile_scratch;
+}
+
 static bool shares_cure(const RaceLaunch *launch, const Member *leader, const Member *member)
 {
     const RaceKey *key = &leader->race.key, *other = &member->race.key;
 
-    if (kind_of(&leader->race) != kind_of(&member->race))
+    if (!are_alike(leader, member))
         return false;
     /* Once the scope of a lock or flag is right, what it guards is ordered. */
     if (key->cause == CAUSE_NARROW_ATOMIC && launch->roles->signals && other->reach == REACH_GRID)
@@ -95,7 +117,7 @@ static bool shares_cure(const RaceLaunch *launch, const Member *leader, const Me
 static void find_leader(const RaceLaunch *launch, Member *members, Member *member)
 {
     for (Member *other = members; other < member && !member->leader; other++)
-        if (kind_of(&other->race) == kind_of(&member->race) &&
+        if (are_alike(other, member) &&
             on_same_lines(&other->race.key, &member->race.key))
             member->leader = other->leader;
     for (Member *other = members; other < member && !member->leader; other++) {
@@ -257,6 +279,7 @@ static void report_group(const RaceLaunch *launch, const Member *leader, const M
         add_related(related, sites, &count, member->race.key.site);
         add_related(related, sites, &count, member->race.key.other);
     }
+    finding.trait = leader->is_in_tile_scratch ? TRAIT_TILE_SCRATCH : finding.trait;
     finding.is_warning = leader->is_warning;
     finding.message = describe_race(launch, race);
     finding.hint = phrase("%s", cure_for(launch, race, &finding.locations[3]));

@@ -230,9 +230,10 @@ static void start_anew(Allocation *allocation, bool is_defined)
 }
 
 /* A graph's node gives the same block at each launch, but not its contents. */
-static void freed_in_order(const Origin *origin, Allocation *allocation)
+static void allocated_in_order(const Origin *origin, Allocation *allocation)
 {
-    start_anew(allocation, host_can_use(allocation));
+    if (!host_can_use(allocation))
+        start_anew(allocation, false);
 }
 
 /* The host may keep its allocator's lists in memory that it can reach. */
@@ -263,7 +264,7 @@ static void will_free(Allocation *allocation)
 
 const HostObserver value_transfer_observer = {.transferring = transferring,
                                               .allocated = allocated,
-                                              .freed_in_order = freed_in_order,
+                                              .allocated_in_order = allocated_in_order,
                                               .annotated = annotated,
                                               .recycled = recycled,
                                               .will_free = will_free};

@@ -1,4 +1,6 @@
 // Everyday kernels that lean on subtle guarantees. None may raise a finding.
+// RUN: check
+// RUN: check -arch=sm_75 --seed 5
 #include "buffers.cuh"
 
 #include <cooperative_groups.h>
@@ -39,8 +41,9 @@ __global__ void append_together(int *count, int *out)
 
 __global__ void wide_tiles(int *out)
 {
-    auto tile = cg::tiled_partition<64>(cg::this_thread_block());
-    out[threadIdx.x] = cg::reduce(tile, 1, cg::plus<int>()) + tile.shfl(threadIdx.x, 63);
+    __shared__ cg::block_tile_memory<256> scratch;
+    auto tile = cg::tiled_partition<128>(cg::this_thread_block(scratch));
+    out[threadIdx.x] = cg::reduce(tile, 1, cg::plus<int>()) + tile.shfl(threadIdx.x, 63) + cg::exclusive_scan(tile, 1);
 }
 
 __global__ void two_level_sum(const float *in, float *total, int n)
@@ -165,8 +168,8 @@ int main()
     EXPECT(out.at(2047) == 2047);
     append_together<<<2, 48>>>(count, out);
     EXPECT(count.at(0) == 32);
-    wide_tiles<<<1, 128>>>(out);
-    EXPECT(out.at(64) == 64 + 127);
+    wide_tiles<<<1, 256>>>(out);
+    EXPECT(out.at(129) == 128 + 191 + 1);
     two_level_sum<<<3, 96>>>(floats, total, 1000);
     EXPECT(total.at(0) == 1000);
     bitonic_sort<<<1, 128>>>(out);

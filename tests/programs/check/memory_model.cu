@@ -6,6 +6,8 @@
 // clang-format off
 #include "buffers.cuh"
 
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
 #include <cuda/barrier>
 
 __device__ void signal(int *flag)
@@ -137,6 +139,16 @@ __global__ void reduce_in_step(int *out)
         *out = sums[0];
 }
 
+__global__ void beside_a_tiles_scratch(int *out)
+{
+    namespace cg = cooperative_groups;
+    __shared__ int slots[256];
+    auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+    slots[threadIdx.x] = threadIdx.x;
+    int sum = cg::reduce(tile, 1, cg::plus<int>());
+    out[threadIdx.x] = sum + slots[255 - threadIdx.x]; // ERROR: shared-race `slots`
+}
+
 __global__ void word_against_byte(int *word)
 {
     if (blockIdx.x == 0) *word = 0x01010101; else ((char *)word)[2] = 7; // ERROR: global-race
@@ -230,6 +242,7 @@ int main()
     mbarrier_before_its_setup<<<1, 64>>>();
     shuffle_for_a_barrier<<<1, 32>>>(FRESH);
     reduce_in_step<<<1, 32>>>(FRESH);
+    beside_a_tiles_scratch<<<1, 256>>>(Buffer<int>(256));
     word_against_byte<<<2, 1>>>(FRESH);
     load_that_feeds_no_swap<<<2, 1>>>(FRESH, FRESH);
     guard_before_an_atomic<<<3, 1>>>(FRESH);

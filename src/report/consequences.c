@@ -1,0 +1,46 @@
+#include "report/consequences.h"
+
+#include "findings/json_values.h"
+#include "findings/kinds.h"
+
+#include <string.h>
+
+static bool is_kind(const json_t *finding, FindingKind kind)
+{
+    return strcmp(text_at(finding, "kind"), finding_kinds[kind].spelling) == 0;
+}
+
+static bool is_same_line(const json_t *a, const json_t *b)
+{
+    const char *number = json_object_get(a, "line") ? "line" : "ptx_line";
+
+    return number_at(a, number) == number_at(b, number) && strcmp(text_at(a, "file"), text_at(b, "file")) == 0;
+}
+
+/* A read that wins its race finds nothing written yet. */
+static bool explains_unwritten(const json_t *race, const json_t *unwritten)
+{
+    const json_t *read = json_array_get(json_object_get(unwritten, "locations"), 0), *location;
+    size_t index;
+
+    if ((!is_kind(race, KIND_SHARED_RACE) && !is_kind(race, KIND_GLOBAL_RACE)) || strcmp(text_at(race, "severity"), "error") != 0 || strcmp(text_at(race, "kernel"), text_at(unwritten, "kernel")) != 0)
+        return false;
+    json_array_foreach (json_object_get(race, "locations"), index, location)
+        if (json_object_get(location, "ptx_line") && is_same_line(location, read))
+            return true;
+    return false;
+}
+
+void drop_consequences(json_t *report)
+{
+    json_t *findings = json_object_get(report, "findings");
+
+    for (size_t i = json_array_size(findings); i-- > 0;) {
+        const json_t *finding = json_array_get(findings, i);
+        bool follows = false;
+        for (size_t other = 0; is_kind(finding, KIND_UNINITIALIZED) && other < json_array_size(findings); other++)
+            follows |= explains_unwritten(json_array_get(findings, other), finding);
+        if (follows)
+            json_array_remove(findings, i);
+    }
+}
