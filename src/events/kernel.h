@@ -276,7 +276,7 @@ typedef struct {
 typedef enum {
     WISH_NOTHING = 0,
     WISH_TRACE = 1, /* the warp's steps from here on */
-    WISH_END = 2,   /* end_access(), once the bytes have been read or written */
+    WISH_END = 2,   /* end_access(), once the bytes have been used; the Access lasts until then */
 } Wishes;
 
 /* The state of a launch that an observer does not want to hear of. */

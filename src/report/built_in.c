@@ -29,7 +29,8 @@ static const Rule rules[] = {
      THRUST("__set_operations::SetOpAgent"),
      "a thread compares the keys beyond the end of its tile, and then discards the outcome"},
     {"cooperative-groups-tiles", KIND_SHARED_RACE, TRAIT_TILE_SCRATCH, NULL,
-     "in the scratch of a tile of several warps, the library lets a shuffle pass on one lane's acquire"},
+     "in the scratch of a tile of several warps, the library lets a shuffle pass on one lane's "
+     "acquire"},
     {"cast-to-void", KIND_UNCHECKED_ERROR, TRAIT_CAST_TO_VOID, NULL,
      "the source says that the failure does not matter"},
 };

@@ -14,7 +14,8 @@ static bool is_same_line(const json_t *a, const json_t *b)
 {
     const char *number = json_object_get(a, "line") ? "line" : "ptx_line";
 
-    return number_at(a, number) == number_at(b, number) && strcmp(text_at(a, "file"), text_at(b, "file")) == 0;
+    return number_at(a, number) == number_at(b, number) &&
+           strcmp(text_at(a, "file"), text_at(b, "file")) == 0;
 }
 
 /* A read that wins its race finds nothing written yet. */
@@ -23,7 +24,9 @@ static bool explains_unwritten(const json_t *race, const json_t *unwritten)
     const json_t *read = json_array_get(json_object_get(unwritten, "locations"), 0), *location;
     size_t index;
 
-    if ((!is_kind(race, KIND_SHARED_RACE) && !is_kind(race, KIND_GLOBAL_RACE)) || strcmp(text_at(race, "severity"), "error") != 0 || strcmp(text_at(race, "kernel"), text_at(unwritten, "kernel")) != 0)
+    if ((!is_kind(race, KIND_SHARED_RACE) && !is_kind(race, KIND_GLOBAL_RACE)) ||
+        strcmp(text_at(race, "severity"), "error") != 0 ||
+        strcmp(text_at(race, "kernel"), text_at(unwritten, "kernel")) != 0)
         return false;
     json_array_foreach (json_object_get(race, "locations"), index, location)
         if (json_object_get(location, "ptx_line") && is_same_line(location, read))
@@ -38,7 +41,8 @@ void drop_consequences(json_t *report)
     for (size_t i = json_array_size(findings); i-- > 0;) {
         const json_t *finding = json_array_get(findings, i);
         bool follows = false;
-        for (size_t other = 0; is_kind(finding, KIND_UNINITIALIZED) && other < json_array_size(findings); other++)
+        for (size_t other = 0;
+             is_kind(finding, KIND_UNINITIALIZED) && other < json_array_size(findings); other++)
             follows |= explains_unwritten(json_array_get(findings, other), finding);
         if (follows)
             json_array_remove(findings, i);

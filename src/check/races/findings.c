@@ -38,7 +38,9 @@ static bool is_in_tile_scratch(const Race *race)
 {
     const char *name = race->key.space == SPACE_SHARED ? race->place.object.name : NULL;
 
-    return name && (strcmp(name, RESERVED_SHARED_NAME) == 0 || (is_cooperative_groups(race->key.site) && is_cooperative_groups(race->key.other)));
+    return name &&
+           (strcmp(name, RESERVED_SHARED_NAME) == 0 ||
+            (is_cooperative_groups(race->key.site) && is_cooperative_groups(race->key.other)));
 }
 
 /* False if it is no mistake: a compare-and-swap checks what the load gave. */
@@ -117,8 +119,7 @@ static bool shares_cure(const RaceLaunch *launch, const Member *leader, const Me
 static void find_leader(const RaceLaunch *launch, Member *members, Member *member)
 {
     for (Member *other = members; other < member && !member->leader; other++)
-        if (are_alike(other, member) &&
-            on_same_lines(&other->race.key, &member->race.key))
+        if (are_alike(other, member) && on_same_lines(&other->race.key, &member->race.key))
             member->leader = other->leader;
     for (Member *other = members; other < member && !member->leader; other++) {
         if (other->leader != other || !shares_cure(launch, other, member))

@@ -1,4 +1,5 @@
 /* How taint passes between registers and memory. */
+#include "check/checkers.h"
 #include "check/values/flow.h"
 #include "check/values/lanewise.h"
 #include "check/values/values.h"
@@ -271,6 +272,29 @@ static void end_copy(Touch *touch)
     memset(slot->bytes_copied, 0, sizeof slot->bytes_copied);
 }
 
+static bool is_finite_half(uint64_t bits)
+{
+    return (bits & 0x7fff) < 0x7c00;
+}
+
+static uint16_t half_at(const Access *access, unsigned lane, unsigned half)
+{
+    return __atomic_load_n((const uint16_t *)(access->data + access->offsets[lane]) + half,
+                           __ATOMIC_RELAXED);
+}
+
+static void begin_half_sum(ValueSlot *slot, const Access *access)
+{
+    slot->half_sum = access;
+    for (unsigned half = 0; half < access->bytes / 2; half++) {
+        slot->finite_sums[half] = 0;
+        FOR_ACTIVE (l, access->active)
+            if (is_finite_half(half_at(access, l, half)) &&
+                is_finite_half(source_value(access->site, access->banks, 1, l) >> 16 * half))
+                slot->finite_sums[half] |= lane_bit(l);
+    }
+}
+
 /* What a word holds after an atomic. Whether a compare-and-swap swaps is a branch. */
 static Taint updated(const Touch *touch, unsigned lane, Taint old, Taint operand)
 {
@@ -303,6 +327,9 @@ static void update(Touch *touch)
     unsigned count = insn_sources_at(in, in->src[1].position), size = MIN(access->bytes / count, 8);
     Mask lanes = tainted_reads(touch);
 
+    if ((in->types[0] == TYPE_F16 || in->types[0] == TYPE_F16X2) && count == 1 &&
+        is_checked(KIND_ARITHMETIC))
+        begin_half_sum(touch->slot, access);
     for (unsigned i = 1; i < in->src_count; i++)
         lanes |= tainted_lanes(touch->taints, site->src[i]) & access->active;
     for (unsigned i = 0; i < in->dst_count; i++)
@@ -363,6 +390,27 @@ static void follow_load(Touch *touch, Flow flow)
         begin_copy(touch);
     else if (flow == FLOW_PRINTED)
         print(touch);
+}
+
+void end_half_sum(ValueSlot *slot)
+{
+    const Access *access = slot->half_sum;
+    Touch touch = {slot, access, .shadow = shadow_of(slot, access)};
+
+    slot->half_sum = NULL;
+    for (unsigned half = 0; half < access->bytes / 2; half++) {
+        FOR_ACTIVE (l, slot->finite_sums[half]) {
+            if (is_finite_half(half_at(access, l, half)) ||
+                (touch.shadow && read_taint(&touch, l, 2 * half, 2).bits))
+                continue;
+            Mark mark = slot_mark(
+                slot,
+                (Source){SOURCE_OVERFLOW, access->site, .thread = access->warp * WARP_SIZE + l},
+                NULL);
+            write_taint(&touch, l, 2 * half, 2,
+                        (Taint){UINT16_MAX, mark | MARK_COMPUTED | MARK_INFINITE});
+        }
+    }
 }
 
 void follow_access(ValueSlot *slot, const Access *access)

@@ -216,6 +216,24 @@ static Taint inserted(const Lane *at)
                       (Taint){whole.bits & ~field, whole.mark | MARK_FIELD});
 }
 
+static Taint reversed(const Lane *at)
+{
+    unsigned width = ptx_type_bits[at->in->types[0]];
+    Taint from = source(at, 0), result = {0, from.mark | MARK_COMPUTED};
+
+    for (unsigned bit = 0; bit < width; bit++)
+        result.bits |= (from.bits >> bit & 1) << (width - 1 - bit);
+    return result;
+}
+
+static Taint highest_one(const Lane *at)
+{
+    uint64_t unknown = source(at, 0).bits,
+             ones = value(at, 0) & type_bits(at->in->types[0]) & ~unknown;
+
+    return ones > unknown && !type_is_signed(at->in->types[0]) ? (Taint){0} : computed(at);
+}
+
 static Taint moved(const Lane *at, unsigned result)
 {
     const PtxInsn *in = at->in;
@@ -353,6 +371,11 @@ static Taint of_integers(const Lane *at)
         return rearranged(at, 2);
     case OP_bfi:
         return inserted(at);
+    case OP_brev:
+        return reversed(at);
+    case OP_clz:
+    case OP_bfind:
+        return highest_one(at);
     default:
         return computed(at);
     }

@@ -4,10 +4,9 @@
 
 enum { LARGEST_STRUCT = 256, LARGEST_LONE_STRUCT = 64, LARGEST_PADDING = 15 };
 
-/* Tainted bytes in a row that have one mark. */
+/* Tainted bytes in a row. */
 typedef struct {
     size_t start, end;
-    Mark mark;
     bool is_whole; /* so are all their bits */
 } Run;
 
@@ -15,17 +14,14 @@ static Run next_run(const ValueShadow *shadow, size_t at, size_t end)
 {
     Run run = {next_tainted(shadow, at, end), .is_whole = true};
 
-    run.mark = run.start < end ? mark_at(shadow, run.start) : 0;
-    for (run.end = run.start;
-         run.end < end && tainted_bits(shadow, run.end) && mark_at(shadow, run.end) == run.mark;
-         run.end++)
+    for (run.end = run.start; run.end < end && tainted_bits(shadow, run.end); run.end++)
         run.is_whole &= tainted_bits(shadow, run.end) == UINT8_MAX;
     return run;
 }
 
 static bool is_near(Run earlier, Run later)
 {
-    return earlier.start < earlier.end && later.start < later.end && earlier.end < later.start &&
+    return earlier.start < earlier.end && later.start < later.end &&
            later.end - earlier.end <= LARGEST_STRUCT;
 }
 
@@ -39,29 +35,39 @@ static bool is_padding(Run before, Run run, Run after, size_t size)
             (length % 4 || (size <= LARGEST_LONE_STRUCT && length < size)));
 }
 
-void judge_arrival(const ValueShadow *shadow, size_t start, size_t size, ValueUse use)
+/* Its count is of bytes until it is reported. */
+static void end_arrival(ValueUse *use, bool is_asked_for)
 {
-    bool is_asked_for = !use.may_be_unused, has_unwritten = false;
+    use->may_be_unused = !is_asked_for || !is_result(use->mark);
+    use->count = DIVIDE_UP(use->count, sizeof(uint32_t));
+    if (use->count)
+        report_use(use);
+    use->count = 0;
+}
+
+Unwritten judge_arrival(const ValueShadow *shadow, size_t start, size_t size, ValueUse use)
+{
+    bool is_asked_for = !use.may_be_unused;
     Run before = {0}, run = next_run(shadow, start, start + size);
+    Unwritten unwritten = {0};
 
     for (Run after; run.start < run.end; before = run, run = after) {
         after = next_run(shadow, run.end, start + size);
-        if (!is_result(run.mark) && is_padding(before, run, after, size))
-            continue;
-        has_unwritten |= !run.mark;
-        if (use.count && use.mark != run.mark) {
-            report_use(&use);
-            use.count = 0;
+        bool is_data = !is_padding(before, run, after, size);
+        for (size_t at = run.start; at < run.end; at++) {
+            Mark mark = mark_at(shadow, at);
+            if (!mark && is_data && !unwritten.count++)
+                unwritten.first = at;
+            if (!mark || (!is_data && !is_result(mark)))
+                continue;
+            if (mark != use.mark)
+                end_arrival(&use, is_asked_for);
+            use.mark = mark;
+            use.count++;
         }
-        use.mark = run.mark;
-        use.count += run.mark ? DIVIDE_UP(run.end - run.start, sizeof(uint32_t)) : 0;
-        use.may_be_unused = !is_asked_for || !is_result(run.mark);
     }
-    if (use.count)
-        report_use(&use);
-    if (has_unwritten && is_asked_for)
-        count_unchecked("copies to the host of buffers with parts that nothing had written, where "
-                        "the host's use of those parts was not followed");
+    end_arrival(&use, is_asked_for);
+    return unwritten;
 }
 
 static void define(Extent to, uint64_t size)
@@ -79,29 +85,42 @@ static void define(Extent to, uint64_t size)
     }
 }
 
-static bool is_unwritten(Extent extent, uint64_t size)
+static bool is_unused(const Allocation *allocation)
 {
-    const Allocation *allocation = extent.allocation;
-    const ValueShadow *shadow = existing_shadow(allocation);
-
-    if (!allocation->made_at || host_can_use(allocation) || !starts_unwritten(allocation))
-        return false;
-    if (!shadow)
-        return !allocation->shadow[SHADOW_DEFINEDNESS];
-    Run run = next_run(shadow, 0, size == allocation->size && tainted_bits(shadow, 0) ? size : 0);
-    return run.end == allocation->size && run.is_whole && !run.mark;
+    return starts_unwritten(allocation) && !allocation->shadow[SHADOW_DEFINEDNESS];
 }
 
-static void warn_of_unwritten(const Origin *origin, const Allocation *allocation)
+/* A buffer with room to spare is often copied whole, but a short tail is what a small grid leaves.
+ */
+static void report_unwritten(const Transfer *transfer, Unwritten unwritten)
 {
-    report_finding(&(Finding){
+    const Allocation *allocation = transfer->from.allocation;
+    const char *call = transfer->origin->call;
+    bool is_short_tail =
+        unwritten.first + unwritten.count == transfer->from.offset + transfer->size &&
+        unwritten.count <= transfer->size / 4;
+    Finding finding = {
         .kind = KIND_UNINITIALIZED,
-        .is_warning = true,
-        .message = phrase("%s copies to the host from %s, and nothing has written any of it",
-                          origin->call, describe_allocation(allocation, 1).text),
-        .hint = phrase(
-            "check that the kernel which should fill it was launched, and was given this buffer"),
-        .locations = {origin_location("copy", origin), allocation_location(allocation)}});
+        .is_warning = !is_short_tail,
+        .locations = {origin_location("copy", transfer->origin), allocation_location(allocation)}};
+
+    if (unwritten.count == transfer->size) {
+        finding.message = phrase(
+            "%s copies to the host from %s, and nothing has written any of %s", call,
+            describe_allocation(allocation, 1).text,
+            is_unused(allocation) || transfer->size == allocation->size ? "it" : "that part");
+        finding.hint = phrase(
+            "check that the kernel which should fill it was launched, and was given this buffer");
+    } else {
+        finding.message =
+            phrase("%s copies to the host %s that nothing has written, from byte %s of %s%s", call,
+                   counted(unwritten.count, "byte").text, grouped(unwritten.first).text,
+                   describe_allocation(allocation, 1).text,
+                   is_short_tail ? "" : "; the host may not use them");
+        finding.hint = phrase("round the grid up so that every element is written, clear the "
+                              "buffer first, or copy only the part in use");
+    }
+    report_finding(&finding);
 }
 
 /* Null if the bytes have no taint. */
@@ -126,12 +145,16 @@ static void copy_to_host(const Transfer *transfer)
 {
     Extent from = transfer->from;
     const ValueShadow *shadow;
+    Unwritten unwritten = {0};
 
-    if (from.allocation && is_unwritten(from, transfer->size))
-        warn_of_unwritten(transfer->origin, from.allocation);
+    if (!is_hosts(from) && is_unused(from.allocation))
+        unwritten = (Unwritten){from.offset, transfer->size};
     else if (!is_hosts(from) && (shadow = read_shadow(from, transfer->size)))
-        judge_arrival(shadow, from.offset, transfer->size,
-                      (ValueUse){USE_HOST, .at = origin_location("use", transfer->origin)});
+        unwritten =
+            judge_arrival(shadow, from.offset, transfer->size,
+                          (ValueUse){USE_HOST, .at = origin_location("use", transfer->origin)});
+    if (unwritten.count && from.allocation->made_at)
+        report_unwritten(transfer, unwritten);
     define(transfer->to, transfer->size);
 }
 

@@ -118,7 +118,13 @@ static Wishes on_access(void *state, const Access *access)
     ValueSlot *slot = state;
 
     follow_access(slot, access);
-    return slot->warps[access->warp].taints.count ? WISH_TRACE : WISH_NOTHING;
+    return (slot->warps[access->warp].taints.count ? WISH_TRACE : 0) |
+           (slot->half_sum ? WISH_END : 0);
+}
+
+static void end_access(void *slot)
+{
+    end_half_sum(slot);
 }
 
 /* Masks and sentinels are written as large round numbers, and are meant to become infinite. */
@@ -269,6 +275,7 @@ static const Observer kernel_events = {
     .open_slot = open_slot,
     .begin_block = begin_block,
     .access = on_access,
+    .end_access = end_access,
     .step = on_step,
     .odd_value = on_odd_value,
     .sync = on_sync,

@@ -41,6 +41,8 @@ typedef struct {
     Mask copying;
     uint8_t bytes_copied[WARP_SIZE];
     Taint copied[WARP_SIZE][MOST_LANE_BYTES];
+    const Access *half_sum; /* an atomic addition of halves that is under way */
+    Mask finite_sums[2];    /* its lanes that add two finite numbers, for each half of a pair */
     LaunchUses uses;
     WarpValues warps[];
 } ValueSlot;
@@ -57,6 +59,8 @@ void report_uses(LaunchUses *uses);
 /* accesses.c */
 
 void follow_access(ValueSlot *slot, const Access *access);
+/* Marks the overflows of the slot's `half_sum`, once it has happened. */
+void end_half_sum(ValueSlot *slot);
 
 /* collectives.c */
 

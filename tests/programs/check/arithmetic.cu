@@ -47,6 +47,12 @@ __global__ void one_of_a_pair(__half *out, float x)
     *out = __low2half(pair);
 }
 
+__global__ void add_atomically(__half *out, float step)
+{
+    atomicAdd(out + 1, __float2half(step / 2));
+    atomicAdd(out, __float2half(step)); // WARNING: arithmetic overflows half
+}
+
 __global__ void narrow(__half *out, float x)
 {
     *out = __float2half(x); // WARNING: arithmetic overflows half
@@ -145,6 +151,9 @@ int main()
     last(halves, 1);
     normalise<<<1, 1>>>(halves, 300);
     EXPECT((float)last(halves, 1) == 0);
+    OK(cudaMemset(halves, 0, 2 * sizeof(__half)));
+    add_atomically<<<1, 32>>>(halves, 3000);
+    last(halves, 2);
     narrow<<<1, 1>>>(halves, 70000);
     last(halves, 1);
     multiply<<<1, 32>>>(halves, 100);

@@ -43,7 +43,8 @@ __global__ void wide_tiles(int *out)
 {
     __shared__ cg::block_tile_memory<256> scratch;
     auto tile = cg::tiled_partition<128>(cg::this_thread_block(scratch));
-    out[threadIdx.x] = cg::reduce(tile, 1, cg::plus<int>()) + tile.shfl(threadIdx.x, 63) + cg::exclusive_scan(tile, 1);
+    out[threadIdx.x] = cg::reduce(tile, 1, cg::plus<int>()) + tile.shfl(threadIdx.x, 63) +
+                       cg::exclusive_scan(tile, 1);
 }
 
 __global__ void two_level_sum(const float *in, float *total, int n)

@@ -54,7 +54,15 @@ __global__ void copy_a_tile(int *out)
 struct Mixed {
     int key;
     double value;
+    short tag;
 };
+
+__global__ void retag(const Mixed *in, Mixed *out)
+{
+    Mixed item = in[threadIdx.x];
+    item.tag = item.key;
+    out[threadIdx.x] = item;
+}
 
 __global__ void copy_structs(Mixed *first, Mixed *second)
 {
@@ -215,6 +223,13 @@ static void in_global_memory()
     copy_structs<<<1, 32>>>(Buffer<Mixed>(32, true), structs);
     download<Mixed>(structs, 32);
     download<Mixed>(structs, 1);
+    Buffer<Mixed> retagged(32, true);
+    retag<<<1, 32>>>(structs, retagged);
+    download<Mixed>(retagged, 32);
+    int host[128];
+    OK(cudaMemcpy(host, Padded<int>(96, 100), 96 * sizeof(int), cudaMemcpyDeviceToHost));
+    OK(cudaMemcpy(host, Padded<int>(96, 100), 100 * sizeof(int), cudaMemcpyDeviceToHost)); // ERROR: uninitialized 16 bytes that nothing has written, from byte 384
+    OK(cudaMemcpy(host, Padded<int>(30, 100), 100 * sizeof(int), cudaMemcpyDeviceToHost)); // WARNING: uninitialized may not use them
     overwritten_unread<<<1, 128>>>(Buffer<int>(128, true), out);
     OK(cudaMemset(out, 0, 128 * sizeof(int)));
 }
