@@ -99,6 +99,7 @@ static void report_unwritten(const Transfer *transfer, Unwritten unwritten)
     bool is_short_tail =
         unwritten.first + unwritten.count == transfer->from.offset + transfer->size &&
         unwritten.count <= transfer->size / 4;
+    is_short_tail &= transfer->size > LARGEST_STRUCT || unwritten.count >= sizeof(double);
     Finding finding = {
         .kind = KIND_UNINITIALIZED,
         .is_warning = !is_short_tail,

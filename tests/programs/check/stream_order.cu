@@ -1,6 +1,7 @@
 // Calls that happen to wait on today's cards, and other things that order nothing.
 // RUN: check --gpus 2 -lcufft
 // RUN: check --gpus 2 -lcufft --seed 3
+// NOT SANITIZED: its copy from a dead frame is one that the sanitizer stops
 // clang-format off
 #include "buffers.cuh"
 
