@@ -304,7 +304,9 @@ static void help(Job *job)
     Scheduler *scheduler = (Scheduler *)job;
 
     float_control_reset();
+    stall_count_workers(1);
     work(scheduler, &scheduler->workers[++scheduler->helper_count], NULL, UINT64_MAX);
+    stall_count_workers(-1);
 }
 
 Scheduler *scheduler_create(Launch *launch)
@@ -355,7 +357,9 @@ bool launch_run(Launch *launch, bool nonblocking)
         scheduler->block_count * launch->info.warp_count * launch->info.kernel->site_count >
             HELPERS_AT_ONCE)
         request_helpers(scheduler);
+    stall_count_workers(1);
     bool ended = work(scheduler, scheduler->workers, &watch, deadline);
+    stall_count_workers(-1);
     float_control_restore(program_control);
     if (watch.turns > 1 && tier_is_interpreting(scheduler->variant))
         account(scheduler, &watch);

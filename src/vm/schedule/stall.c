@@ -20,6 +20,12 @@ static StallMember *members;
 static uint64_t round_number = 1, looked_ns;
 static uint64_t sleep_seen; /* at the start of this round, or zero */
 static _Atomic bool host_has_ended;
+static _Atomic int workers;
+
+void stall_count_workers(int change)
+{
+    workers += change;
+}
 
 void launches_expect_no_release(void)
 {
@@ -103,12 +109,21 @@ static bool all_have_proved(void)
     return true;
 }
 
+static bool all_workers_are_stuck(void)
+{
+    int stuck = 0;
+
+    for (const StallMember *member = members; member; member = member->next)
+        stuck += member->has_blocks;
+    return stuck == workers && all_have_proved();
+}
+
 static bool is_final(const StallMember *member)
 {
     uint64_t now = clock_ns();
 
     if (host_has_ended)
-        return true;
+        return all_workers_are_stuck();
     if (now < member->joined_ns + GRACE_NS || now < looked_ns + BETWEEN_LOOKS_NS ||
         !all_have_proved())
         return false;
@@ -124,7 +139,8 @@ bool stall_is_final(StallMember *member, unsigned period)
 {
     pthread_mutex_lock(&lock);
     if (!member->thread) {
-        *member = (StallMember){gettid(), .joined_ns = clock_ns(), .next = members};
+        *member =
+            (StallMember){gettid(), .has_blocks = period, .joined_ns = clock_ns(), .next = members};
         members = member;
         start_round(0);
     }

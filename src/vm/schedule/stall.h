@@ -12,6 +12,7 @@
 /* The zero value has not joined. */
 typedef struct StallMember {
     pid_t thread;
+    bool has_blocks;
     uint64_t round;  /* of the stall; each join, departure and look at the threads starts one */
     unsigned turns;  /* that it has repeated in that round */
     bool has_proved; /* that it repeats in that round */
@@ -23,5 +24,7 @@ typedef struct StallMember {
  * that only waits for other members has no period. */
 bool stall_is_final(StallMember *member, unsigned period);
 void stall_leave(StallMember *member);
+/* Counts the threads that are running blocks. */
+void stall_count_workers(int change);
 
 bool launches_outlive_host(void);
