@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { SMALLEST_MAPPED = 1 << 16, HUGE_FROM = 1 << 23, HUGE_UP_TO = 1 << 30 };
+enum { SMALLEST_MAPPED = 1 << 16 };
 
 typedef struct Header {
     _Alignas(64) size_t size;
@@ -18,15 +18,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned running;
 static Header *unwanted;
 
-static Header *map_pages(size_t size, bool is_sparse)
+static Header *map_pages(size_t size)
 {
     void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
     if (start == MAP_FAILED)
         return NULL;
-    if (size >= HUGE_FROM)
-        madvise(start, size, is_sparse || size > HUGE_UP_TO ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+    /* With huge pages, a few scattered bytes would cost as much as the whole buffer. */
+    madvise(start, size, MADV_NOHUGEPAGE);
     return start;
 }
 
@@ -36,11 +36,10 @@ void checkers_lack_memory(void)
         "the host has too little memory for the checkers, so they have missed some accesses");
 }
 
-static void *allocate(size_t size, bool is_sparse)
+void *shadow_allocate(size_t size)
 {
     size = ROUND_UP(size, sizeof(Header)) + sizeof(Header);
-    Header *header =
-        size < SMALLEST_MAPPED ? aligned_alloc(sizeof(Header), size) : map_pages(size, is_sparse);
+    Header *header = size < SMALLEST_MAPPED ? aligned_alloc(sizeof(Header), size) : map_pages(size);
 
     if (!header) {
         checkers_lack_memory();
@@ -50,16 +49,6 @@ static void *allocate(size_t size, bool is_sparse)
         memset(header, 0, size);
     header->size = size;
     return header + 1;
-}
-
-void *shadow_allocate(size_t size)
-{
-    return allocate(size, false);
-}
-
-void *shadow_allocate_sparse(size_t size)
-{
-    return allocate(size, true);
 }
 
 static void free_unwanted(void)

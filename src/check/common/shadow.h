@@ -12,8 +12,6 @@ void checkers_lack_memory(void);
 /* Zeroed and aligned to 64; a large one costs only the pages that are written. If memory runs out
  * it says that the checks are incomplete, and returns null. */
 void *shadow_allocate(size_t size);
-/* The same for one of which little may be written. */
-void *shadow_allocate_sparse(size_t size);
 /* A faulty kernel may use an allocation while it is freed, so this waits until none is running. */
 void shadow_free(void *shadow);
 

@@ -49,7 +49,7 @@ Taint shadow_read(const ValueShadow *shadow, size_t at, unsigned size)
 static Mark *marks_of(ValueShadow *shadow)
 {
     Mark *marks = shadow->marks,
-         *fresh = marks ? NULL : shadow_allocate_sparse(shadow->size * sizeof(Mark));
+         *fresh = marks ? NULL : shadow_allocate(shadow->size * sizeof(Mark));
 
     if (!fresh || atomic_compare_exchange_strong(&shadow->marks, &marks, fresh))
         return fresh ? fresh : marks;
