@@ -1,9 +1,9 @@
 /* What the race checker's files share.
  *
- * races.c follows the events, and shared.c puts off what it can in shared memory. rows.c deals with
- * regular accesses, and cells.c with the rest: conflicts.c compares each with a word's records, and
- * retention.c decides which to keep. flags.c carries clocks through memory. gathering.c
- * collects the races, and findings.c groups them and finds the words. */
+ * races.c follows the events, and shared.c puts off what it can in shared memory, with the help of
+ * claims.c. rows.c deals with regular accesses, and cells.c with the rest: conflicts.c compares
+ * each with a word's records, and retention.c decides which to keep. flags.c carries clocks through
+ * memory. gathering.c collects the races, and findings.c groups them and finds the words. */
 #pragma once
 
 #include "check/common/occurrences.h"
