@@ -51,9 +51,8 @@ void occurrences_add(Occurrences *occurrences, const Occurrence *occurrence)
         if (occurrence->block < known->block)
             *known = *occurrence;
         known->count = count;
-    } else if ((known = realloc(occurrences->items, (occurrences->count + 1) * sizeof *known))) {
-        occurrences->items = known;
-        known[occurrences->count++] = *occurrence;
+    } else if (MAKE_ROOM(*occurrences)) {
+        occurrences->items[occurrences->count++] = *occurrence;
     } else {
         checkers_lack_memory();
     }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "base/growth.h"
 #include "events/kernel.h"
 #include "findings/finding.h"
 
@@ -25,10 +26,7 @@ typedef struct {
 } Occurrence;
 
 /* The zero value is empty. */
-typedef struct {
-    Occurrence *items;
-    size_t count;
-} Occurrences;
+typedef VECTOR(Occurrence) Occurrences;
 
 AccessPlace place_of(const Access *access, unsigned lane);
 /* "element 3 of the 64-element shared array `tile`" */

@@ -1,6 +1,7 @@
 /* Errors that the program never looks at. Each is reported at once, so that it outlives a crash,
  * and taken back when the thread asks for its last error. Whether a returned error is ignored is
  * judged from the machine code, when the report is made. */
+#include "base/growth.h"
 #include "check/checkers.h"
 #include "check/common/shadow.h"
 #include "check/host/misuse.h"
@@ -12,8 +13,7 @@ typedef struct {
     uint64_t count;
 } Failure;
 
-static _Thread_local Failure *pending; /* one for each place that has failed */
-static _Thread_local unsigned pending_count;
+static _Thread_local VECTOR(Failure) pending; /* one for each place that has failed */
 
 static Finding unchecked_finding(const char *call, const char *error_name, bool is_launch,
                                  const HostStack *at)
@@ -36,32 +36,31 @@ void report_unchecked(const char *call, const char *error_name, bool is_launch)
 {
     const HostStack *at = host_stack_here();
     unsigned index = 0;
-    while (index < pending_count && pending[index].at != at)
+    while (index < pending.count && pending.items[index].at != at)
         index++;
-    if (index == pending_count) {
-        Failure *more = reallocarray(pending, pending_count + 1, sizeof *more);
-        if (!more) {
+    if (index == pending.count) {
+        if (!MAKE_ROOM(pending)) {
             checkers_lack_memory();
             return;
         }
-        pending = more;
-        pending[pending_count++] = (Failure){at};
+        pending.items[pending.count++] = (Failure){at};
     }
-    pending[index].count++;
+    pending.items[index].count++;
     Finding finding = unchecked_finding(call, error_name, is_launch, at);
     report_finding(&finding);
 }
 
 void retract_unchecked(void)
 {
-    while (pending_count) {
-        const Failure *failure = &pending[--pending_count];
+    while (pending.count) {
+        const Failure *failure = &pending.items[--pending.count];
         Finding finding = unchecked_finding("", "", true, failure->at);
         finding.count = failure->count;
         report_retract(&finding);
     }
-    free(pending);
-    pending = NULL;
+    free(pending.items);
+    pending.items = NULL;
+    pending.capacity = 0;
 }
 
 const Checker error_checker = {.host = &(const HostObserver){.call_failed = report_unchecked,

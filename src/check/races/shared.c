@@ -4,6 +4,7 @@
  * the kernel's accesses are irregular, all are put off for as long as claims show that they cannot
  * race. An asynchronous copy races with everything until it is waited for, and is a store from then
  * on. */
+#include "base/growth.h"
 #include "check/common/shadow.h"
 #include "check/races/claims.h"
 #include "check/races/races.h"
@@ -136,20 +137,6 @@ static Regions regions_of(const SharedMemory *shared, const Access *access)
     return (UINT64_C(2) << ((high + access->bytes - 1) >> shared->region_shift)) -
            (UINT64_C(1) << (low >> shared->region_shift));
 }
-
-static bool make_room(void *items, size_t count, size_t *capacity, size_t size)
-{
-    void *larger = count < *capacity ? NULL : realloc(*(void **)items, (2 * count + 8) * size);
-
-    if (larger) {
-        *(void **)items = larger;
-        *capacity = 2 * count + 8;
-    }
-    return count < *capacity;
-}
-
-#define MAKE_ROOM(vector)                                                                          \
-    make_room((void *)&(vector).items, (vector).count, &(vector).capacity, sizeof *(vector).items)
 
 static void defer(Deferred *deferred, const Touch *touch, Regions regions)
 {

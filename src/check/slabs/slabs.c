@@ -1,5 +1,6 @@
 #include "check/slabs/slabs.h"
 
+#include "base/growth.h"
 #include "check/common/shadow.h"
 #include "findings/finding.h"
 
@@ -10,9 +11,9 @@
 typedef struct Slab {
     SlabBlock whole;
     Allocation *allocation;
-    bool has_gaps;     /* otherwise it only holds the blocks that were marked outside any slab */
-    SlabBlock *blocks; /* in order, and apart. A freed one stays until another takes its bytes */
-    size_t count, capacity;
+    bool has_gaps; /* otherwise it only holds the blocks that were marked outside any slab */
+    /* In order, and apart. A freed one stays until another takes its bytes. */
+    VECTOR(SlabBlock) blocks;
     struct Slab *next; /* a slab comes before the one that it lies in */
 } Slab;
 
@@ -31,11 +32,11 @@ static Slab *slab_at(Slab *slab, uint64_t address)
 /* The first that ends after the address, or the count. */
 static size_t block_index(const Slab *slab, uint64_t address)
 {
-    size_t low = 0, high = slab->count;
+    size_t low = 0, high = slab->blocks.count;
 
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (slab->blocks[middle].end > address)
+        if (slab->blocks.items[middle].end > address)
             high = middle;
         else
             low = middle + 1;
@@ -46,8 +47,8 @@ static size_t block_index(const Slab *slab, uint64_t address)
 static SlabPlace place_in(const Slab *slab, uint64_t address)
 {
     size_t index = block_index(slab, address);
-    const SlabBlock *before = index ? &slab->blocks[index - 1] : NULL,
-                    *after = index < slab->count ? &slab->blocks[index] : NULL;
+    const SlabBlock *before = index ? &slab->blocks.items[index - 1] : NULL,
+                    *after = index < slab->blocks.count ? &slab->blocks.items[index] : NULL;
 
     if (after && after->start <= address)
         return (SlabPlace){after->freed_at ? PLACE_IN_FREED_BLOCK : PLACE_IN_BLOCK, after->start,
@@ -101,7 +102,7 @@ static void close_slab(Slab **link)
     Slab *slab = *link;
 
     *link = slab->next;
-    free(slab->blocks);
+    free(slab->blocks.items);
     free(slab);
 }
 
@@ -109,20 +110,16 @@ static void put_block(Slab *slab, SlabBlock block)
 {
     size_t first = block_index(slab, block.start), end = first;
 
-    while (end < slab->count && slab->blocks[end].start < block.end)
+    while (end < slab->blocks.count && slab->blocks.items[end].start < block.end)
         end++;
-    if (slab->count == slab->capacity) {
-        SlabBlock *more = reallocarray(slab->blocks, 2 * slab->count + 8, sizeof *more);
-        if (!more) {
-            checkers_lack_memory();
-            return;
-        }
-        slab->blocks = more;
-        slab->capacity = 2 * slab->count + 8;
+    if (!MAKE_ROOM(slab->blocks)) {
+        checkers_lack_memory();
+        return;
     }
-    memmove(slab->blocks + first + 1, slab->blocks + end, (slab->count - end) * sizeof block);
-    slab->count += first + 1 - end;
-    slab->blocks[first] = block;
+    memmove(slab->blocks.items + first + 1, slab->blocks.items + end,
+            (slab->blocks.count - end) * sizeof block);
+    slab->blocks.count += first + 1 - end;
+    slab->blocks.items[first] = block;
 }
 
 /* Work that has yet to run may still want what it holds. */
@@ -141,12 +138,12 @@ static SlabBlock *block_from(uint64_t address, Slab **owner)
 
     for (Slab *slab = slab_at(slabs, address); slab; slab = slab_at(slab->next, address)) {
         size_t index = block_index(slab, address);
-        if (index == slab->count || slab->blocks[index].start != address)
+        if (index == slab->blocks.count || slab->blocks.items[index].start != address)
             continue;
         *owner = slab;
-        if (!slab->blocks[index].freed_at)
-            return &slab->blocks[index];
-        freed = &slab->blocks[index];
+        if (!slab->blocks.items[index].freed_at)
+            return &slab->blocks.items[index];
+        freed = &slab->blocks.items[index];
     }
     return freed;
 }
@@ -199,9 +196,9 @@ static void empty_slab(const Annotation *annotation)
         close_slab(link);
         return;
     }
-    for (size_t i = 0; *link && i < (*link)->count; i++)
-        if (!(*link)->blocks[i].freed_at)
-            end_block(annotation, &(*link)->blocks[i]);
+    for (size_t i = 0; *link && i < (*link)->blocks.count; i++)
+        if (!(*link)->blocks.items[i].freed_at)
+            end_block(annotation, &(*link)->blocks.items[i]);
 }
 
 void slabs_annotate(const Annotation *annotation)

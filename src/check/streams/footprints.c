@@ -354,8 +354,7 @@ static void judge_early_touches(Ending *ending)
 
 static void drop_foreseen(WorkRecord *work)
 {
-    for (const Stretch *each = work->guarded; each && each < work->guarded + work->guarded_count;
-         each++) {
+    FOR_EACH (each, work->guarded) {
         for (size_t chunk = each->low; chunk < each->high; chunk++)
             history_drop_foreseen(each->history, chunk, work);
         refresh_guards(*each);

@@ -135,19 +135,17 @@ static Stretch span(Stretch a, Stretch b)
 
 static bool add_stretch(WorkRecord *work, Stretch stretch)
 {
-    for (Stretch *known = work->guarded; known < work->guarded + work->guarded_count; known++) {
+    FOR_EACH (known, work->guarded) {
         if (known->history == stretch.history) {
             *known = span(*known, stretch);
             return true;
         }
     }
-    Stretch *more = reallocarray(work->guarded, work->guarded_count + 1, sizeof *more);
-    if (!more) {
+    if (!MAKE_ROOM(work->guarded)) {
         checkers_lack_memory();
         return false;
     }
-    work->guarded = more;
-    more[work->guarded_count++] = stretch;
+    work->guarded.items[work->guarded.count++] = stretch;
     if (!stretch.history->stretch_count++)
         stretch.history->guarded = stretch;
     return true;
@@ -198,10 +196,11 @@ void unguard(WorkRecord *work)
     if ((*work->guarded_link = work->next_guarded))
         work->next_guarded->guarded_link = work->guarded_link;
     work->guarded_link = NULL;
-    while (work->guarded_count)
-        end_stretch(work->guarded[--work->guarded_count]);
-    free(work->guarded);
-    work->guarded = NULL;
+    while (work->guarded.count)
+        end_stretch(work->guarded.items[--work->guarded.count]);
+    free(work->guarded.items);
+    work->guarded.items = NULL;
+    work->guarded.capacity = 0;
     work_release(&work);
 }
 
@@ -224,9 +223,9 @@ void forget_guards(History *history)
         return;
     pin((Stretch){history, 0, history->chunks.count}, history);
     for (WorkRecord *work = guarded_works; work; work = work->next_guarded)
-        for (size_t i = work->guarded_count; i-- > 0;)
-            if (work->guarded[i].history == history)
-                work->guarded[i] = work->guarded[--work->guarded_count];
+        for (size_t i = work->guarded.count; i-- > 0;)
+            if (work->guarded.items[i].history == history)
+                work->guarded.items[i] = work->guarded.items[--work->guarded.count];
     history->stretch_count = 0;
     history->guarded = (Stretch){0};
     unpin(history);

@@ -43,19 +43,18 @@ Party party_of(const Piece *piece)
 static void add_clash(Entry *entry, Clash clash)
 {
     Moment moment = clash.earlier.work->origin.moment;
-    Clash *known = entry->clashes;
+    Clash *known = NULL;
 
-    while (known < entry->clashes + entry->clash_count &&
-           (known->earlier.work->origin.moment.timeline != moment.timeline ||
-            (known->kind == CLASH_AFTER_FREE) != (clash.kind == CLASH_AFTER_FREE)))
-        known++;
-    if (known == entry->clashes + entry->clash_count) {
-        if (!(known = reallocarray(entry->clashes, entry->clash_count + 1, sizeof *known))) {
+    FOR_EACH (each, entry->clashes)
+        if (each->earlier.work->origin.moment.timeline == moment.timeline &&
+            (each->kind == CLASH_AFTER_FREE) == (clash.kind == CLASH_AFTER_FREE))
+            known = each;
+    if (!known) {
+        if (!MAKE_ROOM(entry->clashes)) {
             checkers_lack_memory();
             return;
         }
-        entry->clashes = known;
-        known += entry->clash_count++;
+        known = &entry->clashes.items[entry->clashes.count++];
     } else if (clash.kind < known->kind ||
                (clash.kind == known->kind &&
                 moment.tick <= known->earlier.work->origin.moment.tick)) {
@@ -69,14 +68,14 @@ static void add_clash(Entry *entry, Clash clash)
 
 void entry_end(Entry *entry)
 {
-    for (Clash *clash = entry->clashes; clash < entry->clashes + entry->clash_count; clash++) {
+    FOR_EACH (clash, entry->clashes) {
         report_clash(clash);
         /* From here on it is as if the wait were there, so that one mistake is one finding. */
         if (clash->kind == CLASH_RACE)
             add_edge(entry->work, clash->earlier.work->origin.clock, true);
         work_release(&clash->earlier.work);
     }
-    free(entry->clashes);
+    free(entry->clashes.items);
     work_release(&entry->work);
 }
 

@@ -73,8 +73,8 @@ static void keep_touch(const HostAccess *access, WorkRecord *work, size_t chunk,
 static void make_way(const HostAccess *access, WorkRecord *work)
 {
     if (access->view->is_function) {
-        for (size_t i = 0; i < work->guarded_count; i++)
-            pin_for_thread(work->guarded[i]);
+        FOR_EACH (stretch, work->guarded)
+            pin_for_thread(*stretch);
         return;
     }
     count_unchecked("works that one thread waited for and used, after which the accesses of the "

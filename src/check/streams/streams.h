@@ -6,6 +6,7 @@
  * two that gather need the lock held. */
 #pragma once
 
+#include "base/growth.h"
 #include "check/common/sparse.h"
 #include "check/streams/byte_set.h"
 #include "events/host.h"
@@ -49,8 +50,7 @@ typedef struct WorkRecord {
     const struct WorkRecord *counted; /* the latest that signals have put before it */
     /* While the host has not waited for it. */
     bool is_unguarded;
-    Stretch *guarded;
-    size_t guarded_count;
+    VECTOR(Stretch) guarded;
     EarlyTouch *touches;
     struct WorkRecord *next_guarded, **guarded_link;
 } WorkRecord;
@@ -149,8 +149,7 @@ typedef struct {
 /* Some of a work's accesses, on their way into the history. */
 typedef struct {
     WorkRecord *work;
-    Clash *clashes; /* with each timeline's latest work that it races with */
-    size_t clash_count;
+    VECTOR(Clash) clashes; /* with each timeline's latest work that it races with */
 } Entry;
 
 /* Null if memory runs out, or the allocation has been freed. */

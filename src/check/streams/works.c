@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     uint64_t timeline;
     Edge *items;
-    size_t count;
+    size_t count, capacity;
 } Edges;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -91,25 +91,22 @@ void add_edge(const WorkRecord *waiter, VectorClock *after, bool is_assumed)
     Edges *edges = map_obtain(&arena, is_assumed ? &assumed_edges : &seen_edges,
                               KEY_OF(moment.timeline), sizeof *edges, NULL);
     Tick from = 2 * moment.tick + !is_assumed;
-    size_t place = edges ? edges->count : 0;
 
-    while (place && edges->items[place - 1].from >= from)
-        place--;
-    if (edges && (place == edges->count || edges->items[place].from != from)) {
-        Edge *items = edges->count & (edges->count - 1)
-                          ? edges->items
-                          : reallocarray(edges->items, 2 * edges->count + 1, sizeof *items);
-        if (items) {
-            memmove(items + place + 1, items + place, (edges->count - place) * sizeof *items);
-            items[place] = (Edge){from, place ? vclock_retain(items[place - 1].after) : NULL};
-            *edges = (Edges){moment.timeline, items, edges->count + 1};
-        }
-        edges = items ? edges : NULL;
-    }
-    if (!edges)
+    if (!edges || !MAKE_ROOM(*edges)) {
         checkers_lack_memory();
-    for (; edges && place < edges->count; place++)
-        vclock_join(&edges->items[place].after, after);
+        return;
+    }
+    Edge *items = edges->items;
+    size_t place = edges->count;
+    edges->timeline = moment.timeline;
+    while (place && items[place - 1].from >= from)
+        place--;
+    if (place == edges->count || items[place].from != from) {
+        memmove(items + place + 1, items + place, (edges->count++ - place) * sizeof *items);
+        items[place] = (Edge){from, place ? vclock_retain(items[place - 1].after) : NULL};
+    }
+    for (; place < edges->count; place++)
+        vclock_join(&items[place].after, after);
 }
 
 typedef struct {

@@ -46,13 +46,10 @@ static void merge_use(LaunchUses *uses, const LaunchUse *use)
         known->high = MAX(known->high, use->high);
         return;
     }
-    LaunchUse *more = reallocarray(uses->items, uses->count + 1, sizeof *more);
-    if (!more) {
+    if (MAKE_ROOM(*uses))
+        uses->items[uses->count++] = *use;
+    else
         checkers_lack_memory();
-        return;
-    }
-    uses->items = more;
-    more[uses->count++] = *use;
 }
 
 void add_use(ValueSlot *slot, LaunchUse use)

@@ -1,6 +1,7 @@
 /* What the parts of the checker of values share while a launch runs. */
 #pragma once
 
+#include "base/growth.h"
 #include "check/values/sources.h"
 
 enum { MOST_LANE_BYTES = 16 };
@@ -15,10 +16,7 @@ typedef struct {
     uint64_t low, high;
 } LaunchUse;
 
-typedef struct {
-    LaunchUse *items;
-    size_t count;
-} LaunchUses;
+typedef VECTOR(LaunchUse) LaunchUses;
 
 typedef struct {
     const LaunchInfo *info;

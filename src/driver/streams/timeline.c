@@ -1,20 +1,19 @@
 #include "driver/streams/timeline.h"
 
+#include "base/growth.h"
 #include "driver/streams/host_threads.h"
 #include "findings/failure.h"
 
-#include <stdlib.h>
-
 enum { CANDIDATES = 8 };
 
-static Tick *latest; /* by timeline */
-static size_t timeline_count, capacity;
+static VECTOR(Tick) latest; /* by timeline */
 
 uint64_t annotation_count;
 
 static bool can_carry_on(const VectorClock *clock, uint64_t timeline)
 {
-    return timeline < timeline_count && vclock_follows(clock, (Moment){timeline, latest[timeline]});
+    return timeline < latest.count &&
+           vclock_follows(clock, (Moment){timeline, latest.items[timeline]});
 }
 
 /* Reuse keeps clocks small in a program that makes a stream for each job. */
@@ -22,17 +21,12 @@ static bool find_timeline(Progress *progress)
 {
     static size_t turn;
 
-    for (size_t i = 0; i < MIN(CANDIDATES, timeline_count); i++)
-        if (can_carry_on(progress->clock, progress->timeline = ++turn % timeline_count))
+    for (size_t i = 0; i < MIN(CANDIDATES, latest.count); i++)
+        if (can_carry_on(progress->clock, progress->timeline = ++turn % latest.count))
             return true;
-    if (timeline_count == capacity) {
-        Tick *larger = reallocarray(latest, 2 * capacity + CANDIDATES, sizeof *latest);
-        if (!larger)
-            return false;
-        latest = larger;
-        capacity = 2 * capacity + CANDIDATES;
-    }
-    latest[progress->timeline = timeline_count++] = 0;
+    if (!MAKE_ROOM(latest))
+        return false;
+    latest.items[progress->timeline = latest.count++] = 0;
     return true;
 }
 
@@ -47,7 +41,7 @@ void progress_tick(Progress *progress, Origin *origin)
     }
     HostView view = host_view();
     origin->thread = view.thread;
-    origin->moment = (Moment){progress->timeline, ++latest[progress->timeline]};
+    origin->moment = (Moment){progress->timeline, ++latest.items[progress->timeline]};
     vclock_add_moment(&progress->clock, origin->moment);
     vclock_assign(&origin->clock, progress->clock);
     vclock_assign(&origin->awaited, view.awaited);

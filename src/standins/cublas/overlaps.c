@@ -27,12 +27,8 @@ bool stretches_add(Stretches *stretches, Stretch stretch)
         last->end = stretch.end;
         return true;
     }
-    if (stretches->count == stretches->capacity) {
-        Stretch *more = reallocarray(stretches->items, 2 * stretches->count + 8, sizeof *more);
-        if (!more)
-            return false;
-        *stretches = (Stretches){more, stretches->count, 2 * stretches->count + 8};
-    }
+    if (!MAKE_ROOM(*stretches))
+        return false;
     stretches->items[stretches->count++] = stretch;
     return true;
 }

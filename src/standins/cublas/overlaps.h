@@ -2,6 +2,7 @@
  * elements that are used, so the blocks of one matrix may interleave. */
 #pragma once
 
+#include "base/growth.h"
 #include "standins/cublas/call.h"
 
 typedef struct {
@@ -11,10 +12,7 @@ typedef struct {
 } Stretch;
 
 /* The zero value is empty. */
-typedef struct {
-    Stretch *items;
-    size_t count, capacity;
-} Stretches;
+typedef VECTOR(Stretch) Stretches;
 
 /* Whether the routine may read this operand where it writes another, element for element. */
 bool may_work_in_place(const Call *call, const Operand *read, const Operand *written);
