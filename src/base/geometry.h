@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024, MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_SIZE };
+enum { BARRIER_COUNT = 16 }; /* in a block */
 
 /* A set of a warp's lanes. */
 typedef uint32_t Mask;
@@ -32,6 +33,11 @@ static inline unsigned count_lanes(Mask lanes)
 static inline Mask lane_bit(unsigned lane)
 {
     return (Mask)1 << lane;
+}
+
+static inline Mask lowest_lanes(uint32_t count)
+{
+    return count >= WARP_SIZE ? ALL_LANES : lane_bit(count) - 1;
 }
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "base/vector_clock.h"
 
 #include "base/macros.h"
+#include "base/random.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -46,7 +47,7 @@ static uint64_t new_serial(void)
 
 static Inclusion *inclusion_of(const VectorClock *part, const VectorClock *whole)
 {
-    return &own.inclusions[(part->serial * 0x9e3779b97f4a7c15U + whole->serial * 0x632be5ab) /
+    return &own.inclusions[(part->serial * RANDOM_STEP + whole->serial * 0x632be5ab) /
                            (UINT32_MAX + UINT64_C(1)) % INCLUSIONS];
 }
 

@@ -150,9 +150,7 @@ static bool may_have_returned(const Site *barrier)
     if (function->body.unit->debug)
         return false;
     for (const PtxInsn *in = function->code.items; in < barrier->origin; in++) {
-        const PtxInsn *target =
-            in->op == OP_bra ? &function->code.items[function->blocks.items[in->src[0].index].first]
-                             : NULL;
+        const PtxInsn *target = in->op == OP_bra ? branch_target(function, in) : NULL;
         if (target && target > barrier->origin && share_a_loop(function, in, target))
             return false;
     }

@@ -29,7 +29,7 @@ static bool leads_straight_to(const PtxFunction *function, const PtxInsn *in, co
 {
     for (size_t steps = function->code.count; steps && in != trap && !in->guard.kind; steps--) {
         if (in->op == OP_bra)
-            in = &function->code.items[function->blocks.items[in->src[0].index].first];
+            in = branch_target(function, in);
         else if (insn_effects(in++) != EFFECT_PURE)
             return false;
     }
@@ -59,9 +59,7 @@ static bool is_for_want_of_workspace(const Site *trap)
                 registers[in->dst->index] |= is_from_workspace(&in->src[i], registers);
         if (in->op == OP_label || !is_from_workspace(&in->guard, registers))
             continue;
-        const PtxInsn *taken =
-            in->op == OP_bra ? &function->code.items[function->blocks.items[in->src[0].index].first]
-                             : in;
+        const PtxInsn *taken = in->op == OP_bra ? branch_target(function, in) : in;
         found = leads_straight_to(function, taken, trap->origin) ||
                 leads_straight_to(function, in + 1, trap->origin);
     }

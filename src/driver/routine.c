@@ -65,7 +65,7 @@ void heddle_routine_overlap(const Routine *routine, const char *written, const c
 
     if (allocation)
         ANNOUNCE(operands_overlap, &routine->work.origin, written, other,
-                 (Extent){allocation, address - allocation->address});
+                 extent_at(allocation, address));
 }
 
 void heddle_routine_use(const Routine *routine, uint64_t id, const char *what, const char *fix)

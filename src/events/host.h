@@ -12,6 +12,11 @@ typedef struct {
     uint64_t offset;
 } Extent;
 
+static inline Extent extent_at(Allocation *allocation, uint64_t address)
+{
+    return (Extent){allocation, address - allocation->address};
+}
+
 /* One side of a copy, or the target of a fill. The width and the pitch are in bytes. */
 typedef struct {
     const char *call;

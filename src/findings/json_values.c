@@ -34,6 +34,18 @@ json_int_t number_at(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+json_t *array_at(json_t *object, const char *key)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+bool is_kind(const json_t *finding, FindingKind kind)
+{
+    return strcmp(text_at(finding, "kind"), finding_kinds[kind].spelling) == 0;
+}
+
 bool is_error(const json_t *finding)
 {
     return strcmp(text_at(finding, "severity"), "error") == 0;

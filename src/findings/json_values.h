@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/geometry.h"
+#include "findings/kinds.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -13,5 +14,8 @@ json_t *json_dim3(Dim3 size);
 /* A member's value; empty or zero if it is absent. */
 const char *text_at(const json_t *object, const char *key);
 json_int_t number_at(const json_t *object, const char *key);
+/* Adds an empty one if it is absent. */
+json_t *array_at(json_t *object, const char *key);
 
 bool is_error(const json_t *finding);
+bool is_kind(const json_t *finding, FindingKind kind);

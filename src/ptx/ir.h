@@ -309,6 +309,11 @@ static inline bool barrier_is_counted(const PtxInsn *in)
     return in->src_count > (in->op == OP_bar_red ? 2U : 1U);
 }
 
+static inline const PtxInsn *branch_target(const PtxFunction *function, const PtxInsn *branch)
+{
+    return &function->code.items[function->blocks.items[branch->src[0].index].first];
+}
+
 static inline PtxOperand *insn_callee(const PtxInsn *call)
 {
     return &call->src[insn_sources_at(call, CALL_RESULTS)];

@@ -50,8 +50,7 @@ static bool is_librarys(const json_t *finding)
 
 static bool matches(const Rule *rule, const json_t *finding)
 {
-    return strcmp(text_at(finding, "kind"), finding_kinds[rule->kind].spelling) == 0 &&
-           strcmp(text_at(finding, "trait"), rule->trait) == 0 &&
+    return is_kind(finding, rule->kind) && strcmp(text_at(finding, "trait"), rule->trait) == 0 &&
            (!rule->kernels ||
             (fnmatch(rule->kernels, text_at(finding, "kernel"), FNM_EXTMATCH) == 0 &&
              is_librarys(finding)));
@@ -70,9 +69,7 @@ static void apply_rule(const Rule *rule, json_t *report)
     }
     if (!hits)
         return;
-    if (!json_object_get(report, "built_in_suppressions"))
-        json_object_set_new(report, "built_in_suppressions", json_array());
-    json_array_append_new(json_object_get(report, "built_in_suppressions"),
+    json_array_append_new(array_at(report, "built_in_suppressions"),
                           json_pack("{ss ss ss sI}", "name", rule->name, "kind",
                                     finding_kinds[rule->kind].spelling, "reason", rule->reason,
                                     "count", hits));

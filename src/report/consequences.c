@@ -1,14 +1,8 @@
 #include "report/consequences.h"
 
 #include "findings/json_values.h"
-#include "findings/kinds.h"
 
 #include <string.h>
-
-static bool is_kind(const json_t *finding, FindingKind kind)
-{
-    return strcmp(text_at(finding, "kind"), finding_kinds[kind].spelling) == 0;
-}
 
 static bool is_same_line(const json_t *a, const json_t *b)
 {
@@ -24,8 +18,7 @@ static bool explains_unwritten(const json_t *race, const json_t *unwritten)
     const json_t *read = json_array_get(json_object_get(unwritten, "locations"), 0), *location;
     size_t index;
 
-    if ((!is_kind(race, KIND_SHARED_RACE) && !is_kind(race, KIND_GLOBAL_RACE)) ||
-        strcmp(text_at(race, "severity"), "error") != 0 ||
+    if ((!is_kind(race, KIND_SHARED_RACE) && !is_kind(race, KIND_GLOBAL_RACE)) || !is_error(race) ||
         strcmp(text_at(race, "kernel"), text_at(unwritten, "kernel")) != 0)
         return false;
     json_array_foreach (json_object_get(race, "locations"), index, location)

@@ -88,19 +88,16 @@ typedef struct {
 
 static void add_unchecked(json_t *report, const char *what, json_int_t count)
 {
-    json_t *entry;
+    json_t *unchecked = array_at(report, "unchecked"), *entry;
     size_t index;
 
-    if (!json_object_get(report, "unchecked"))
-        json_object_set_new(report, "unchecked", json_array());
-    json_array_foreach (json_object_get(report, "unchecked"), index, entry) {
+    json_array_foreach (unchecked, index, entry) {
         if (strcmp(text_at(entry, "what"), what) == 0) {
             json_object_set_new(entry, "count", json_integer(number_at(entry, "count") + count));
             return;
         }
     }
-    json_array_append_new(json_object_get(report, "unchecked"),
-                          json_pack("{ss sI}", "what", what, "count", count));
+    json_array_append_new(unchecked, json_pack("{ss sI}", "what", what, "count", count));
 }
 
 static bool is_ignored(Gathering *gathering, const json_t *call, const char *function,
@@ -207,9 +204,7 @@ static void add_record(Gathering *gathering, const json_t *record)
         add_unchecked(gathering->report, json_string_value(value), number_at(record, "count"));
         return;
     }
-    if (!json_object_get(gathering->report, array))
-        json_object_set_new(gathering->report, array, json_array());
-    json_array_append(json_object_get(gathering->report, array), value);
+    json_array_append(array_at(gathering->report, array), value);
 }
 
 /* A process that was killed may have left half a line, which is skipped. */

@@ -23,7 +23,7 @@ typedef struct {
     uint32_t barrier;
 } Group;
 
-enum { BARRIER_COUNT = 16, POLL_SLOTS = 8 };
+enum { POLL_SLOTS = 8 };
 
 #define TRACED_BY_PROBE (1U << MAX_OBSERVERS)
 

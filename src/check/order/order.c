@@ -127,7 +127,7 @@ void order_begin_block(BlockOrder *order, uint64_t block)
     order->seal = (Seal){0};
     FOR_WARPS (warp, order) {
         warp->floor = warp->accessed_at = 0;
-        warp->lanes = ALL_LANES >> (WARP_SIZE - MIN(left, WARP_SIZE));
+        warp->lanes = lowest_lanes(left);
         warp->joint = NULL;
         warp->cohort_count = 1;
         warp->cohorts[0] = (Cohort){warp->lanes};
@@ -161,7 +161,7 @@ void order_end_block(BlockOrder *order)
     FOR_WARPS (warp, order)
         FOR_COHORTS (cohort, warp, ALL_LANES)
             knowledge_clear(&cohort->knowledge);
-    for (unsigned id = 0; id < BARRIER_IDS; id++) {
+    for (unsigned id = 0; id < BARRIER_COUNT; id++) {
         knowledge_clear(&order->barriers[id]);
         order->waiting[id] = 0;
     }
@@ -211,7 +211,7 @@ static void join_block(BlockOrder *order)
 
 static void open_barrier(BlockOrder *order, const Sync *sync)
 {
-    Mask everyone = ALL_LANES >> (MAX_BLOCK_WARPS - warp_count(order));
+    Mask everyone = lowest_lanes(warp_count(order));
     Mask waiting = order->counted_barriers >> sync->id & 1 ? order->waiting[sync->id] : everyone;
     Knowledge *pool = &order->barriers[sync->id];
 

@@ -40,8 +40,6 @@ typedef struct {
     Tick from, to;
 } Seal;
 
-enum { BARRIER_IDS = 16 };
-
 typedef struct {
     const Roles *roles;
     uint32_t threads;
@@ -53,8 +51,8 @@ typedef struct {
     Tick fenced_at;  /* of the latest fence of the grid's scope */
     Seal seal;       /* the latest */
     Mask counted_barriers;
-    Mask waiting[BARRIER_IDS];
-    Knowledge barriers[BARRIER_IDS];
+    Mask waiting[BARRIER_COUNT];
+    Knowledge barriers[BARRIER_COUNT];
     Arena arena;
     Map mbarriers;
     WarpOrder warps[];

@@ -2,23 +2,17 @@
 
 #include <stdlib.h>
 
-static uint32_t target_of(const PtxFunction *function, const PtxInsn *branch)
-{
-    return function->blocks.items[branch->src[0].index].first;
-}
-
 /* A loop is contiguous, so a branch leaves one if it jumps back, or over a jump back that spans it.
  */
-static bool controls_loop(const PtxFunction *function, uint32_t at)
+static bool controls_loop(const PtxFunction *function, const PtxInsn *jump)
 {
-    const PtxInsn *code = function->code.items;
-    uint32_t end =
-        code[at].op == OP_bra ? target_of(function, &code[at]) : (uint32_t)function->code.count;
+    const PtxInsn *end = jump->op == OP_bra ? branch_target(function, jump)
+                                            : function->code.items + function->code.count;
 
-    for (uint32_t i = at + 1; i < end; i++)
-        if (code[i].op == OP_bra && target_of(function, &code[i]) <= at)
+    for (const PtxInsn *in = jump + 1; in < end; in++)
+        if (in->op == OP_bra && branch_target(function, in) <= jump)
             return true;
-    return end <= at;
+    return end <= jump;
 }
 
 static bool mark(uint8_t *uses, const PtxOperand *operand, unsigned use)
@@ -53,12 +47,11 @@ static unsigned direct_use(const PtxInsn *in, unsigned source)
 
 static void mark_direct_uses(const PtxFunction *function, uint8_t *uses)
 {
-    for (uint32_t at = 0; at < function->code.count; at++) {
-        const PtxInsn *in = &function->code.items[at];
+    FOR_EACH (in, function->code) {
         bool jumps = insn_effects(in) & (EFFECT_JUMPS | EFFECT_ENDS);
         if (in->guard.kind == OPERAND_REGISTER && in->op != OP_label)
             mark(uses, &in->guard,
-                 USE_BRANCH | (jumps && controls_loop(function, at) ? USE_LOOP : 0));
+                 USE_BRANCH | (jumps && controls_loop(function, in) ? USE_LOOP : 0));
         for (unsigned i = 0; i < in->src_count; i++)
             mark(uses, &in->src[i], direct_use(in, i));
     }

@@ -137,7 +137,7 @@ static void update(const Place *place, Mask lanes)
         return;
     }
     FOR_ACTIVE (l, releasing) {
-        Mask so_far = lanes & (ALL_LANES >> (WARP_SIZE - 1 - l));
+        Mask so_far = lanes & lowest_lanes(l + 1);
         observe(place, so_far);
         release(place, lane_bit(l));
         lanes &= ~so_far;

@@ -127,8 +127,7 @@ static void end_block(const Annotation *annotation, SlabBlock *block)
 {
     block->freed_at = host_stack_here();
     if (annotation->is_card_idle)
-        ANNOUNCE(recycled,
-                 (Extent){annotation->allocation, block->start - annotation->allocation->address},
+        ANNOUNCE(recycled, extent_at(annotation->allocation, block->start),
                  block->end - block->start);
 }
 

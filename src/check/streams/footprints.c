@@ -332,7 +332,7 @@ static bool clashes_with(Ending *ending, const Footprint *footprint, const Early
     if (footprint->key.serial != touch->serial || manner & MANNER_SYSTEM ||
         !(touch->writes || manner & MANNER_WRITES))
         return false;
-    size_t chunk = (chunk_skew(extent.allocation) + extent.offset) / CHUNK_BYTES;
+    size_t chunk = chunk_of(extent);
     if (!marks_of(footprint, chunk))
         return false;
     Piece piece = piece_of(ending, footprint, chunk);

@@ -121,11 +121,6 @@ void history_find_signals(History *history, size_t index, const Piece *piece)
     }
 }
 
-static uint64_t offset_of(const History *history, size_t chunk, unsigned byte)
-{
-    return chunk * CHUNK_BYTES + byte - chunk_skew(history->allocation);
-}
-
 static void compare(Entry *entry, History *history, uint64_t offset, const Piece *piece,
                     const Piece *older)
 {
@@ -203,14 +198,14 @@ void history_add(Entry *entry, History *history, size_t index, const Piece *piec
 
     if (!chunk)
         return;
-    compare_with_lifetime(entry, history, offset_of(history, index, piece->bytes.low),
+    compare_with_lifetime(entry, history, offset_of(history->allocation, index, piece->bytes.low),
                           party_of(piece), piece->manner & MANNER_LATE);
     for (Piece **link = &chunk->pieces, *older; (older = *link);) {
         bool is_gone = is_settled(older->work);
         if (!is_gone && older->work != piece->work && older->work->ended &&
             bytes_overlap(&older->bytes, &piece->bytes, &first)) {
             if (!is_plainly_before(older->work, piece->work))
-                compare(entry, history, offset_of(history, index, first), piece, older);
+                compare(entry, history, offset_of(history->allocation, index, first), piece, older);
             else if (stands_for(piece, older))
                 bytes_remove(&older->bytes, &piece->bytes);
         }
@@ -269,7 +264,7 @@ static void compare_with_all(Entry *entry, History *history, const char *deed)
                 add_clash(entry, (Clash){{entry->work, .deed = deed},
                                          party_of(older),
                                          history->allocation,
-                                         offset_of(history, index, older->bytes.low),
+                                         offset_of(history->allocation, index, older->bytes.low),
                                          CLASH_RACE});
     }
 }

@@ -62,9 +62,8 @@ static void keep_touch(const HostAccess *access, WorkRecord *work, size_t chunk,
         checkers_lack_memory();
         return;
     }
-    *touch =
-        touch_of(access, chunk * CHUNK_BYTES + bytes.low - chunk_skew(access->extent.allocation),
-                 bytes.high - bytes.low);
+    *touch = touch_of(access, offset_of(access->extent.allocation, chunk, bytes.low),
+                      bytes.high - bytes.low);
     touch->next = work->touches;
     work->touches = touch;
 }
@@ -85,7 +84,7 @@ static void make_way(const HostAccess *access, WorkRecord *work)
 static void blame(const HostAccess *access, size_t chunk, unsigned byte, const Piece *piece)
 {
     const Allocation *allocation = access->extent.allocation;
-    EarlyTouch touch = touch_of(access, chunk * CHUNK_BYTES + byte - chunk_skew(allocation), 1);
+    EarlyTouch touch = touch_of(access, offset_of(allocation, chunk, byte), 1);
     WorkRecord *work = work_retain(piece->work);
 
     report_host_race(allocation, party_of(piece), &touch,
@@ -178,7 +177,7 @@ GuardAnswer on_host_fault(const HostAccess *access, bool can_step)
 
     streams_checker_lock();
     History *history = allocation->usable ? allocation->shadow[SHADOW_STREAMS] : NULL;
-    size_t index = (chunk_skew(allocation) + access->extent.offset) / CHUNK_BYTES;
+    size_t index = chunk_of(access->extent);
     Chunk *chunk =
         history && index < history->chunks.count ? sparse_find(&history->chunks, index) : NULL;
     if (chunk && is_denied(access, chunk)) {

@@ -91,6 +91,17 @@ static inline size_t chunk_count(const Allocation *allocation)
     return DIVIDE_UP(chunk_skew(allocation) + allocation->size, CHUNK_BYTES);
 }
 
+static inline size_t chunk_of(Extent extent)
+{
+    return (chunk_skew(extent.allocation) + extent.offset) / CHUNK_BYTES;
+}
+
+/* Of a chunk's byte, from the start of the allocation. */
+static inline uint64_t offset_of(const Allocation *allocation, size_t chunk, unsigned byte)
+{
+    return chunk * CHUNK_BYTES + byte - chunk_skew(allocation);
+}
+
 /* The part of some bytes of an allocation that lies in a chunk. */
 static inline ByteSet bytes_in_chunk(Extent extent, uint64_t size, size_t chunk)
 {
@@ -99,7 +110,7 @@ static inline ByteSet bytes_in_chunk(Extent extent, uint64_t size, size_t chunk)
 }
 
 #define FOR_CHUNKS(chunk, extent, size)                                                            \
-    for (size_t chunk = (chunk_skew((extent).allocation) + (extent).offset) / CHUNK_BYTES;         \
+    for (size_t chunk = chunk_of(extent);                                                          \
          (size) &&                                                                                 \
          (chunk) * CHUNK_BYTES < chunk_skew((extent).allocation) + (extent).offset + (size);       \
          (chunk)++)

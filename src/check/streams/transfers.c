@@ -8,7 +8,7 @@
 static bool repeats(const Transfer *transfer, size_t chunk, ByteSet bytes)
 {
     const Allocation *allocation = transfer->to.allocation;
-    uint64_t offset = chunk * CHUNK_BYTES + bytes.low - chunk_skew(allocation);
+    uint64_t offset = offset_of(allocation, chunk, bytes.low);
 
     for (uint64_t at = offset; at < offset + bytes.high - bytes.low; at++)
         if (allocation->data[at] != transfer->source[(at - transfer->to.offset) % transfer->period])

@@ -105,7 +105,7 @@ static void write_taint(Touch *touch, unsigned lane, unsigned first, unsigned si
     const Access *access = touch->access;
     size_t at = offset_of(touch, lane) + first;
 
-    if (!(taint.bits &= low_bits(UINT64_C(8) * size)))
+    if (!(taint.bits &= low_bits(8 * size)))
         return;
     if (!touch->shadow && access->allocation)
         touch->shadow = allocation_shadow(access->allocation, true);
@@ -338,7 +338,7 @@ static void update(Touch *touch)
         for (unsigned i = 0; i < count; i++) {
             Taint old = touch->shadow ? read_taint(touch, l, i * size, size) : (Taint){0};
             Taint result = updated(touch, l, old, taint_of(touch->taints, site->src[1 + i], l));
-            if (old.bits && !(result.bits & low_bits(UINT64_C(8) * size)))
+            if (old.bits && !(result.bits & low_bits(8 * size)))
                 shadow_write(touch->shadow, offset_of(touch, l) + (size_t)i * size, size,
                              (Taint){0});
             write_taint(touch, l, i * size, size, result);

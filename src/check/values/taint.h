@@ -1,6 +1,7 @@
 /* Which bits of a warp's registers cannot be trusted, and why. */
 #pragma once
 
+#include "base/bits.h"
 #include "events/kernel.h"
 
 /* The number of a source (see sources.h), with these below it. In memory, bits that nothing has
@@ -33,11 +34,6 @@ typedef struct {
      * theirs, so it is seen to cancel where a scan takes a thread's input from its total. */
     uint32_t term;
 } Taint;
-
-static inline uint64_t low_bits(uint64_t count)
-{
-    return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-}
 
 /* The first mark stays, unless the second is the graver. */
 static inline Taint taint_join(Taint a, Taint b)

@@ -276,9 +276,7 @@ static void recycled(Extent extent, uint64_t size)
 static void annotated(const Annotation *annotation)
 {
     if (annotation->kind == BLOCK_IS_WRITTEN)
-        define(
-            (Extent){annotation->allocation, annotation->address - annotation->allocation->address},
-            annotation->size);
+        define(extent_at(annotation->allocation, annotation->address), annotation->size);
 }
 
 static void will_free(Allocation *allocation)

@@ -116,11 +116,8 @@ static const HostStack *stack_of_fault(const HostAccess *access)
 static GuardAnswer ask_to_lift(Allocation *allocation, uint64_t address, Cause cause)
 {
     HostView view = host_view();
-    FaultingAccess fault = {{{allocation, address - allocation->address},
-                             1,
-                             strcmp(cause.verb, "writes") == 0,
-                             &view,
-                             stack_of_fault},
+    FaultingAccess fault = {{extent_at(allocation, address), 1, strcmp(cause.verb, "writes") == 0,
+                             &view, stack_of_fault},
                             cause.instruction};
     GuardAnswer answer = GUARD_NOT_OURS;
 
@@ -186,7 +183,7 @@ static uint64_t shared_part(uint64_t start, size_t size, Extent *extent)
         return 0;
     uint64_t low = MAX(start, allocation->address);
     uint64_t high = MIN(start + size, allocation->address + allocation->usable);
-    *extent = (Extent){allocation, low - allocation->address};
+    *extent = extent_at(allocation, low);
     return high > low ? high - low : 0;
 }
 

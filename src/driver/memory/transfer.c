@@ -9,7 +9,7 @@ static uint8_t *bytes_at(uint64_t address, size_t size, Extent *extent)
 
     *extent = (Extent){0};
     if (allocation && allocation_holds(allocation, address, size)) {
-        *extent = (Extent){allocation, address - allocation->address};
+        *extent = extent_at(allocation, address);
         if (allocation->kind == MEMORY_REGISTERED)
             ANNOUNCE(will_reach, *extent, size);
         return allocation_bytes(allocation, address);
@@ -59,6 +59,5 @@ void transfer_foresee(const Origin *origin, uint64_t address, size_t size, Acces
     Allocation *allocation = memory_find(address);
 
     if (allocation && host_can_use(allocation) && allocation_holds(allocation, address, size))
-        ANNOUNCE(foreseen, origin, (Extent){allocation, address - allocation->address}, size, kind,
-                 true);
+        ANNOUNCE(foreseen, origin, extent_at(allocation, address), size, kind, true);
 }

@@ -63,8 +63,7 @@ static bool is_met(const Operation *wait, void *word)
 
 static Extent extent_of(const Operation *operation)
 {
-    Allocation *allocation = memory_find(operation->address);
-    return (Extent){allocation, operation->address - allocation->address};
+    return extent_at(memory_find(operation->address), operation->address);
 }
 
 static void write_word(const Work *work, const Operation *write, void *word)

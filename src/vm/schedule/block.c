@@ -60,11 +60,6 @@ void block_destroy(Block *block)
     free(block);
 }
 
-static Mask lowest_lanes(uint32_t count)
-{
-    return count >= WARP_SIZE ? ALL_LANES : lane_bit(count) - 1;
-}
-
 void block_start(Block *block, uint64_t index)
 {
     const Launch *launch = block->launch;

@@ -1,4 +1,5 @@
 /* Logic, shifts and bit fields. */
+#include "base/bits.h"
 #include "vm/isa/simd/lanes.h"
 
 static Step and_pred(Warp *w, const Insn *in, Mask active)
@@ -130,11 +131,6 @@ LANEWISE(bfind_shift_s64, uint32_t, int64_t, shift_to_top(a < 0 ? ~a : a, 64))
 LANEWISE(brev_32, uint32_t, uint32_t, reversed(a) >> 32)
 LANEWISE(brev_64, uint64_t, uint64_t, reversed(a))
 LANEWISE(fns, uint32_t, uint32_t, nth_set_bit(a, b, (int32_t)c))
-
-ALWAYS_INLINE uint64_t low_bits(uint32_t count)
-{
-    return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-}
 
 ALWAYS_INLINE uint64_t extract(uint64_t a, uint32_t at, uint32_t length)
 {
