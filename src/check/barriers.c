@@ -162,7 +162,7 @@ static void add_occurrence(BarrierSlot *slot, unsigned cause, const Visit *waite
 {
     occurrences_add(&slot->occurrences,
                     &(Occurrence){waiter->site, cause == WAIT_APART ? other->site : NULL, cause,
-                                  other->site, count_lanes(other->lanes), slot->block, slot->block,
+                                  other->site, count_lanes(other->lanes), slot->block,
                                   waiter->warp * WARP_SIZE + first_lane(waiter->lanes),
                                   other->warp * WARP_SIZE + first_lane(other->lanes)});
 }

@@ -179,11 +179,6 @@ typedef struct {
     uint8_t *const *banks;
 } Trace;
 
-static inline const void *traced_operand(const Trace *trace, Ref ref)
-{
-    return trace->banks[ref & 1] + ref;
-}
-
 typedef enum {
     ODD_UNSET,    /* a register that the function may read before it writes it */
     ODD_NAN,      /* from operands that are numbers */

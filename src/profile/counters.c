@@ -233,7 +233,7 @@ static Wishes count_access(void *state, const Access *access)
     uint32_t number = slot->plan[access->site->index].probe;
 
     if (!number || merge_of(slot, access).absorbed)
-        return true;
+        return WISH_TRACE;
     Probe *probe = &slot->probes[number];
     Shape *shape = &probe->last;
     Channel channel = channel_of(access);

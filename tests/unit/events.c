@@ -118,7 +118,7 @@ static unsigned heard;
 static Wishes on_access(void *state, const Access *access)
 {
     heard |= access->site->origin->op == watched ? 1U << access->kind : 0;
-    return false;
+    return WISH_NOTHING;
 }
 
 static void on_sync(void *state, const Sync *sync)

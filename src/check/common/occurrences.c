@@ -34,7 +34,8 @@ Phrase describe_place(const AccessPlace *place)
                   describe_object(place->space, &place->object, unit).text);
 }
 
-Occurrence *occurrences_find(const Occurrences *occurrences, const Site *site, const Site *other)
+static Occurrence *occurrences_find(const Occurrences *occurrences, const Site *site,
+                                    const Site *other)
 {
     for (size_t i = 0; i < occurrences->count; i++)
         if (occurrences->items[i].site == site && occurrences->items[i].other == other)

@@ -19,8 +19,7 @@ typedef struct {
     const Site *site, *other; /* these two tell mistakes apart; `other` may be null */
     unsigned cause;           /* the checker's own */
     const Site *detail;       /* likewise */
-    uint64_t count;
-    uint64_t block, other_block;
+    uint64_t count, block;
     uint32_t thread, other_thread;
     AccessPlace place;
 } Occurrence;
@@ -32,7 +31,6 @@ AccessPlace place_of(const Access *access, unsigned lane);
 /* "element 3 of the 64-element shared array `tile`" */
 Phrase describe_place(const AccessPlace *place);
 
-Occurrence *occurrences_find(const Occurrences *occurrences, const Site *site, const Site *other);
 void occurrences_add(Occurrences *occurrences, const Occurrence *occurrence);
 /* Empties `from`. */
 void occurrences_merge(Occurrences *occurrences, Occurrences *from);

@@ -3,7 +3,7 @@
 
 #include "events/kernel.h"
 
-/* Which accesses it may overlap without a race; see may_race(). */
+/* Which accesses it may overlap without a race; see rivals_of(). */
 typedef enum {
     STRENGTH_WEAK,
     STRENGTH_PEEK,     /* a weak load that may be only a look before an atomic */
