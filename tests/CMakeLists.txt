@@ -16,6 +16,10 @@ endforeach()
 
 set(environment HEDDLE=$<TARGET_FILE:heddle> HEDDLE_CACHE=${PROJECT_BINARY_DIR}/cache
                 HEDDLE_HAS_JIT=$<TARGET_EXISTS:heddle-jit> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support)
+if(HEDDLE_SANITIZE)
+    # GCC's leak checker guesses the bounds of thread-local blocks, and crashes on a wrong guess.
+    list(APPEND environment ASAN_OPTIONS=intercept_tls_get_addr=0)
+endif()
 set(toolkit_on_path PATH=path_list_prepend:${HEDDLE_TOOLKIT_BIN}
                     PATH=path_list_append:${PROJECT_SOURCE_DIR}/.toolkit/nvidia/cu13/bin)
 function(add_command_test name)
