@@ -260,7 +260,7 @@ static Wishes count_access(void *state, const Access *access)
         probe->atomics.collisions += shape->collisions;
         probe->atomics.sectors += fresh;
     }
-    return true;
+    return WISH_TRACE;
 }
 
 static void add_steps(Counts *counts, const SitePlan *site, const Steps *steps)
