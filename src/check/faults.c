@@ -225,7 +225,6 @@ static void end_launch(void *state)
 
 static const Observer kernel_events = {.name = "bounds", .end_launch = end_launch};
 
-static const HostObserver host_events = {.operand_refused = explain_operand,
-                                         .operands_overlap = explain_overlap};
+static const HostObserver host_events = {.operand_refused = explain_operand};
 
 const Checker fault_checker = {&kernel_events, &host_events};

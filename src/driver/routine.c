@@ -58,6 +58,11 @@ void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, siz
     transfer_operand(&routine->work.origin, to, from, size, flow);
 }
 
+bool heddle_routine_wants_overlaps(void)
+{
+    return IS_WANTED(operands_overlap);
+}
+
 void heddle_routine_overlap(const Routine *routine, const char *written, const char *other,
                             uint64_t address)
 {

@@ -21,6 +21,8 @@ EXPORT CUresult heddle_routine_check(const Routine *routine, const OperandRange 
  * be null. */
 EXPORT void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size,
                                 OperandFlow *flow);
+/* Whether the next would be heard, so that it is worth looking. */
+EXPORT bool heddle_routine_wants_overlaps(void);
 /* Two operands that must lie apart share the byte at this address. */
 EXPORT void heddle_routine_overlap(const Routine *routine, const char *written, const char *other,
                                    uint64_t address);

@@ -1,6 +1,5 @@
 #include "check/host/operands.h"
 
-#include "check/checkers.h"
 #include "check/common/describe.h"
 
 static void explain_stray(Finding *finding, const char *use, const OperandRange *operand)
@@ -59,17 +58,4 @@ void explain_operand(const Origin *origin, const OperandRange *operand,
     if (allocation)
         finding.locations[1] = allocation_location(allocation);
     report_finding(&finding);
-}
-
-void explain_overlap(const Origin *origin, const char *written, const char *other, Extent first)
-{
-    if (is_checked(KIND_ALIASING))
-        report_finding(&(Finding){
-            .kind = KIND_ALIASING,
-            .message = phrase("%s writes %s, which overlaps %s at byte %s of %s", origin->call,
-                              written, other, grouped(first.offset).text,
-                              describe_allocation(first.allocation, 1).text),
-            .hint = phrase("give each output memory of its own: a batch's stride counts elements, "
-                           "and must step over a whole matrix"),
-            .locations = {origin_location("call", origin), allocation_location(first.allocation)}});
 }

@@ -5,4 +5,3 @@
 /* Reports why a library's routine cannot use an operand, as a kernel's fault would be. */
 void explain_operand(const Origin *origin, const OperandRange *operand,
                      const Allocation *allocation);
-void explain_overlap(const Origin *origin, const char *written, const char *other, Extent first);

@@ -345,3 +345,16 @@ void report_races(RaceLaunch *launch)
     free((void *)sites);
     arena_release(&launch->races.arena);
 }
+
+void report_overlap(const Origin *origin, const char *written, const char *other, Extent first)
+{
+    if (is_checked(KIND_ALIASING))
+        report_finding(&(Finding){
+            .kind = KIND_ALIASING,
+            .message = phrase("%s writes %s, which overlaps %s at byte %s of %s", origin->call,
+                              written, other, grouped(first.offset).text,
+                              describe_allocation(first.allocation, 1).text),
+            .hint = phrase("give each output memory of its own: a batch's stride counts elements, "
+                           "and must step over a whole matrix"),
+            .locations = {origin_location("call", origin), allocation_location(first.allocation)}});
+}

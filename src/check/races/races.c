@@ -237,6 +237,7 @@ static const Observer kernel_events = {
     .end_launch = end_launch,
 };
 
-static const HostObserver host_events = {.will_free = shadows_release};
+static const HostObserver host_events = {.operands_overlap = report_overlap,
+                                         .will_free = shadows_release};
 
 const Checker race_checker = {&kernel_events, &host_events};

@@ -11,6 +11,7 @@
 #include "check/order/order.h"
 #include "check/races/lines.h"
 #include "check/races/targets.h"
+#include "events/host.h"
 
 #include <pthread.h>
 
@@ -249,3 +250,4 @@ void merge_races(Races *races, Races *from);
 /* findings.c */
 
 void report_races(RaceLaunch *launch);
+void report_overlap(const Origin *origin, const char *written, const char *other, Extent first);

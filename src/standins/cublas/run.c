@@ -13,6 +13,7 @@ enum { CHUNK = 4096 }; /* elements that change type at a time */
 typedef struct {
     const Routine *routine;
     const Call *call;
+    bool seeks_overlaps;
     Stretches used;
     bool lacks_memory;
     uint32_t mark; /* of the first undefined value that the item has read */
@@ -118,7 +119,7 @@ static void move(const Placed *placed, const Dense *dense, Use way, int64_t item
                 (column * operand->ld + (step < 0 ? row + 1 - end : row) * step) * size;
             move_elements(placed, (Elements){address, column * dense->ld + row, count},
                           dense->values, way);
-            if (item >= 0 && !operand->is_scalar)
+            if (run->seeks_overlaps && item >= 0 && !operand->is_scalar)
                 run->lacks_memory |= !stretches_add(
                     &run->used, (Stretch){address, address + count * size, item, operand});
         }
@@ -239,7 +240,7 @@ CUresult call_run(const Routine *routine, const void *arguments)
 {
     const Call *call = arguments;
     Job job = {call, .alpha = call->alpha, .beta = call->beta};
-    Run run = {routine, call};
+    Run run = {routine, call, heddle_routine_wants_overlaps()};
     CUresult result = CUDA_SUCCESS;
 
     TRY(fetch_scalar(&run, ALPHA, &job.alpha, &run.is_alpha_undefined));
