@@ -53,17 +53,8 @@ static const Form forms[] = {
     {OP_activemask, B32, DO_COLLECTIVE},
 };
 
-static bool has_only(const PtxInsn *in, const PtxModifier *allowed, size_t count)
-{
-    PtxModifiers left = in->modifiers;
-
-    for (size_t i = 0; i < count; i++)
-        modifiers_remove(&left, allowed[i]);
-    return memcmp(&left, &(PtxModifiers){0}, sizeof left) == 0;
-}
-
 #define HAS_ONLY(in, ...)                                                                          \
-    has_only(in, (PtxModifier[]){__VA_ARGS__}, COUNT_OF(((PtxModifier[]){__VA_ARGS__})))
+    insn_has_only(in, (PtxModifier[]){__VA_ARGS__}, COUNT_OF(((PtxModifier[]){__VA_ARGS__})))
 
 static bool has_scalar_operands(const PtxInsn *in)
 {

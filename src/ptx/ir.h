@@ -7,6 +7,7 @@
 #include "ptx/meaning.h"
 
 #include <stdint.h>
+#include <string.h>
 
 typedef enum {
     TYPE_NONE,
@@ -260,9 +261,23 @@ static inline void modifiers_remove(PtxModifiers *set, PtxModifier modifier)
     set->words[modifier / 64] &= ~(UINT64_C(1) << modifier % 64);
 }
 
+static inline bool modifiers_are_empty(const PtxModifiers *set)
+{
+    return memcmp(set, &(PtxModifiers){0}, sizeof *set) == 0;
+}
+
 static inline bool insn_has(const PtxInsn *in, PtxModifier modifier)
 {
     return modifiers_have(&in->modifiers, modifier);
+}
+
+static inline bool insn_has_only(const PtxInsn *in, const PtxModifier *allowed, size_t count)
+{
+    PtxModifiers left = in->modifiers;
+
+    for (size_t i = 0; i < count; i++)
+        modifiers_remove(&left, allowed[i]);
+    return modifiers_are_empty(&left);
 }
 
 static inline PtxCategory insn_category(const PtxInsn *in)

@@ -194,8 +194,7 @@ static uint64_t moved_bits(const Lane *at)
 static Taint rearranged(const Lane *at, unsigned control)
 {
     Taint taint = {moved_bits(at) & type_bits(at->in->dst->type), sources_from(at, 0).mark};
-    bool has_mode = at->in->op == OP_prmt &&
-                    memcmp(&at->in->modifiers, &(PtxModifiers){0}, sizeof(PtxModifiers)) != 0;
+    bool has_mode = at->in->op == OP_prmt && !modifiers_are_empty(&at->in->modifiers);
 
     if (sources_from(at, control).bits || has_mode)
         return computed(at);
@@ -219,11 +218,9 @@ static Taint inserted(const Lane *at)
 static Taint reversed(const Lane *at)
 {
     unsigned width = ptx_type_bits[at->in->types[0]];
-    Taint from = source(at, 0), result = {0, from.mark | MARK_COMPUTED};
+    Taint from = source(at, 0);
 
-    for (unsigned bit = 0; bit < width; bit++)
-        result.bits |= (from.bits >> bit & 1) << (width - 1 - bit);
-    return result;
+    return (Taint){reversed_bits(from.bits) >> (64 - width), from.mark | MARK_COMPUTED};
 }
 
 static Taint highest_one(const Lane *at)

@@ -262,7 +262,7 @@ static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *sel
     decoder->program->kernel.communicates |= insn_is_strong(ptx);
     d->displacements = displacements;
     insn->run = select(d);
-    if (!insn->run || memcmp(&d->left, &(PtxModifiers){0}, sizeof d->left) != 0)
+    if (!insn->run || !modifiers_are_empty(&d->left))
         insn->run = run_unsupported;
 }
 

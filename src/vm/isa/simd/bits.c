@@ -86,14 +86,6 @@ ALWAYS_INLINE uint32_t shift_to_top(uint64_t a, unsigned bits)
     return a ? leading_zeros(a) - (64 - bits) : UINT32_MAX;
 }
 
-ALWAYS_INLINE uint64_t reversed(uint64_t a)
-{
-    a = (a & 0x5555555555555555) << 1 | (a >> 1 & 0x5555555555555555);
-    a = (a & 0x3333333333333333) << 2 | (a >> 2 & 0x3333333333333333);
-    a = (a & 0x0f0f0f0f0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f0f0f0f0f);
-    return __builtin_bswap64(a);
-}
-
 ALWAYS_INLINE uint32_t ones(uint32_t a)
 {
     a -= a >> 1 & 0x55555555;
@@ -128,8 +120,8 @@ LANEWISE(bfind_shift_u32, uint32_t, uint32_t, shift_to_top(a, 32))
 LANEWISE(bfind_shift_s32, uint32_t, int32_t, shift_to_top(a < 0 ? ~a : a, 32))
 LANEWISE(bfind_shift_u64, uint32_t, uint64_t, shift_to_top(a, 64))
 LANEWISE(bfind_shift_s64, uint32_t, int64_t, shift_to_top(a < 0 ? ~a : a, 64))
-LANEWISE(brev_32, uint32_t, uint32_t, reversed(a) >> 32)
-LANEWISE(brev_64, uint64_t, uint64_t, reversed(a))
+LANEWISE(brev_32, uint32_t, uint32_t, reversed_bits(a) >> 32)
+LANEWISE(brev_64, uint64_t, uint64_t, reversed_bits(a))
 LANEWISE(fns, uint32_t, uint32_t, nth_set_bit(a, b, (int32_t)c))
 
 ALWAYS_INLINE uint64_t extract(uint64_t a, uint32_t at, uint32_t length)

@@ -178,12 +178,9 @@ static Handler *quick_watcher(const PtxInsn *in)
                                              [OP_sub] = watch_sub_f32,
                                              [OP_mul] = watch_mul_f32,
                                              [OP_fma] = watch_fma_f32};
-    PtxModifiers others = in->modifiers;
 
-    modifiers_remove(&others, MOD_RN);
-    return in->types[0] == TYPE_F32 && memcmp(&others, &(PtxModifiers){0}, sizeof others) == 0
-               ? by_op[in->op]
-               : NULL;
+    return in->types[0] == TYPE_F32 && insn_has_only(in, &(PtxModifier){MOD_RN}, 1) ? by_op[in->op]
+                                                                                    : NULL;
 }
 
 static Step watch_halves(Warp *w, const Insn *in, Mask active)
@@ -290,7 +287,7 @@ static Handler *watcher_for(const PtxInsn *in)
 
 Handler *VARIANT(watch_values)(Decoding *d, Handler *handler)
 {
-    Handler *watcher = quick_watcher(d->ptx) ? quick_watcher(d->ptx) : watcher_for(d->ptx);
+    Handler *quick = quick_watcher(d->ptx), *watcher = quick ? quick : watcher_for(d->ptx);
     Insn *insn = d->insn;
 
     insn->run = handler;
