@@ -278,7 +278,9 @@ static void oversee(Scheduler *scheduler, Stopwatch *watch)
 static bool work(Scheduler *scheduler, Worker *worker, Stopwatch *watch, uint64_t deadline)
 {
     uint64_t waiting_since = 0;
+    bool gave_up = false;
 
+    stall_count_workers(1);
     while (worker->resident || admit(scheduler, worker, &worker->resident)) {
         bool all_wait = worker->resident && take_turns(scheduler, worker);
         all_wait |= look_for_deadlock(scheduler, worker, deadline == UINT64_MAX);
@@ -291,12 +293,13 @@ static bool work(Scheduler *scheduler, Worker *worker, Stopwatch *watch, uint64_
         uint64_t now = clock_ns();
         waiting_since = waiting_since ? waiting_since : now;
         scheduler->spun = true;
-        if (now > deadline)
-            return false;
+        if ((gave_up = now > deadline))
+            break;
         if (now > waiting_since + PATIENCE_NS && worker->fruitless_turns % 64 == 63)
             nanosleep(&(struct timespec){0, NAP_NS}, NULL);
     }
-    return true;
+    stall_count_workers(-1);
+    return !gave_up;
 }
 
 static void help(Job *job)
@@ -304,9 +307,7 @@ static void help(Job *job)
     Scheduler *scheduler = (Scheduler *)job;
 
     float_control_reset();
-    stall_count_workers(1);
     work(scheduler, &scheduler->workers[++scheduler->helper_count], NULL, UINT64_MAX);
-    stall_count_workers(-1);
 }
 
 Scheduler *scheduler_create(Launch *launch)
@@ -357,9 +358,7 @@ bool launch_run(Launch *launch, bool nonblocking)
         scheduler->block_count * launch->info.warp_count * launch->info.kernel->site_count >
             HELPERS_AT_ONCE)
         request_helpers(scheduler);
-    stall_count_workers(1);
     bool ended = work(scheduler, scheduler->workers, &watch, deadline);
-    stall_count_workers(-1);
     float_control_restore(program_control);
     if (watch.turns > 1 && tier_is_interpreting(scheduler->variant))
         account(scheduler, &watch);
