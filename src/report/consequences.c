@@ -27,17 +27,24 @@ static bool explains_unwritten(const json_t *race, const json_t *unwritten)
     return false;
 }
 
+static bool is_consequence(const json_t *finding, const json_t *findings)
+{
+    const json_t *other;
+    size_t index;
+
+    if (!is_kind(finding, KIND_UNINITIALIZED))
+        return false;
+    json_array_foreach (findings, index, other)
+        if (explains_unwritten(other, finding))
+            return true;
+    return false;
+}
+
 void drop_consequences(json_t *report)
 {
     json_t *findings = json_object_get(report, "findings");
 
-    for (size_t i = json_array_size(findings); i-- > 0;) {
-        const json_t *finding = json_array_get(findings, i);
-        bool follows = false;
-        for (size_t other = 0;
-             is_kind(finding, KIND_UNINITIALIZED) && other < json_array_size(findings); other++)
-            follows |= explains_unwritten(json_array_get(findings, other), finding);
-        if (follows)
+    for (size_t i = json_array_size(findings); i-- > 0;)
+        if (is_consequence(json_array_get(findings, i), findings))
             json_array_remove(findings, i);
-    }
 }
