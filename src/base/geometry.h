@@ -1,9 +1,11 @@
 /* The shapes that CUDA's threads come in. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024, MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_SIZE };
+enum { MAX_CLUSTER_BLOCKS = 16 };
 enum { BARRIER_COUNT = 16 }; /* in a block */
 
 /* A set of a warp's lanes. */
@@ -54,4 +56,20 @@ static inline Dim3 position_in(Dim3 size, uint64_t index)
     if (index < size.x)
         return (Dim3){(uint32_t)index, 0, 0};
     return (Dim3){index % size.x, index / size.x % size.y, index / size.x / size.y};
+}
+
+static inline uint64_t index_in(Dim3 size, Dim3 at)
+{
+    return ((uint64_t)at.z * size.y + at.y) * size.x + at.x;
+}
+
+/* How many of the second fit along each axis of the first. */
+static inline Dim3 divided(Dim3 whole, Dim3 part)
+{
+    return (Dim3){whole.x / part.x, whole.y / part.y, whole.z / part.z};
+}
+
+static inline bool is_same_size(Dim3 a, Dim3 b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
 }

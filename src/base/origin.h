@@ -28,6 +28,9 @@ typedef struct {
     bool is_librarys;     /* a stand-in asked for it, with a kernel of its own */
     uint64_t annotations; /* how many the program had made of its allocators' blocks */
     Moment moment;
+    /* A kernel that may still be running until this one waits for it, though its clock says that it
+     * has ended. Zero for none. */
+    Moment overlapped;
     VectorClock *clock;   /* it includes the moment */
     VectorClock *awaited; /* all that any of the host's threads had waited for */
 } Origin;

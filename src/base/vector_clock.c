@@ -204,6 +204,33 @@ void vclock_add_lanes(VectorClock **into, ThreadKey warp, Mask lanes, Tick befor
     add_new(into, lanes_node(warp, WARP_BITS, lanes, before));
 }
 
+static VectorClock *moved(const VectorClock *clock, ThreadKey distance)
+{
+    return clock ? new_node(clock->first + distance, clock->bits, clock->before,
+                            moved(clock->halves[0], distance), moved(clock->halves[1], distance))
+                 : NULL;
+}
+
+void vclock_join_moved(VectorClock **into, VectorClock *clock, unsigned from, unsigned to)
+{
+    ThreadKey first = (ThreadKey)from << CHANNEL_SHIFT;
+
+    while (clock && clock->bits > CHANNEL_SHIFT)
+        clock = clock->halves[first >> (clock->bits - 1) & 1];
+    if (clock && clock->first >> CHANNEL_SHIFT == from)
+        add_new(into, moved(clock, ((ThreadKey)to << CHANNEL_SHIFT) - first));
+}
+
+void vclock_join_upper_channels(VectorClock **into, VectorClock *clock)
+{
+    for (; clock && !(clock->first >> CHANNEL_SHIFT); clock = clock->halves[0]) {
+        if (clock->bits <= CHANNEL_SHIFT)
+            return;
+        vclock_join(into, clock->halves[1]);
+    }
+    vclock_join(into, clock);
+}
+
 /* The tick that holds for all of a node's threads; any, if the clock has that very node. */
 static Tick tick_over(const VectorClock *clock, const VectorClock *part)
 {

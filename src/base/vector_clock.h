@@ -16,7 +16,8 @@ typedef uint64_t Tick;
 /* A thread of a launch: its block's index, then its own. A warp or block is known by its first. */
 typedef uint64_t ThreadKey;
 
-enum { WARP_BITS = 5, BLOCK_BITS = 10 };
+/* The bits of a key from CHANNEL_SHIFT up part a clock into channels. */
+enum { WARP_BITS = 5, BLOCK_BITS = 10, CHANNEL_SHIFT = 52 };
 
 static inline ThreadKey thread_key(uint64_t block, uint32_t thread)
 {
@@ -44,6 +45,11 @@ void vclock_assign(VectorClock **to, VectorClock *clock);
 void vclock_join(VectorClock **into, VectorClock *other);
 void vclock_add_block(VectorClock **into, ThreadKey block, Tick before);
 void vclock_add_lanes(VectorClock **into, ThreadKey warp, Mask lanes, Tick before);
+
+/* Adds what one channel of a clock says, as another's. */
+void vclock_join_moved(VectorClock **into, VectorClock *clock, unsigned from, unsigned to);
+/* Adds every channel but the first. */
+void vclock_join_upper_channels(VectorClock **into, VectorClock *clock);
 
 static inline void vclock_clear(VectorClock **clock)
 {

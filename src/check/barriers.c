@@ -270,7 +270,7 @@ static Wishes on_access(void *state, const Access *access)
 {
     BarrierSlot *slot = state;
 
-    if (access->kind != ACCESS_LOAD) {
+    if (access->kind != ACCESS_LOAD && !access->async) {
         note_store(slot->stores[access->warp], access->active, access->site->index);
         slot->has_stored[access->warp] |= access->active;
     }

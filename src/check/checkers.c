@@ -6,9 +6,9 @@
 
 #include <stdlib.h>
 
-/* The rest are the slabs', the strays', the shadow memory's, the list of launches, and the driver's
- * own. */
-_Static_assert(KIND_COUNT + 5 <= MAX_OBSERVERS, "there is room for every checker");
+/* The rest are the slabs', the strays', wgmma's registers', the shadow memory's, the list of
+ * launches, and the driver's own. */
+_Static_assert(KIND_COUNT + 6 <= MAX_OBSERVERS, "there is room for every checker");
 
 Mode checked_mode;
 KindSet checked_kinds;
@@ -44,5 +44,7 @@ void checkers_subscribe(Mode mode)
         return;
     subscribe(slab_checker.kernels, slab_checker.host);
     subscribe(&stray_observer, NULL);
+    if (is_checked(KIND_ASYNC_RACE))
+        subscribe(&product_register_observer, NULL);
     subscribe(&shadow_observer, NULL);
 }

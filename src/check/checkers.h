@@ -18,6 +18,8 @@ typedef struct {
 /* These find more of the kinds that are always on, and only under `check`. */
 extern const Checker slab_checker;
 extern const Observer stray_observer;
+/* This finds more of `async-race`. */
+extern const Observer product_register_observer;
 
 /* Called once, at start-up. Sets the two below. */
 void checkers_subscribe(Mode mode);

@@ -2,6 +2,7 @@
 #include "check/checkers.h"
 #include "check/common/describe.h"
 #include "check/host/operands.h"
+#include "check/misuses.h"
 #include "check/overruns.h"
 #include "check/texture_faults.h"
 #include "check/traps.h"
@@ -62,6 +63,10 @@ static void explain_bad_free(const Fault *fault, Finding *finding)
 /* Returns false if the fault is no finding. */
 static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *finding)
 {
+    if (fault->misuse) {
+        explain_misuse(fault, finding);
+        return true;
+    }
     if (explain_texture_fault(fault, finding))
         return true;
     switch (fault->kind) {
@@ -78,8 +83,11 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
         finding->message = phrase("%s, and that is not a multiple of %u",
                                   describe_touch(fault).text, fault->bytes);
         finding->hint =
-            phrase("cast to a wider type only at an address that is a multiple of its size; "
-                   "handle the elements before that one at a time");
+            insn_is_async(fault->site->origin) || fault->site->origin->op == OP_wgmma
+                ? phrase("both ends of an asynchronous copy must be so aligned, and its mbarrier "
+                         "to 8 bytes: declare shared tiles with __align__(16)")
+                : phrase("cast to a wider type only at an address that is a multiple of its size; "
+                         "handle the elements before that one at a time");
         return true;
     case FAULT_WILD_ADDRESS:
         explain_wild(fault, finding);
@@ -129,7 +137,10 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
     case FAULT_DEADLOCK:
         finding->kind = KIND_BARRIER_DIVERGENCE;
         finding->message = phrase("deadlock: threads wait here for others that never come");
-        finding->hint = phrase("make every thread that a barrier counts reach that barrier");
+        finding->hint =
+            phrase(fault->site->origin->op == OP_wgmma_wait
+                       ? "all four warps of a warpgroup must run the same wgmma instructions"
+                       : "make every thread that a barrier counts reach that barrier");
         return true;
     case FAULT_INTERRUPTED:
         finding->kind = KIND_INTERRUPTED;

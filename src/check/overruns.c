@@ -34,7 +34,7 @@ void trace_to_parameter(const LaunchInfo *launch, Fault *fault)
     bool is_wild = fault->kind == FAULT_WILD_ADDRESS;
     ParameterBuffers buffers;
 
-    if (!fault->bytes || !fault->site->origin->src_count ||
+    if (!fault->bytes || fault->misuse || !fault->site->origin->src_count ||
         (!is_wild && fault->kind != FAULT_OUT_OF_BOUNDS && fault->kind != FAULT_USE_AFTER_FREE &&
          fault->kind != FAULT_OTHER_DEVICE) ||
         fault->space != SPACE_GLOBAL)
@@ -92,6 +92,27 @@ static bool explain_wrap(const Fault *fault, Finding *finding)
     return finding->hint.text[0];
 }
 
+/* These have no index to guard. Dynamic shared memory that is too small has words of its own. */
+static bool explain_async_overrun(const Fault *fault, Finding *finding)
+{
+    PtxCategory category = insn_category(fault->site->origin);
+
+    if (fault->space == SPACE_SHARED && !fault->object.name)
+        return false;
+    if (category == CATEGORY_WARPGROUP_MULTIPLY)
+        finding->hint =
+            phrase("check the descriptor's start, its leading and stride offsets, and its swizzle");
+    else if (category == CATEGORY_TENSOR_COPY)
+        finding->hint = phrase(
+            fault->space == SPACE_SHARED
+                ? "the tile must hold the map's whole box, each row as wide as the swizzle"
+                : "the map's globalDim and globalStrides describe more than this buffer holds");
+    else if (category == CATEGORY_BULK_COPY)
+        finding->hint =
+            phrase("a bulk copy is not clipped: shorten the last one, in steps of 16 bytes");
+    return finding->hint.text[0];
+}
+
 /* It would have fitted, but for the threads that round the grid up. */
 static bool fits_if_counted_in_elements(const LaunchInfo *launch, const Fault *fault,
                                         uint64_t needed)
@@ -110,7 +131,7 @@ void explain_overrun(const LaunchInfo *launch, const Fault *fault, Finding *find
 
     finding->message = describe_touch(fault);
     finding->reach = needed ? needed : UINT64_MAX;
-    if (explain_wrap(fault, finding))
+    if (explain_async_overrun(fault, finding) || explain_wrap(fault, finding))
         return;
     if (fault->space == SPACE_SHARED && !fault->object.name && needed)
         finding->hint = phrase("give the size in bytes as the launch's third argument: <<<grid, "

@@ -68,7 +68,7 @@ static Wishes on_access(void *state, const Access *access)
         occurrences_add(&slot->strays,
                         &(Occurrence){access->site, .cause = access->kind,
                                       .count = count_lanes(access->active), .block = slot->block,
-                                      .thread = access->warp * WARP_SIZE + lane, .place = place});
+                                      .thread = access_thread(access, lane), .place = place});
     }
     return WISH_NOTHING;
 }

@@ -50,6 +50,7 @@ typedef struct {
     enum {
         LAUNCH_FITS,
         LAUNCH_BAD_SHAPE,
+        LAUNCH_BAD_CLUSTER,
         LAUNCH_TOO_MUCH_SHARED,
         LAUNCH_TOO_MANY_REGISTERS,
         LAUNCH_BEYOND_CARD, /* no shape of launch would do */

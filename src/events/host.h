@@ -104,7 +104,7 @@ typedef struct {
                         uint64_t sticky_error);
     /* This thread has asked for its last error. */
     void (*error_read)(void);
-    /* A stand-in refuses a call's arguments. */
+    /* A stand-in, or the maker of tensor maps, refuses a call's arguments. */
     void (*library_call_refused)(const char *call, const char *cause, const char *fix);
     /* A graph's copy is about to use a variable whose function has returned. */
     void (*frame_has_gone)(const Origin *copy, bool is_written);

@@ -4,6 +4,7 @@
 #include "base/geometry.h"
 #include "base/origin.h"
 #include "device/card.h"
+#include "events/async.h"
 #include "ptx/ir.h"
 
 typedef enum {
@@ -101,7 +102,9 @@ typedef struct {
     uint32_t static_shared_bytes;
     const SharedObject *shared; /* the first is the dynamic shared memory, with no size */
     uint32_t shared_count;
-    bool communicates;   /* it has a strong instruction */
+    bool communicates;  /* it has a strong instruction */
+    bool reaches_peers; /* it may use the shared memory of other blocks in its cluster */
+    bool has_warpgroup_products;
     bool needs_lockstep; /* its lanes repeat one thread's work, and count on staying together */
     void *_Atomic notes[NOTES_COUNT]; /* what observers work out once; each is given to free() */
 } Kernel;
@@ -135,12 +138,15 @@ typedef struct {
     bool is_range;   /* then `range` says all that `offsets` does, and checkers work from it */
     LaneRange range;
     Allocation *allocation;
-    const SharedObject *object; /* of the first lane, in shared memory */
-    uint64_t base;              /* from the start of the allocation; zero elsewhere */
+    const SharedObject *object;  /* of the first lane, in shared memory */
+    uint8_t owner;               /* the rank in the cluster of the block that has that memory */
+    const AsyncOperation *async; /* null for the thread's own access */
+    uint64_t base;               /* from the start of the allocation; zero elsewhere */
     uint8_t *data; /* the bytes at `base`: of the block's shared memory, or of the warp's stacks */
     const uint8_t *stored; /* what a store writes: `bytes` for each of the 32 lanes */
     uint8_t *const *banks; /* the warp's operands */
-    /* Only `wmma` and `tld4` set it: the fragment's first element that moves, or the result. */
+    /* For `wmma`, the fragment's first element that moves; for `tld4`, the result; for `wgmma`, the
+     * piece of lane 0, where B's follow MOST_OPERAND_PIECES of A's. */
     uint32_t part;
     _Alignas(64) uint32_t offsets[WARP_SIZE]; /* from `base`; unspecified for inactive lanes */
 } Access;
@@ -150,18 +156,34 @@ static inline uint32_t lane_offset(const Access *access, unsigned lane)
     return access->is_range ? range_offset(access->range, lane) : access->offsets[lane];
 }
 
+/* In its block, the thread that a lane of the access belongs to. */
+static inline uint32_t access_thread(const Access *access, unsigned lane)
+{
+    return access->warp * WARP_SIZE + (access->async ? first_lane(access->async->issuers) : lane);
+}
+
 typedef enum {
     SYNC_ARRIVE,     /* `lanes` reach barrier `id` */
     SYNC_RELEASE,    /* barrier `id` opens; `lanes` is the set of warps that arrived */
     SYNC_COLLECTIVE, /* `lanes` run a warp-wide instruction together; `id` is the mask they name */
     SYNC_FENCE,
     SYNC_EXIT,
+    SYNC_PROXY_FENCE,      /* one that acquires a tensor map has its `address` */
+    SYNC_TENSOR_MAP_USED,  /* a copy has read the one at `address` */
+    SYNC_CLUSTER_ARRIVE,   /* the cluster's barrier */
+    SYNC_CLUSTER_COMPLETE, /* all have arrived, or left */
+    SYNC_CLUSTER_PASS,
+    SYNC_GRID_DEPENDENCY, /* the lanes wait for the kernel before, or let the next one start */
+    /* Groups of bulk copies, or of `wgmma`; the site says which. */
+    SYNC_GROUP_COMMIT,
+    SYNC_GROUP_WAIT, /* for all but the `id` latest */
     /* cp.async copies at once, as a global load and a shared store. These say when it may be used.
      */
     SYNC_COPIES_COMMIT,
     SYNC_COPIES_WAIT,   /* for all but the `id` latest groups */
     SYNC_COPIES_ARRIVE, /* the lanes' copies so far count towards mbarrier `id` */
-    /* An mbarrier's `id` is its offset in shared memory. */
+    /* An mbarrier's `id` is its offset in the shared memory of `owner`. */
+    SYNC_MBARRIER_BYTES, /* the lanes announce some, or some of theirs land */
     SYNC_MBARRIER_ARRIVE,
     SYNC_MBARRIER_COMPLETE, /* its phase ends */
     SYNC_MBARRIER_PASS,     /* the lanes' wait succeeds */
@@ -169,7 +191,7 @@ typedef enum {
 
 typedef struct {
     SyncKind kind;
-    const Site *site; /* null when a barrier opens */
+    const Site *site; /* null when a barrier opens, be it the cluster's */
     uint32_t warp;
     Mask lanes;
     uint32_t id;
@@ -177,6 +199,11 @@ typedef struct {
      * to be traced, by setting it to true. */
     uint8_t *const *banks;
     bool *wants_trace;
+    uint8_t owner;
+    union {
+        MbarrierState state; /* as the event leaves it */
+        uint64_t address;
+    };
 } Sync;
 
 /* An instruction that a traced warp is about to run. */
@@ -219,6 +246,8 @@ typedef enum {
     FAULT_MISALIGNED,
     FAULT_STACK_OVERFLOW,
     FAULT_BAD_JUMP,
+    FAULT_ILLEGAL_INSTRUCTION,
+    FAULT_ABSENT_BLOCK,
     FAULT_DEADLOCK, /* at barriers */
     FAULT_ENDLESS,  /* a loop. If it waits on memory, `address` is the value that it finds */
     FAULT_INTERRUPTED,
@@ -235,6 +264,14 @@ _Static_assert(FAULT_ABSENT_MEMBER + 1 == FAULT_WILD_ADDRESS,
 static inline bool fails_launch(FaultKind kind)
 {
     return kind >= FAULT_WILD_ADDRESS;
+}
+
+static inline FaultKind fault_of_misuse(Misuse misuse)
+{
+    return misuse == MISUSE_ABSENT_BLOCK                                      ? FAULT_ABSENT_BLOCK
+           : misuse == MISUSE_BOX_ALIGNMENT || misuse == MISUSE_MAP_ALIGNMENT ? FAULT_MISALIGNED
+           : misuse == MISUSE_MAP_SPACE                                       ? FAULT_WILD_ADDRESS
+                                        : FAULT_ILLEGAL_INSTRUCTION;
 }
 
 enum { MOST_CALLERS = 24 };
@@ -254,6 +291,7 @@ typedef struct {
     PtxSpace space;
     uint32_t bytes;
     uint64_t address;
+    Misuse misuse;            /* if it has one, `address` is the number that was wrong */
     bool near_device;         /* the address is in the range that allocations come from */
     int64_t offset, farthest; /* from the start of the object: this thread's, and the greatest */
     Allocation object; /* as it was then. Shared and local objects have only a size and name. */
@@ -271,7 +309,9 @@ typedef struct {
     int device;
     const Kernel *kernel;
     Dim3 grid, block;
-    bool is_cooperative;
+    Dim3 cluster; /* in blocks; ones in a launch that has none */
+    uint32_t cluster_size;
+    bool is_cooperative, has_clusters;
     uint32_t dynamic_shared_bytes;
     uint32_t shared_bytes; /* static and dynamic */
     uint32_t stack_bytes;  /* for each thread */
@@ -286,6 +326,15 @@ typedef struct {
     uint64_t unstarted_blocks, most_resident_blocks;
     bool outlives_host;
 } LaunchInfo;
+
+/* The index of a block's cluster, in the grid of clusters. */
+static inline uint64_t cluster_of(const LaunchInfo *launch, uint64_t block)
+{
+    return launch->cluster_size == 1
+               ? block
+               : index_in(divided(launch->grid, launch->cluster),
+                          divided(position_in(launch->grid, block), launch->cluster));
+}
 
 /* A call of printf(), in words that outlast its launch. */
 typedef struct {
@@ -309,7 +358,8 @@ static inline void *declined_launch(const LaunchInfo *launch)
 }
 
 /* Any callback may be null. A block slot holds one resident block at a time, and is used by one
- * thread at a time, so its state needs no lock. */
+ * thread at a time, so its state needs no lock. The slots of a cluster stay together, on one
+ * thread: all its blocks begin before any runs, and none ends before all have left. */
 typedef struct {
     const char *name;
     unsigned spaces; /* a bit for each PtxSpace whose accesses it wants */
@@ -320,6 +370,8 @@ typedef struct {
     void *(*begin_launch)(const LaunchInfo *launch);
     void *(*open_slot)(void *launch_state);
 
+    /* Only in clusters of several blocks. `peers` has their slots by rank, and does not last. */
+    void (*join_cluster)(void *slot, void *const *peers, unsigned rank);
     /* Asked between blocks, until it agrees: may other threads start to run this launch's blocks?
      * While one thread runs them all, events come in the same order on every run. */
     bool (*may_spread)(void *launch_state);

@@ -29,6 +29,7 @@ enum { MAX_LOCATIONS = 6 };
 
 /* What a built-in suppression needs to know about a finding. */
 #define TRAIT_WRITE_AFTER_READ "write after read"
+#define TRAIT_REFILL "a refill with no proxy fence"
 #define TRAIT_SCRATCH "unwritten scratch"
 #define TRAIT_TILE_SCRATCH "the scratch of cooperative groups"
 #define TRAIT_OFFLOADING_RUNTIME "inside libgomp"

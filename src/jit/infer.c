@@ -26,8 +26,8 @@ Shape source_shape(const Plan *plan, const Operation *op, unsigned source)
                type_class(operand->type) == CLASS_64 ? 8 : 4);
     Shape shape = shape_constant(value);
     if (names_shared)
-        shape.object = (uint32_t)(value + (operand->is_address ? op->insn->displacement : 0)) >>
-                       SHARED_OBJECT_SHIFT;
+        shape.object =
+            shared_number((uint32_t)(value + (operand->is_address ? op->insn->displacement : 0)));
     return shape;
 }
 

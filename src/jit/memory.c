@@ -41,7 +41,7 @@ static bool is_checked_by_bases(const Shape *shape, unsigned bytes)
     FOR_LANES (l)
         if (shape->offsets[l] % bytes)
             return false;
-    return extent.low > -SHARED_BIAS && extent.high < SHARED_BIAS;
+    return extent.low > -SHARED_REACH && extent.high < SHARED_REACH;
 }
 
 static Value piece_start(const Transfer *t, unsigned piece, int64_t beyond)

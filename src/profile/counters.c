@@ -2,6 +2,7 @@
 #include "profile/footprint.h"
 #include "profile/observers.h"
 #include "profile/tally.h"
+#include "ptx/warpgroup.h"
 
 #include <stdlib.h>
 
@@ -195,11 +196,15 @@ __attribute__((noinline)) static void learn_shape(CounterSlot *slot, Probe *rest
     if (channel == CHANNEL_GLOBAL)
         list_sectors(shape, &pattern);
     shape->cost = cost_of(slot->launch->info->card, channel, &pattern, shape->sector_count);
+    /* The copy engine and the tensor cores have no lanes to conflict, and no advice would help. */
+    if (access->async)
+        shape->cost.ideal = shape->cost.actual =
+            channel == CHANNEL_SHARED ? shape->cost.ideal : shape->cost.actual;
     if (access->kind == ACCESS_ATOMIC)
         shape->collisions =
             count_lanes(pattern.active) - distinct_units(&pattern, pattern.active, 1, addresses);
-    bool is_copy =
-        channel == CHANNEL_SHARED && insn_category(access->site->origin) == CATEGORY_ASYNC_COPY;
+    bool is_copy = channel == CHANNEL_SHARED &&
+                   (access->async || insn_category(access->site->origin) == CATEGORY_ASYNC_COPY);
     probe->kinds[channel] = is_copy ? ACCESS_ASYNC_COPY : (int)access->kind;
     if ((int)channel < SAMPLED_CHANNELS &&
         sample_beats(shape->cost, slot->block, &probe->worst[channel]))
@@ -227,12 +232,23 @@ __attribute__((noinline)) static void keep_for_replay(CounterSlot *slot, const A
     tally_add_replay(slot->launch->plan->tally, &pattern, access->bytes);
 }
 
+/* A copy's map and mbarrier are not its data, and a warpgroup reads B once for its four warps. */
+static bool is_free(const Access *access)
+{
+    const PtxInsn *in = access->site->origin;
+
+    if (LIKELY(!access->async))
+        return insn_is_async(in) && in->op != OP_cp_async;
+    return in->op == OP_wgmma && access->part >= MOST_OPERAND_PIECES &&
+           access->warp % WARPGROUP_WARPS;
+}
+
 static Wishes count_access(void *state, const Access *access)
 {
     CounterSlot *slot = state;
     uint32_t number = slot->plan[access->site->index].probe;
 
-    if (!number || merge_of(slot, access).absorbed)
+    if (!number || merge_of(slot, access).absorbed || is_free(access))
         return WISH_TRACE;
     Probe *probe = &slot->probes[number];
     Shape *shape = &probe->last;
@@ -253,9 +269,9 @@ static Wishes count_access(void *state, const Access *access)
     if (channel == CHANNEL_GLOBAL)
         slot->sectors += fresh = footprint_add(&slot->view, access->kind, address / SECTOR_BYTES,
                                                shape->sectors, shape->sector_count);
-    else if (UNLIKELY(slot->replays_left) && channel == CHANNEL_SHARED)
+    else if (UNLIKELY(slot->replays_left) && channel == CHANNEL_SHARED && !access->async)
         keep_for_replay(slot, access);
-    if (access->kind == ACCESS_ATOMIC) {
+    if (access->kind == ACCESS_ATOMIC && !access->async) {
         probe->atomics.lanes += count_lanes(access->active);
         probe->atomics.collisions += shape->collisions;
         probe->atomics.sectors += fresh;

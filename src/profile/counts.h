@@ -13,7 +13,8 @@ typedef enum {
     CHANNEL_COUNT
 } Channel;
 
-/* The card counts what cp.async puts in shared memory apart from stores. */
+/* The card counts what cp.async puts in shared memory apart from stores. What bulk copies and wgmma
+ * move there goes with it. */
 enum { ACCESS_ASYNC_COPY = ACCESS_ATOMIC + 1, ACCESS_KINDS };
 ASSERT_CONSECUTIVE(ACCESS_LOAD, ACCESS_STORE, ACCESS_ATOMIC, ACCESS_ASYNC_COPY);
 

@@ -45,6 +45,7 @@ static Mix mix_of(const PtxInsn *in)
     case CATEGORY_GRID_DEPENDENCY:
         return computation_mix(in);
     case CATEGORY_MATRIX_MULTIPLY:
+    case CATEGORY_WARPGROUP_MULTIPLY:
         return MIX_TENSOR;
     case CATEGORY_JUMP:
     case CATEGORY_CALL:
@@ -65,7 +66,11 @@ static Mix mix_of(const PtxInsn *in)
     case CATEGORY_SURFACE_QUERY:
     case CATEGORY_ASYNC_COPY:
     case CATEGORY_BULK_COPY:
+    case CATEGORY_TENSOR_COPY:
     case CATEGORY_ASYNC_STORE:
+    case CATEGORY_ASYNC_UPDATE:
+    case CATEGORY_MAP_EDIT:
+    case CATEGORY_MAP_COPY:
     case CATEGORY_MBARRIER_SETUP:
     case CATEGORY_MBARRIER_COUNT:
     case CATEGORY_MBARRIER_ARRIVE:
@@ -81,6 +86,8 @@ static Mix mix_of(const PtxInsn *in)
     case CATEGORY_FENCE:
     case CATEGORY_MEMBAR:
     case CATEGORY_COPY_GROUP:
+    case CATEGORY_BULK_GROUP:
+    case CATEGORY_WARPGROUP_ORDER:
     case CATEGORY_BARRIER:
     case CATEGORY_WARP_BARRIER:
     case CATEGORY_CLUSTER_ARRIVE:
@@ -128,7 +135,9 @@ static void plan_sites(void *argument)
         Mix mix = mix_of(in);
         plan->sites[i] = (SitePlan){
             .line = tally_of_line(plan->tally, in),
-            .probe = mix == MIX_MEMORY && !in->implicit ? plan->probe_count++ : 0,
+            .probe = (mix == MIX_MEMORY || in->op == OP_wgmma) && !in->implicit
+                         ? plan->probe_count++
+                         : 0,
             .merge = planning->merges[i],
             .mix = mix,
             .flops = flops_of(in, mix),

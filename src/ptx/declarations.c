@@ -206,7 +206,13 @@ static void parse_tuning(Lexer *lexer, PtxFunction *function)
         else if (slice_is(word, "reqntid"))
             memcpy(function->required_block, values, sizeof values);
         else if (slice_is(word, "reqnctapercluster"))
-            function->needs_clusters = values[0] * values[1] * values[2] > 1;
+            memcpy(function->required_cluster, values, sizeof values);
+        else if (slice_is(word, "maxclusterrank"))
+            function->max_cluster_blocks = values[0];
+        else if (slice_is(word, "explicitcluster"))
+            function->needs_cluster_launch = true;
+        else if (slice_is(word, "blocksareclusters"))
+            function->grid_counts_clusters = true;
         else if (slice_is(word, "pragma"))
             lex_skip_statement(lexer);
     }

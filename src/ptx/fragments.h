@@ -31,6 +31,10 @@ typedef struct {
     Fragment a, b, c, d;
 } ProductFragments;
 
+/* With as many registers as its elements need, from the first. */
+Fragment fragment_of(MatrixShape shape, MatrixRole role, PtxType type);
+bool fragment_fits(const Fragment *fragment, const PtxOperand *operands);
+
 /* For `wmma.load` and `wmma.store`, and for the products. False if an operand does not fit. */
 bool describe_moved_fragment(const PtxInsn *in, Fragment *fragment);
 bool describe_product(const PtxInsn *in, ProductFragments *product);
@@ -45,3 +49,13 @@ static inline Cell fragment_cell(const Fragment *fragment, Cell origin, unsigned
     return fragment->transposed ? (Cell){origin.row + across, origin.column + down}
                                 : (Cell){origin.row + down, origin.column + across};
 }
+
+/* A sparse product's A holds only half of its columns. */
+static inline bool is_sparse_product(const PtxInsn *in)
+{
+    return insn_has(in, MOD_SPARSE) || insn_has(in, MOD_SPARSE_ORDERED);
+}
+
+/* The column for which a cell of such an A stands. */
+unsigned dense_column(const Fragment *a, const uint32_t metadata[WARP_SIZE], unsigned selector,
+                      Cell cell);

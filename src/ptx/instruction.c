@@ -303,6 +303,17 @@ static void divide_type(PtxOperand *parts, size_t count, PtxType whole)
                                      : TYPE_B8;
 }
 
+/* `wgmma` names its accumulators once, and reads them too: they become its last sources. */
+static void complete_warpgroup_product(Body *body)
+{
+    Role last = {false, TYPE_NONE, body->src.items[body->src.count - 1].position + 1};
+
+    if (body->src.items[0].kind == OPERAND_IMMEDIATE)
+        body->src.items[0].type = TYPE_U64;
+    FOR_EACH (accumulator, body->dst)
+        add_operand(body, last, *accumulator);
+}
+
 typedef struct {
     Body *body;
     PtxInsn *in;
@@ -323,6 +334,8 @@ static void parse_rest(void *argument)
     if (body->src.count > 1 && insn_has(in, MOD_CACHE_HINT))
         body->src.count--;
     modifiers_remove(&in->modifiers, MOD_CACHE_HINT);
+    if (in->op == OP_wgmma)
+        complete_warpgroup_product(body);
     if (in->op == OP_mov && body->dst.count != body->src.count) {
         divide_type(body->dst.items, body->dst.count, in->types[0]);
         divide_type(body->src.items, body->src.count, in->types[0]);

@@ -44,3 +44,12 @@ unsigned insn_sources_at(const PtxInsn *in, unsigned position)
         count += in->src[i].position == position;
     return count;
 }
+
+unsigned insn_first_source_at(const PtxInsn *in, unsigned position)
+{
+    unsigned index = 0;
+
+    while (index < in->src_count && in->src[index].position < position)
+        index++;
+    return index;
+}

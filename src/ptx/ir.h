@@ -61,6 +61,10 @@ ASSERT_CONSECUTIVE(SPECIAL_TID_X, SPECIAL_TID_Y, SPECIAL_TID_Z, SPECIAL_NTID_X, 
 ASSERT_CONSECUTIVE(SPECIAL_NTID_Z, SPECIAL_CTAID_X, SPECIAL_CTAID_Y, SPECIAL_CTAID_Z);
 ASSERT_CONSECUTIVE(SPECIAL_CTAID_Z, SPECIAL_NCTAID_X, SPECIAL_NCTAID_Y, SPECIAL_NCTAID_Z,
                    SPECIAL_LANEID);
+ASSERT_CONSECUTIVE(SPECIAL_CLUSTERID_X, SPECIAL_CLUSTERID_Y, SPECIAL_CLUSTERID_Z);
+ASSERT_CONSECUTIVE(SPECIAL_NCLUSTERID_X, SPECIAL_NCLUSTERID_Y, SPECIAL_NCLUSTERID_Z);
+ASSERT_CONSECUTIVE(SPECIAL_CLUSTER_CTAID_X, SPECIAL_CLUSTER_CTAID_Y, SPECIAL_CLUSTER_CTAID_Z);
+ASSERT_CONSECUTIVE(SPECIAL_CLUSTER_NCTAID_X, SPECIAL_CLUSTER_NCTAID_Y, SPECIAL_CLUSTER_NCTAID_Z);
 _Static_assert(SPECIAL_TID_X == 0, "the geometry comes first");
 
 /* The kind of register that holds a type. The bits above a narrow value are unspecified. */
@@ -165,8 +169,10 @@ struct PtxFunction {
     bool is_kernel;
     PtxSymbols results, parameters;
     uint32_t parameter_bytes;
-    uint32_t max_threads, required_block[3]; /* zero where the source set no bound */
-    bool needs_clusters;
+    uint32_t max_threads, required_block[3];          /* zero where the source set no bound */
+    uint32_t max_cluster_blocks, required_cluster[3]; /* likewise */
+    bool needs_cluster_launch;
+    bool grid_counts_clusters;
     PtxBookmark body;
 
     /* From here on, filled by ptx_prepare(). */
@@ -321,6 +327,9 @@ PtxSpace insn_address_space(const PtxInsn *in, unsigned position);
 void insn_set_space(PtxInsn *in, PtxSpace space);
 /* How many of the sources came from the written operand at this position. */
 unsigned insn_sources_at(const PtxInsn *in, unsigned position);
+
+/* The index of the first of them; or, if there is none, of the next source. */
+unsigned insn_first_source_at(const PtxInsn *in, unsigned position);
 
 /* Whether a block's barrier is given a number of threads, and so need not be for all of them. */
 static inline bool barrier_is_counted(const PtxInsn *in)

@@ -43,6 +43,7 @@ typedef enum {
     PROXY_GENERIC,
     PROXY_ALIAS,
     PROXY_ASYNC,
+    PROXY_TENSOR_MAP,
     PROXY_TEXTURE,
     PROXY_SURFACE,
     PROXY_READ_ONLY, /* ld.global.nc, through a cache that the launch's own stores do not reach */
@@ -60,7 +61,8 @@ typedef struct {
     PtxOrder order : 4;
     PtxScope scope : 4;
     PtxProxy proxy : 4;
-    bool is_aligned : 1; /* a warp's lanes must all be at this same instruction */
+    bool is_aligned : 1;    /* a warp's lanes must all be at this same instruction */
+    bool spans_cluster : 1; /* it names `shared::cluster`, so may reach another block's memory */
     MatrixShape shape;
 } PtxQualifiers;
 

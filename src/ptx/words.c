@@ -48,19 +48,6 @@ static Word others[] = {
 #include "ptx/modifiers.def"
 #include "ptx/specials.def"
 #include "ptx/types.def"
-    /* A cluster is one block. */
-    {"%clusterid.x", WORD_SPECIAL, SPECIAL_CTAID_X},
-    {"%clusterid.y", WORD_SPECIAL, SPECIAL_CTAID_Y},
-    {"%clusterid.z", WORD_SPECIAL, SPECIAL_CTAID_Z},
-    {"%nclusterid.x", WORD_SPECIAL, SPECIAL_NCTAID_X},
-    {"%nclusterid.y", WORD_SPECIAL, SPECIAL_NCTAID_Y},
-    {"%nclusterid.z", WORD_SPECIAL, SPECIAL_NCTAID_Z},
-    {"%cluster_ctaid.x", WORD_SPECIAL, SPECIAL_CLUSTER_CTARANK},
-    {"%cluster_ctaid.y", WORD_SPECIAL, SPECIAL_CLUSTER_CTARANK},
-    {"%cluster_ctaid.z", WORD_SPECIAL, SPECIAL_CLUSTER_CTARANK},
-    {"%cluster_nctaid.x", WORD_SPECIAL, SPECIAL_CLUSTER_NCTARANK},
-    {"%cluster_nctaid.y", WORD_SPECIAL, SPECIAL_CLUSTER_NCTARANK},
-    {"%cluster_nctaid.z", WORD_SPECIAL, SPECIAL_CLUSTER_NCTARANK},
     {"%aggr_smem_size", WORD_SPECIAL, SPECIAL_TOTAL_SMEM_SIZE},
 };
 
@@ -181,6 +168,7 @@ static bool read_word(Slice text, PtxInsn *in)
     case WORD_TYPE:
         return add_type(in, (PtxType)word->value);
     case WORD_SPACE:
+        in->qualifiers.spans_cluster |= slice_is(text, "shared::cluster");
         return add_space(in, (PtxSpace)word->value);
     case WORD_ORDER:
         in->qualifiers.order = (PtxOrder)word->value;

@@ -18,8 +18,9 @@ static bool explains_unwritten(const json_t *race, const json_t *unwritten)
     const json_t *read = json_array_get(json_object_get(unwritten, "locations"), 0), *location;
     size_t index;
 
-    if ((!is_kind(race, KIND_SHARED_RACE) && !is_kind(race, KIND_GLOBAL_RACE)) || !is_error(race) ||
-        strcmp(text_at(race, "kernel"), text_at(unwritten, "kernel")) != 0 ||
+    if ((!is_kind(race, KIND_SHARED_RACE) && !is_kind(race, KIND_GLOBAL_RACE) &&
+         !is_kind(race, KIND_ASYNC_RACE)) ||
+        !is_error(race) || strcmp(text_at(race, "kernel"), text_at(unwritten, "kernel")) != 0 ||
         strcmp(text_at(race, "command"), text_at(unwritten, "command")) != 0)
         return false;
     json_array_foreach (json_object_get(race, "locations"), index, location)

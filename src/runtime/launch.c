@@ -34,23 +34,51 @@ static CUresult explain_refusal(dim3 grid, dim3 block)
                                                   : RUNTIME_ERROR(cudaErrorInvalidConfiguration);
 }
 
+static CUlaunchConfig driver_config(const cudaLaunchConfig_t *given)
+{
+    _Static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute), "they are alike");
+    return (CUlaunchConfig){given->gridDim.x,
+                            given->gridDim.y,
+                            given->gridDim.z,
+                            given->blockDim.x,
+                            given->blockDim.y,
+                            given->blockDim.z,
+                            (unsigned)given->dynamicSmemBytes,
+                            given->stream,
+                            (CUlaunchAttribute *)given->attrs,
+                            given->numAttrs};
+}
+
+static CUresult ask_of_clusters(CUresult (*ask)(int *, CUfunction, const CUlaunchConfig *),
+                                int *answer, const void *entry, const cudaLaunchConfig_t *given)
+{
+    CUfunction function;
+
+    REQUIRE(given);
+    TRY(function_of_entry(entry, &function));
+    CUlaunchConfig config = driver_config(given);
+    return ask(answer, function, &config);
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *entry,
+                                           const cudaLaunchConfig_t *config)
+{
+    return CALL(ask_of_clusters(cuOccupancyMaxActiveClusters, clusters, entry, config));
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *size, const void *entry,
+                                                 const cudaLaunchConfig_t *config)
+{
+    return CALL(ask_of_clusters(cuOccupancyMaxPotentialClusterSize, size, entry, config));
+}
+
 static CUresult launch(const cudaLaunchConfig_t *given, const void *entry, void **arguments)
 {
     CUfunction function;
 
-    _Static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute), "they are alike");
     REQUIRE(given);
     TRY(function_of_entry(entry, &function));
-    CUlaunchConfig config = {given->gridDim.x,
-                             given->gridDim.y,
-                             given->gridDim.z,
-                             given->blockDim.x,
-                             given->blockDim.y,
-                             given->blockDim.z,
-                             (unsigned)given->dynamicSmemBytes,
-                             given->stream,
-                             (CUlaunchAttribute *)given->attrs,
-                             given->numAttrs};
+    CUlaunchConfig config = driver_config(given);
     CUresult result = cuLaunchKernelEx(&config, function, arguments, NULL);
     return result == CUDA_ERROR_INVALID_VALUE ? explain_refusal(given->gridDim, given->blockDim)
                                               : result;

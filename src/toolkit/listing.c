@@ -190,6 +190,14 @@ int listing_best_machine_code(const Listing *listing, unsigned image, int arch)
     return best;
 }
 
+/* sm_90a comes before sm_90, and sm_100a before sm_100f. */
+static bool is_more_specific(const ListedPtx *ptx, const ListedPtx *other)
+{
+    if (ptx->arch != other->arch)
+        return ptx->arch > other->arch;
+    return ptx->suffix != other->suffix && (ptx->suffix == 'a' || !other->suffix);
+}
+
 const ListedPtx *listing_best_ptx(const Listing *listing, unsigned image, int arch)
 {
     const ListedPtx *best = NULL, *oldest = NULL;
@@ -197,7 +205,7 @@ const ListedPtx *listing_best_ptx(const Listing *listing, unsigned image, int ar
     FOR_EACH (ptx, listing->ptx) {
         if (ptx->image != image)
             continue;
-        if (ptx_suits(ptx, arch) && (!best || ptx->arch > best->arch))
+        if (ptx_suits(ptx, arch) && (!best || is_more_specific(ptx, best)))
             best = ptx;
         if (!oldest || ptx->arch < oldest->arch)
             oldest = ptx;

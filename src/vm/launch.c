@@ -96,6 +96,7 @@ Launch *launch_create(const LaunchRequest *request)
     static _Atomic uint64_t serial;
     const Program *program = (const Program *)request->kernel;
     Gpu *gpu = request->gpu;
+    Dim3 cluster = volume(request->cluster) ? request->cluster : (Dim3){1, 1, 1};
     Launch *launch = malloc(sizeof *launch + table_bytes(program, request->block));
 
     if (!launch)
@@ -106,7 +107,10 @@ Launch *launch_create(const LaunchRequest *request)
                  .kernel = request->kernel,
                  .grid = request->grid,
                  .block = request->block,
+                 .cluster = cluster,
+                 .cluster_size = (uint32_t)volume(cluster),
                  .is_cooperative = request->grid_workspace,
+                 .has_clusters = volume(request->cluster),
                  .dynamic_shared_bytes = request->dynamic_shared_bytes,
                  .shared_bytes = program->dynamic_shared_offset + request->dynamic_shared_bytes,
                  .stack_bytes = stack_bytes(request->kernel->function, gpu),

@@ -40,6 +40,12 @@ typedef struct {
     const Insn **blocks; /* by the index of the function's block */
 } Routine;
 
+/* A constant that is an address in the block's own shared memory, and so depends on its rank. */
+typedef struct {
+    Ref ref;
+    PtxClass class;
+} SharedConstant;
+
 /* Callees come before their callers, so lanes inside a call run before those that skipped it. */
 typedef struct {
     Kernel kernel;
@@ -48,13 +54,15 @@ typedef struct {
     const Insn *entry;
     VECTOR(Routine *) routines;
     uint8_t *constants;
+    uint32_t constant_bytes;
+    VECTOR(SharedConstant) shared_constants;
     VECTOR(SharedObject) shared; /* by the number in a shared address; dynamic memory is first */
     uint32_t dynamic_shared_offset;
     struct Variant *_Atomic variants; /* see tier.c */
 } Program;
 
 /* The module is locked, and the kernel is prepared. */
-Program *program_decode(Module *module, const PtxFunction *kernel, Error *error);
+Program *program_decode(Module *module, const Card *card, const PtxFunction *kernel, Error *error);
 void program_free(Program *program);
 /* Frees its compiled code, once the compiler has stopped reading it. */
 void tier_forget(Program *program);

@@ -1,5 +1,6 @@
 /* Spreads a launch's blocks over threads. Blocks start in index order. A worker runs one at a time,
- * and takes on more only while all that it has are waiting, as grid.sync() makes them. */
+ * and takes on more only while all that it has are waiting, as grid.sync() makes them. In a
+ * launch with clusters, each "block" here is a whole cluster. */
 #include "base/clock.h"
 #include "vm/float_control.h"
 #include "vm/schedule/pool.h"
@@ -63,18 +64,23 @@ static uint64_t most_resident(Scheduler *scheduler)
 
     if (!scheduler->most_resident)
         scheduler->most_resident =
-            launch->count_resident
-                ? launch->count_resident(launch->function, &launch->info)
-                : card_most_resident_blocks(launch->info.card, launch->info.warp_count);
+            DIVIDE_UP(launch->count_resident
+                          ? launch->count_resident(launch->function, &launch->info)
+                          : card_most_resident_blocks(launch->info.card, launch->info.warp_count),
+                      launch->info.cluster_size);
     return scheduler->most_resident;
 }
 
-/* Whether the card may be full, as it cannot be while a multiprocessor has no block. */
+/* Whether the card may be full, as it cannot be while a multiprocessor has no block. Clusters may
+ * leave some unused. */
 static bool is_crowded(const Scheduler *scheduler)
 {
-    return atomic_load_explicit(&scheduler->resident_count, memory_order_relaxed) +
-               scheduler->width >
-           scheduler->launch->info.card->multiprocessors;
+    const LaunchInfo *info = &scheduler->launch->info;
+
+    return info->cluster_size > 1 ||
+           atomic_load_explicit(&scheduler->resident_count, memory_order_relaxed) +
+                   scheduler->width >
+               info->card->multiprocessors;
 }
 
 static bool take_place(Scheduler *scheduler)
@@ -91,7 +97,7 @@ static Block *next_block(Scheduler *scheduler, Worker *worker)
 {
     if (worker->next >= worker->end && !claim(scheduler, worker))
         return NULL;
-    if (!worker->vacant && !(worker->vacant = block_create(scheduler->launch))) {
+    if (!worker->vacant && !(worker->vacant = cluster_create(scheduler->launch))) {
         launch_fail(scheduler->launch, FAULT_NO_MEMORY);
         scheduler->next_block = worker->next = scheduler->block_count;
     }
@@ -115,7 +121,7 @@ static Block **admit(Scheduler *scheduler, Worker *worker, Block **last)
     Block *block = next_block(scheduler, worker);
     bool stays =
         block && !tier_start_block(launch_is_ending(launch) ? NULL : scheduler->variant, block,
-                                   launches_are_seeded() ? seeded_block(launch, worker->next++)
+                                   launches_are_seeded() ? seeded_cluster(launch, worker->next++)
                                                          : worker->next++);
     if (stays != has_place)
         scheduler->resident_count += stays ? 1 : -1;
@@ -147,14 +153,14 @@ static bool admit_up_to(Scheduler *scheduler, Worker *worker, uint64_t wanted)
 
 static BlockState take_turn(Scheduler *scheduler, Block *block)
 {
-    BlockState state = block_run(block);
+    BlockState state = cluster_run(block);
 
     if (LIKELY(!launch_is_ending(scheduler->launch)))
         return state;
     bool interrupted = launches_are_interrupted();
     /* After a failure, a block that does not end may be waiting for a thread that has stopped. */
     if (state != BLOCK_ENDED)
-        block_abandon(block, interrupted ? FAULT_INTERRUPTED : FAULT_NONE);
+        cluster_abandon(block, interrupted ? FAULT_INTERRUPTED : FAULT_NONE);
     if (interrupted)
         launch_fail(scheduler->launch, FAULT_INTERRUPTED);
     if (interrupted || state != BLOCK_ENDED)
@@ -200,8 +206,9 @@ static void stop_endless(Scheduler *scheduler)
     uint64_t started = atomic_exchange(&scheduler->next_block, scheduler->block_count);
     if (launch->failure == FAULT_NONE) {
         launch->info.unstarted_blocks =
-            scheduler->block_count - MIN(started, scheduler->block_count);
-        launch->info.most_resident_blocks = scheduler->most_resident;
+            (scheduler->block_count - MIN(started, scheduler->block_count)) *
+            launch->info.cluster_size;
+        launch->info.most_resident_blocks = scheduler->most_resident * launch->info.cluster_size;
         launch->info.outlives_host = launches_outlive_host();
     }
     launch_fail(launch, FAULT_ENDLESS);
@@ -312,7 +319,7 @@ static void help(Job *job)
 
 Scheduler *scheduler_create(Launch *launch)
 {
-    uint64_t blocks = volume(launch->info.grid);
+    uint64_t blocks = volume(launch->info.grid) / launch->info.cluster_size;
     unsigned width = launches_are_seeded() ? 1 : MIN(pool_width(), blocks);
     size_t size = sizeof(Scheduler) + width * sizeof(Worker);
     Scheduler *scheduler = aligned_alloc(_Alignof(Scheduler), size);
@@ -375,7 +382,7 @@ void scheduler_destroy(Scheduler *scheduler)
         while (worker->vacant) {
             Block *block = worker->vacant;
             worker->vacant = block->next;
-            block_destroy(block);
+            cluster_destroy(block);
         }
     }
     free(scheduler);

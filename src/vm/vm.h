@@ -59,6 +59,7 @@ typedef struct {
      * it matters. May be null. */
     uint64_t (*count_resident)(void *function, const LaunchInfo *launch);
     void *function;
+    Dim3 cluster; /* it divides the grid; zero for a launch that has none */
 } LaunchRequest;
 
 /* Null if memory runs out. */

@@ -14,6 +14,7 @@ typedef enum {
     GROUP_YIELDED,       /* until the other threads have had a turn */
     GROUP_AT_BARRIER,    /* `pc` is the barrier instruction */
     GROUP_AT_COLLECTIVE, /* `pc` is the collective instruction */
+    GROUP_BLOCKED,       /* until block_wake(); it then tries the instruction at `pc` again */
 } GroupState;
 
 typedef struct {
@@ -43,6 +44,9 @@ struct Warp {
     unsigned group_count;
     Group groups[WARP_SIZE];
     uint64_t polls[POLL_SLOTS];
+    /* At the cluster's barrier: the lanes that have arrived, and those whose wait would succeed. */
+    Mask cluster_arrived, cluster_passes;
+    uint64_t product_groups; /* of `wgmma`, committed so far */
 };
 
 typedef struct {
@@ -58,6 +62,10 @@ struct Block {
     uint8_t *shared;
     Mask alive, runnable; /* warps */
     bool spins;           /* since its turn began, a warp has waited for memory to change */
+    bool has_advanced;    /* and one of its mbarriers has ended a phase */
+    uint32_t rank;
+    Block *peers[MAX_CLUSTER_BLOCKS]; /* its cluster by rank, itself included */
+    uint32_t cluster_absent; /* in rank 0: the threads that the cluster's barrier still waits for */
     Barrier barriers[BARRIER_COUNT];
     void *slots[MAX_OBSERVERS];
     struct NativeFrame *frame; /* once compiled code has used the block */
@@ -105,6 +113,11 @@ struct Launch {
     size_t printed_bytes;
 };
 
+#define FOR_PEERS(peer, block)                                                                     \
+    for (Block *const *peer##_at = (block)->peers, *peer;                                          \
+         peer##_at < (block)->peers + (block)->launch->info.cluster_size && ((peer) = *peer##_at); \
+         peer##_at++)
+
 static inline void *reg(const Warp *w, Ref ref)
 {
     return w->banks[ref & 1] + ref;
@@ -129,6 +142,9 @@ Step warp_exit(Warp *w, const Insn *in, Mask lanes);
 Step warp_yield(Warp *w, const Insn *in);
 /* Yields if the instruction saw the same as last time: the lanes may be waiting for a change. */
 Step warp_poll(Warp *w, const Insn *in, uint64_t seen);
+/* The lanes wait, and then try the same instruction again. */
+Step warp_block(Warp *w, const Insn *in, Mask lanes);
+/* Does nothing unless an observer listens. */
 void warp_tell(Warp *w, Sync sync);
 
 static inline void start_tracing(Warp *w, unsigned observer)
@@ -166,7 +182,8 @@ bool collectives_recheck(Warp *w, bool forced);
 
 /* Records that these lanes have the fault. What it says of an access is about the first of them. */
 void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault);
-/* Records a fault that fails the launch, and stops the lanes. */
+/* These record a fault that fails the launch, and stop the lanes. */
+Step warp_misuse(Warp *w, const Insn *in, Mask lanes, Misuse misuse, uint64_t value);
 Step warp_fail(Warp *w, const Insn *in, Mask lanes, FaultKind kind);
 void launch_fail(Launch *launch, FaultKind kind);
 /* Whether it has failed or been interrupted. */
@@ -175,24 +192,42 @@ bool launches_are_interrupted(void);
 
 /* schedule/block.c */
 
-typedef enum { BLOCK_ENDED, BLOCK_BUSY, BLOCK_SPINS } BlockState;
+typedef enum { BLOCK_ENDED, BLOCK_STUCK, BLOCK_SPINS, BLOCK_BUSY } BlockState;
+ASSERT_CONSECUTIVE(BLOCK_ENDED, BLOCK_STUCK, BLOCK_SPINS, BLOCK_BUSY); /* a cluster's is the last */
 
 /* Null if memory runs out. */
-Block *block_create(Launch *launch);
+Block *block_create(Launch *launch, uint32_t rank);
 void block_start(Block *block, uint64_t index);
 BlockState block_run(Block *block);
+void block_wake(Block *block);
 /* Ends it now, with a fault where each thread is unless `why` is FAULT_NONE. */
 void block_abandon(Block *block, FaultKind why);
 void block_destroy(Block *block);
 
+/* schedule/cluster.c. What is scheduled is a cluster, be it of one block. Its first stands for it.
+ */
+
+/* Null if memory runs out. */
+Block *cluster_create(Launch *launch);
+void cluster_start(Block *first, uint64_t index);
+/* It is never stuck: it ends with a fault instead. */
+BlockState cluster_run(Block *first);
+void cluster_abandon(Block *first, FaultKind why);
+void cluster_destroy(Block *first);
+/* At its barrier. */
+void cluster_arrive(Warp *w, const Insn *in, Mask lanes);
+Step cluster_wait(Warp *w, const Insn *in, Mask lanes);
+/* Threads that have exited are no longer waited for. */
+void cluster_leave(Warp *w, Mask lanes);
+
 /* schedule/seeded.c */
 
 bool launches_are_seeded(void);
-/* The index of the block that starts at this turn. */
-uint64_t seeded_block(const Launch *launch, uint64_t turn);
+/* The index of the cluster that starts at this turn. */
+uint64_t seeded_cluster(const Launch *launch, uint64_t turn);
 void seed_block(Block *block);
-/* Runs the block's warps for a while. Returns whether none can go on. */
-bool run_seeded_warps(Block *block);
+/* Runs the block's warps for a while. */
+void run_seeded_warps(Block *block);
 
 /* scheduler.c */
 

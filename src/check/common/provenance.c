@@ -65,10 +65,63 @@ static void follow_pointers(PointerOrigins *found, const PtxFunction *function, 
     }
 }
 
+static const PtxInsn *sole_definition(const PtxFunction *function, uint32_t index)
+{
+    const PtxInsn *found = NULL;
+
+    FOR_EACH (in, function->code) {
+        for (unsigned i = 0; i < in->dst_count; i++) {
+            if (in->dst[i].kind != OPERAND_REGISTER || in->dst[i].index != index)
+                continue;
+            if (found)
+                return NULL;
+            found = in;
+        }
+    }
+    return found;
+}
+
+/* A tensor map starts with its tensor's address, so one among the parameters is like a pointer. */
+static Origins map_origins(PointerOrigins *found, const PtxFunction *function,
+                           const PtxOperand *map)
+{
+    enum { LONGEST_CHAIN = 16 };
+    uint64_t offset = map->value;
+
+    for (int steps = 0; steps < LONGEST_CHAIN && map->kind == OPERAND_REGISTER; steps++) {
+        const PtxInsn *in = sole_definition(function, map->index);
+        bool adds = in && in->op == OP_add && in->src[1].kind == OPERAND_IMMEDIATE;
+        if (!in || !(adds || in->op == OP_cvta || (in->op == OP_mov && in->src_count == 1)))
+            return FROM_ANYTHING;
+        map = in->src;
+        offset += map->value + (adds ? in->src[1].value : 0);
+    }
+    return map->kind == OPERAND_SYMBOL && map->symbol->space == SPACE_PARAM
+               ? parameter_origin(found, map->symbol->offset + offset)
+               : FROM_ANYTHING;
+}
+
+/* Zero unless it is a bulk or tensor copy with a side in global memory. */
+static Origins copy_origins(PointerOrigins *found, const Site *site, const Origins *registers)
+{
+    const PtxInsn *in = site->origin;
+
+    if (insn_category(in) != CATEGORY_BULK_COPY && insn_category(in) != CATEGORY_TENSOR_COPY)
+        return 0;
+    const PtxOperand *address = &in->src[insn_space(in) != SPACE_GLOBAL];
+    if (insn_category(in) == CATEGORY_TENSOR_COPY)
+        return map_origins(found, site->function, address);
+    if (insn_address_space(in, address->position) != SPACE_GLOBAL)
+        return 0;
+    Origins origins = operand_origins(address, registers);
+    return origins ? origins : FROM_ANYTHING;
+}
+
 static Origins store_origins(const PtxInsn *in, const Origins *registers)
 {
     PtxCategory category = insn_category(in);
-    bool writes = insn_effects(in) & EFFECT_WRITES || category == CATEGORY_MATRIX_STORE;
+    bool writes = insn_effects(in) & EFFECT_WRITES || category == CATEGORY_MATRIX_STORE ||
+                  category == CATEGORY_MAP_COPY;
 
     if (category == CATEGORY_SURFACE_STORE)
         return FROM_SURFACE;
@@ -103,11 +156,17 @@ const PointerOrigins *pointer_origins(const Kernel *kernel)
             if ((registers = calloc(function->registers.count + 1, sizeof *registers)))
                 follow_pointers(found, function, registers);
         }
+        Origins copied = registers ? copy_origins(found, site, registers) : FROM_ANYTHING;
+        bool has_map = insn_category(site->origin) == CATEGORY_TENSOR_COPY;
+        found->copied |= copied;
         found->addresses[site->index] =
-            registers && site->origin->src_count && site->origin->src->is_address
+            registers && !has_map && site->origin->src_count && site->origin->src->is_address
                 ? operand_origins(site->origin->src, registers)
                 : FROM_ANYTHING;
-        add_store(found, registers ? store_origins(site->origin, registers) : FROM_ANYTHING);
+        add_store(found, !registers ? FROM_ANYTHING
+                         : has_map && insn_space(site->origin) == SPACE_GLOBAL
+                             ? copied
+                             : store_origins(site->origin, registers));
     }
     free(registers);
     return keep_note(kernel, NOTES_POINTERS, found);

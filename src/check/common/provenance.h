@@ -17,6 +17,7 @@ typedef uint64_t Origins;
 typedef struct {
     unsigned parameter_count, store_count;
     uint32_t offsets[MOST_TRACED_PARAMETERS];
+    Origins copied;     /* the global memory of its bulk and tensor copies */
     Origins *addresses; /* of each site's first source */
     Origins stores[];   /* the different ones */
 } PointerOrigins;

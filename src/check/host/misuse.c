@@ -176,10 +176,12 @@ void report_bad_free(const char *call, uint64_t address, const Buffer *buffer,
 
 void report_refused_launch(const char *symbol, const Verdict *verdict)
 {
-    report_finding(&(Finding){.kind = verdict->kind == LAUNCH_BAD_SHAPE ? KIND_LAUNCH_CONFIG
-                                                                        : KIND_LAUNCH_RESOURCES,
-                              .message = phrase("the launch is refused: %s", verdict->cause.text),
-                              .hint = verdict->fix,
-                              .kernel = symbol,
-                              .locations = {{"launch", .stack = host_stack_here()}}});
+    report_finding(
+        &(Finding){.kind = verdict->kind == LAUNCH_BAD_SHAPE || verdict->kind == LAUNCH_BAD_CLUSTER
+                               ? KIND_LAUNCH_CONFIG
+                               : KIND_LAUNCH_RESOURCES,
+                   .message = phrase("the launch is refused: %s", verdict->cause.text),
+                   .hint = verdict->fix,
+                   .kernel = symbol,
+                   .locations = {{"launch", .stack = host_stack_here()}}});
 }

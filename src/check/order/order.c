@@ -3,10 +3,7 @@
 #include "check/common/shadow.h"
 
 #include <stdlib.h>
-
-typedef struct {
-    VectorClock *arrived, *completed;
-} Mbarrier;
+#include <string.h>
 
 static uint32_t warp_count(const BlockOrder *order)
 {
@@ -17,7 +14,7 @@ static uint32_t warp_count(const BlockOrder *order)
     for (__auto_type(warp) = &(order)->warps[0]; (warp) < (order)->warps + warp_count(order);      \
          (warp)++)
 
-static Tick advance(BlockOrder *order)
+Tick order_advance(BlockOrder *order)
 {
     return ++order->tick;
 }
@@ -49,7 +46,8 @@ static void separate(BlockOrder *order, WarpOrder *warp, Mask lanes)
         if (!(cohort->lanes & ~lanes))
             continue;
         Cohort *rest = &warp->cohorts[warp->cohort_count++];
-        *rest = (Cohort){cohort->lanes & ~lanes, {cohort->fenced_at[0], cohort->fenced_at[1]}};
+        *rest = (Cohort){cohort->lanes & ~lanes, {0}};
+        memcpy(rest->fenced_at, cohort->fenced_at, sizeof rest->fenced_at);
         knowledge_join(&rest->knowledge, &cohort->knowledge);
         cohort->lanes &= lanes;
     }
@@ -85,7 +83,7 @@ static void add_past(BlockOrder *order, uint32_t warp, Mask lanes, VectorClock *
     FOR_COHORTS (cohort, &order->warps[warp], lanes)
         vclock_join(into, cohort->knowledge.known);
     add_floors(order, warp, into);
-    vclock_add_lanes(into, order_warp_key(order, warp), lanes, advance(order));
+    vclock_add_lanes(into, order_warp_key(order, warp), lanes, order_advance(order));
 }
 
 static void add_own_fence(const BlockOrder *order, uint32_t warp, const Cohort *cohort, Mask lanes,
@@ -113,7 +111,7 @@ BlockOrder *order_create(const Roles *roles, uint32_t threads)
     BlockOrder *order = malloc(sizeof *order + DIVIDE_UP(threads, WARP_SIZE) * sizeof(WarpOrder));
 
     if (order)
-        *order = (BlockOrder){.roles = roles, .threads = threads};
+        *order = (BlockOrder){.roles = roles, .threads = threads, .peers = {order}};
     return order;
 }
 
@@ -155,7 +153,9 @@ void order_end_block(BlockOrder *order)
     size_t cursor = 0;
 
     if (can_seal(order, true))
-        order->seal = (Seal){order->unsealed, advance(order)};
+        order->seal = (Seal){order->unsealed, order_advance(order)};
+    vclock_clear(&order->cluster_barrier.arrived);
+    vclock_clear(&order->cluster_barrier.completed);
     if (!order->has_clocks)
         return;
     FOR_WARPS (warp, order)
@@ -165,7 +165,7 @@ void order_end_block(BlockOrder *order)
         knowledge_clear(&order->barriers[id]);
         order->waiting[id] = 0;
     }
-    for (Mbarrier *mbarrier; (mbarrier = map_next(&order->mbarriers, &cursor));) {
+    for (Phases *mbarrier; (mbarrier = map_next(&order->mbarriers, &cursor));) {
         vclock_clear(&mbarrier->arrived);
         vclock_clear(&mbarrier->completed);
     }
@@ -195,7 +195,7 @@ static void join_block(BlockOrder *order)
 {
     Knowledge pool = {0};
 
-    order->floor = advance(order);
+    order->floor = order_advance(order);
     if (can_seal(order, false))
         order->seal = (Seal){order->unsealed, order->floor};
     if (!order->unsealed || order->fenced_at > order->unsealed)
@@ -235,12 +235,12 @@ static void join_warp(BlockOrder *order, uint32_t index, Mask party)
     Knowledge pool = {0};
 
     if (party == warp->lanes) {
-        warp->floor = advance(order);
+        warp->floor = order_advance(order);
         if (warp->cohort_count == 1 && !first->fenced_at[IN_BLOCK])
             return;
     } else {
         order->has_clocks = true;
-        vclock_add_lanes(&pool.known, order_warp_key(order, index), party, advance(order));
+        vclock_add_lanes(&pool.known, order_warp_key(order, index), party, order_advance(order));
     }
     pool_knowledge(order, index, party, &pool);
     unite(warp, party, &pool);
@@ -258,10 +258,10 @@ static void acquire_observed(Knowledge *knowledge, unsigned widest)
 static void fence(BlockOrder *order, const Sync *sync, Role role)
 {
     WarpOrder *warp = &order->warps[sync->warp];
-    unsigned widest = role.scope == REACH_GRID ? IN_GRID : IN_BLOCK;
-    Tick now = advance(order);
+    unsigned widest = widest_scope(role);
+    Tick now = order_advance(order);
 
-    if (role.releases && widest == IN_GRID)
+    if (role.releases && widest > IN_BLOCK)
         order->fenced_at = now;
     separate(order, warp, sync->lanes);
     FOR_COHORTS (cohort, warp, sync->lanes) {
@@ -272,8 +272,10 @@ static void fence(BlockOrder *order, const Sync *sync, Role role)
             continue;
         vclock_assign(&knowledge->fenced[widest], knowledge->known);
         add_floors(order, sync->warp, &knowledge->fenced[widest]);
-        vclock_assign(&knowledge->fenced[IN_BLOCK], knowledge->fenced[widest]);
-        cohort->fenced_at[IN_BLOCK] = cohort->fenced_at[widest] = now;
+        for (unsigned scope = 0; scope <= widest; scope++) {
+            vclock_assign(&knowledge->fenced[scope], knowledge->fenced[widest]);
+            cohort->fenced_at[scope] = now;
+        }
     }
 }
 
@@ -289,7 +291,7 @@ void order_release(BlockOrder *order, uint32_t warp, Mask lanes, Role write, uns
         vclock_join(flag, cohort->knowledge.fenced[scope]);
         add_own_fence(order, warp, cohort, lanes, scope, flag);
     }
-    if (releases && scope == IN_GRID)
+    if (releases && scope > IN_BLOCK)
         order->unsealed = 0;
 }
 
@@ -306,13 +308,13 @@ void order_observe(BlockOrder *order, uint32_t index, Mask lanes, Role read, uns
         uint64_t before = vclock_identity(knowledge->observed[scope]);
         vclock_join(read.acquires ? &knowledge->known : &knowledge->observed[scope], flag);
         if (vclock_identity(knowledge->observed[scope]) != before)
-            knowledge->observed_at = advance(order);
+            knowledge->observed_at = order_advance(order);
     }
 }
 
-static Mbarrier *mbarrier_at(BlockOrder *order, uint32_t offset)
+static Phases *mbarrier_at(BlockOrder *order, uint32_t offset)
 {
-    Mbarrier *mbarrier =
+    Phases *mbarrier =
         map_obtain(&order->arena, &order->mbarriers, KEY_OF(offset), sizeof *mbarrier, NULL);
 
     order->has_clocks = true;
@@ -321,26 +323,88 @@ static Mbarrier *mbarrier_at(BlockOrder *order, uint32_t offset)
     return mbarrier;
 }
 
-static void use_mbarrier(BlockOrder *order, const Sync *sync, Role role)
+void order_learn(BlockOrder *order, uint32_t index, Mask lanes, ThreadKey key, Mask of, Tick before)
 {
-    Mbarrier *mbarrier = mbarrier_at(order, sync->id);
+    separate(order, &order->warps[index], lanes);
+    FOR_COHORTS (cohort, &order->warps[index], lanes)
+        vclock_add_lanes(&cohort->knowledge.known, key, of, before);
+}
 
-    if (mbarrier && sync->kind == SYNC_MBARRIER_ARRIVE)
-        order_release(order, sync->warp, sync->lanes, role, IN_BLOCK, &mbarrier->arrived);
-    else if (mbarrier && sync->kind == SYNC_MBARRIER_COMPLETE)
-        vclock_assign(&mbarrier->completed, mbarrier->arrived);
-    else if (mbarrier)
-        order_observe(order, sync->warp, sync->lanes, role, IN_BLOCK, mbarrier->completed);
+void order_add_to_phase(BlockOrder *owner, uint32_t offset, ThreadKey key, Mask of, Tick before)
+{
+    Phases *mbarrier = mbarrier_at(owner, offset);
+
+    if (mbarrier)
+        vclock_add_lanes(&mbarrier->arrived, key, of, before);
+}
+
+void order_fence_past(BlockOrder *order, const Sync *sync, ClockChannel from, ClockChannel to)
+{
+    separate(order, &order->warps[sync->warp], sync->lanes);
+    FOR_COHORTS (cohort, &order->warps[sync->warp], sync->lanes) {
+        VectorClock *past = NULL;
+        add_past(order, sync->warp, cohort->lanes, &past);
+        vclock_join_moved(&cohort->knowledge.known, past, from, to);
+        vclock_clear(&past);
+    }
+}
+
+VectorClock *order_all_known(const BlockOrder *order)
+{
+    VectorClock *known = NULL;
+
+    FOR_WARPS (warp, order) {
+        FOR_COHORTS (cohort, warp, ALL_LANES) {
+            vclock_join(&known, cohort->knowledge.known);
+            for (unsigned scope = 0; scope < SCOPE_COUNT; scope++)
+                vclock_join(&known, cohort->knowledge.observed[scope]);
+        }
+    }
+    return known;
+}
+
+/* One that is relaxed, or of the block's scope, releases no write. It still shows that the lanes
+ * have got so far, and passes on what fences and waits have settled. */
+static void arrive_across_cluster(BlockOrder *order, const Sync *sync, Role role, Phases *barrier)
+{
+    VectorClock *past = NULL;
+
+    role.releases &= role.spans_cluster;
+    order_release(order, sync->warp, sync->lanes, role, IN_CLUSTER, &barrier->arrived);
+    if (role.releases)
+        return;
+    order->unsealed = 0;
+    add_past(order, sync->warp, sync->lanes, &past);
+    vclock_join_upper_channels(&barrier->arrived, past);
+    vclock_join_moved(&barrier->arrived, past, CHANNEL_PLAIN, CHANNEL_PERFORMED);
+    vclock_clear(&past);
+}
+
+static void use_phases(BlockOrder *order, const Sync *sync, Phases *barrier)
+{
+    if (!barrier)
+        return;
+    if (sync->kind == SYNC_MBARRIER_COMPLETE || sync->kind == SYNC_CLUSTER_COMPLETE) {
+        vclock_assign(&barrier->completed, barrier->arrived);
+        return;
+    }
+    Role role = order->roles->of[sync->site->index];
+    if (sync->kind == SYNC_MBARRIER_PASS || sync->kind == SYNC_CLUSTER_PASS)
+        order_observe(order, sync->warp, sync->lanes, role, IN_BLOCK, barrier->completed);
+    else if (sync->kind == SYNC_CLUSTER_ARRIVE || sync->owner != order->rank)
+        arrive_across_cluster(order, sync, role, barrier);
+    else
+        order_release(order, sync->warp, sync->lanes, role, IN_BLOCK, &barrier->arrived);
 }
 
 void order_land_in_phase(BlockOrder *order, const Sync *pass)
 {
-    Mbarrier *mbarrier = mbarrier_at(order, pass->id);
+    Phases *mbarrier = mbarrier_at(order, pass->id);
 
     if (!mbarrier)
         return;
     vclock_add_lanes(&mbarrier->completed, order_warp_key(order, pass->warp),
-                     lane_bit(first_lane(pass->lanes)), advance(order));
+                     lane_bit(first_lane(pass->lanes)), order_advance(order));
     vclock_join(&mbarrier->arrived, mbarrier->completed);
 }
 
@@ -367,12 +431,20 @@ void order_sync(BlockOrder *order, const Sync *sync)
         join_warp(order, sync->warp, (sync->lanes | sync->id) & warp->lanes);
         break;
     case SYNC_FENCE:
-        fence(order, sync, order->roles->of[sync->site->index]);
+        if (insn_has(sync->site->origin, MOD_MBARRIER_INIT))
+            order_fence_past(order, sync, CHANNEL_PLAIN, CHANNEL_INIT_FENCED);
+        else
+            fence(order, sync, order->roles->of[sync->site->index]);
         break;
     case SYNC_MBARRIER_ARRIVE:
     case SYNC_MBARRIER_COMPLETE:
     case SYNC_MBARRIER_PASS:
-        use_mbarrier(order, sync, order->roles->of[sync->site->index]);
+        use_phases(order, sync, mbarrier_at(order->peers[sync->owner], sync->id));
+        break;
+    case SYNC_CLUSTER_ARRIVE:
+    case SYNC_CLUSTER_COMPLETE:
+    case SYNC_CLUSTER_PASS:
+        use_phases(order, sync, &order->peers[0]->cluster_barrier);
         break;
     default:
         break;

@@ -7,10 +7,16 @@
 
 #include "base/map.h"
 #include "base/vector_clock.h"
+#include "check/order/channels.h"
 #include "check/order/roles.h"
 
-/* Releases and acquires have the scope of the block, or of the grid. */
-enum { IN_BLOCK, IN_GRID, SCOPE_COUNT };
+/* Releases and acquires have the scope of the block, the cluster or the grid. */
+enum { IN_BLOCK, IN_CLUSTER, IN_GRID, SCOPE_COUNT };
+
+static inline unsigned widest_scope(Role role)
+{
+    return role.scope == REACH_GRID ? IN_GRID : role.spans_cluster ? IN_CLUSTER : IN_BLOCK;
+}
 
 typedef struct {
     VectorClock *known;                 /* what happens before the lane's next access */
@@ -40,7 +46,12 @@ typedef struct {
     Tick from, to;
 } Seal;
 
+/* An mbarrier, or a cluster's barrier. */
 typedef struct {
+    VectorClock *arrived, *completed;
+} Phases;
+
+typedef struct BlockOrder {
     const Roles *roles;
     uint32_t threads;
     ThreadKey block;
@@ -55,6 +66,9 @@ typedef struct {
     Knowledge barriers[BARRIER_COUNT];
     Arena arena;
     Map mbarriers;
+    unsigned rank;
+    struct BlockOrder *peers[MAX_CLUSTER_BLOCKS]; /* its cluster by rank, itself included */
+    Phases cluster_barrier;                       /* in rank 0 */
     WarpOrder warps[];
 } BlockOrder;
 
@@ -72,6 +86,15 @@ void order_release(BlockOrder *order, uint32_t warp, Mask lanes, Role write, uns
 /* A strong read by these lanes has seen a flag's clock. */
 void order_observe(BlockOrder *order, uint32_t warp, Mask lanes, Role read, unsigned scope,
                    VectorClock *flag);
+Tick order_advance(BlockOrder *order);
+/* These lanes come to know of some lanes of a key, before a tick. */
+void order_learn(BlockOrder *order, uint32_t warp, Mask lanes, ThreadKey key, Mask of, Tick before);
+/* So will those that wait for the phase that an mbarrier is in. */
+void order_add_to_phase(BlockOrder *owner, uint32_t offset, ThreadKey key, Mask of, Tick before);
+/* All that the event's lanes know in one channel, they now know in another. */
+void order_fence_past(BlockOrder *order, const Sync *sync, ClockChannel from, ClockChannel to);
+/* What any of its threads knows. The caller owns it. */
+VectorClock *order_all_known(const BlockOrder *order);
 /* Copies that this wait has landed count as its first lane's, and every wait is after them. */
 void order_land_in_phase(BlockOrder *order, const Sync *pass);
 
@@ -93,3 +116,12 @@ static inline bool is_below_floor(const BlockOrder *order, uint32_t warp, Thread
     for (__auto_type(cohort) = (warp)->cohorts; (cohort) < (warp)->cohorts + (warp)->cohort_count; \
          (cohort)++)                                                                               \
         if ((cohort)->lanes & (among))
+
+static inline const Cohort *cohort_of(const BlockOrder *order, uint32_t thread)
+{
+    const Cohort *cohort = order->warps[thread / WARP_SIZE].cohorts;
+
+    while (!(cohort->lanes >> thread % WARP_SIZE & 1))
+        cohort++;
+    return cohort;
+}

@@ -15,7 +15,8 @@ typedef struct {
 
 static bool touches_memory(const PtxInsn *in)
 {
-    return insn_effects(in) & EFFECT_UPDATES || (in->src_count && in->src[0].is_address);
+    return insn_effects(in) & EFFECT_UPDATES || in->op == OP_wgmma ||
+           (in->src_count && in->src[0].is_address);
 }
 
 static bool is_load(const PtxInsn *in)
@@ -53,6 +54,7 @@ static Role ordering_role(const PtxInsn *in)
     return (Role){.in_global = strength,
                   .in_shared = strength,
                   .scope = is_narrow ? REACH_BLOCK : REACH_GRID,
+                  .spans_cluster = in->qualifiers.scope == SCOPE_CLUSTER,
                   .releases = order_releases(order),
                   .acquires = order_acquires(order)};
 }
@@ -108,6 +110,7 @@ static Role mbarrier_role(const PtxInsn *in)
                   .in_shared = STRENGTH_DEVICE,
                   .on_mbarrier = true,
                   .scope = REACH_BLOCK,
+                  .spans_cluster = in->qualifiers.scope >= SCOPE_CLUSTER,
                   .releases = order_releases(in->qualifiers.order),
                   .acquires = order_acquires(in->qualifiers.order)};
 }
@@ -117,7 +120,10 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
     switch (insn_category(in)) {
     case CATEGORY_FENCE:
     case CATEGORY_MEMBAR:
-        return ordering_role(in);
+        return insn_has(in, MOD_MBARRIER_INIT) ? (Role){0} : ordering_role(in);
+    case CATEGORY_CLUSTER_ARRIVE:
+    case CATEGORY_CLUSTER_WAIT:
+        return mbarrier_role(in);
     case CATEGORY_LOAD:
         if (is_gccs_atomic(flow, in, 1))
             return (Role){0,          STRENGTH_DEVICE,  STRENGTH_DEVICE,
@@ -134,7 +140,9 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
         return (Role){.is_cached = true};
     case CATEGORY_ASYNC_COPY:
     case CATEGORY_BULK_COPY:
+    case CATEGORY_TENSOR_COPY:
     case CATEGORY_ASYNC_STORE:
+    case CATEGORY_ASYNC_UPDATE:
         return (Role){.is_async = true};
     /* An mbarrier's start is a weak store. cuda::pipeline orders its end by a vote, so that is not.
      */
@@ -147,6 +155,9 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
     case CATEGORY_WARP_BARRIER:
     case CATEGORY_MATRIX_LOAD:
     case CATEGORY_MATRIX_STORE:
+    case CATEGORY_MAP_COPY:
+    case CATEGORY_WARPGROUP_MULTIPLY:
+    case CATEGORY_WARPGROUP_ORDER:
         return (Role){.joins_warp = true};
     /* Their accesses are weak, or their own events say how they order. */
     case CATEGORY_COMPUTE:
@@ -169,17 +180,22 @@ static Role role_of(const Flow *flow, const PtxInsn *in)
     case CATEGORY_PROXY_FENCE:
     case CATEGORY_GRID_DEPENDENCY:
     case CATEGORY_COPY_GROUP:
+    case CATEGORY_BULK_GROUP:
+    case CATEGORY_MAP_EDIT:
     case CATEGORY_BARRIER:
-    case CATEGORY_CLUSTER_ARRIVE:
-    case CATEGORY_CLUSTER_WAIT:
     case CATEGORY_UNKNOWN:
         break;
     }
     return (Role){0};
 }
 
-static Reach reach_of(const PtxInsn *in, Role role)
+/* A kernel is judged alike in every launch, so one that could order a cluster is taken to. */
+static Reach reach_of(const Kernel *kernel, const PtxInsn *in, Role role)
 {
+    if (insn_category(in) == CATEGORY_CLUSTER_ARRIVE || (role.releases && role.spans_cluster) ||
+        (insn_category(in) == CATEGORY_MBARRIER_ARRIVE && in->qualifiers.spans_cluster) ||
+        (in->op == OP_mapa && kernel->communicates))
+        return REACH_GRID;
     if (role.releases)
         return role.scope;
     if (role.on_mbarrier || (insn_category(in) == CATEGORY_BARRIER && barrier_is_counted(in)))
@@ -187,11 +203,13 @@ static Reach reach_of(const PtxInsn *in, Role role)
     return role.joins_warp ? REACH_WARP : REACH_THREAD;
 }
 
-static void add_role(Roles *roles, const Site *site, Role role)
+static void add_role(const Kernel *kernel, Roles *roles, const Site *site, Role role)
 {
     const PtxInsn *in = site->origin;
 
-    roles->reach = MAX(roles->reach, reach_of(in, role));
+    roles->reach = MAX(roles->reach, reach_of(kernel, in, role));
+    roles->leaves_cluster |= role.releases && role.scope == REACH_GRID;
+    roles->has_async |= (insn_is_async(in) && in->op != OP_cp_async) || in->op == OP_wgmma;
     roles->releases |= role.releases && !role.on_mbarrier;
     roles->releases_to_host |= role.releases && in->qualifiers.scope == SCOPE_SYSTEM;
     roles->has_block_scope |= role.in_global == STRENGTH_BLOCK;
@@ -213,7 +231,7 @@ static bool find_roles(const Kernel *kernel, Roles *roles)
         }
         if (!flow.uses)
             return false;
-        add_role(roles, site, role_of(&flow, site->origin));
+        add_role(kernel, roles, site, role_of(&flow, site->origin));
     }
     free(flow.uses);
     for (Role *role = roles->of; role < roles->of + kernel->site_count; role++)

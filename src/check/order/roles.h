@@ -25,6 +25,7 @@ typedef struct {
     uint32_t number; /* among the kernel's memory instructions */
     Strength in_global : 3, in_shared : 3;
     Reach scope : 2;
+    bool spans_cluster : 1; /* its scope is the block's, widened to its cluster */
     bool releases : 1, acquires : 1;
     bool observes : 1;    /* a strong read whose result is used */
     bool awaits : 1;      /* and the thread acts on which write it has read */
@@ -41,6 +42,8 @@ typedef struct {
     Reach reach;   /* the farthest that it can order some threads without ordering all */
     bool releases; /* it can order threads through memory */
     bool releases_to_host;
+    bool leaves_cluster;  /* it can order threads of different clusters */
+    bool has_async;       /* bulk or tensor copies, st.async, red.async or wgmma */
     bool has_block_scope; /* some of its fences or atomics have that scope */
     bool has_atomics;
     bool signals; /* it acts on what a strong read of global memory gives */

@@ -88,8 +88,11 @@ typedef struct {
 
 static Mask lanes_observed(const Knowledge *knowledge, const Record *earlier)
 {
-    return vclock_covers(knowledge->observed[IN_BLOCK], earlier->warp, earlier->tick) |
-           vclock_covers(knowledge->observed[IN_GRID], earlier->warp, earlier->tick);
+    Mask lanes = 0;
+
+    for (unsigned scope = 0; scope < SCOPE_COUNT; scope++)
+        lanes |= vclock_covers(knowledge->observed[scope], earlier->warp, earlier->tick);
+    return lanes;
 }
 
 static bool pick_pair(Mask lanes, Mask earlier_lanes, bool is_one_warp, Pair *pair)
@@ -178,6 +181,26 @@ static bool may_be_stale(const Visit *visit, const Record *earlier, const Pair *
            line_was_touched(visit, pair->knowledge->observed_at);
 }
 
+static bool is_in_channel(const Visit *visit, ClockChannel channel, const Record *earlier)
+{
+    FOR_COHORTS (cohort, warp_of(visit), visit->record.lanes)
+        if (earlier->lanes & ~vclock_covers(cohort->knowledge.known,
+                                            in_channel(channel, earlier->warp), earlier->tick))
+            return false;
+    return true;
+}
+
+/* An arrival that releases nothing still comes after a read; and after an mbarrier's start, if the
+ * fence for those comes between. */
+static bool is_weakly_ordered(const Visit *visit, const Record *earlier, Side side,
+                              const Site *site)
+{
+    return side == SIDE_READS ? is_in_channel(visit, CHANNEL_PERFORMED, earlier)
+                              : site->origin->op == OP_mbarrier_init &&
+                                    is_in_channel(visit, CHANNEL_INIT_FENCED, earlier) &&
+                                    is_in_channel(visit, CHANNEL_PERFORMED, earlier);
+}
+
 /* Returns whether it is an error. */
 static bool compare(const Visit *visit, const Record *earlier, Side side)
 {
@@ -189,15 +212,18 @@ static bool compare(const Visit *visit, const Record *earlier, Side side)
     Conflict conflict = {.site = visit->touch->slot->launch->roles->memory_sites[earlier->number],
                          .writes = side == SIDE_WRITES};
 
-    if (is_narrow && key_block(earlier->warp) == key_block(visit->record.warp))
+    if (is_narrow && share_scope(visit->touch->slot->launch, earlier, &visit->record))
         return false;
     if ((visit->is_observed && side == SIDE_WRITES && is_observable(visit, earlier)) ||
         !find_unordered(visit, earlier, &pair)) {
         if (!visit->touch->role.is_cached || earlier->is_unchanged)
             return false;
         conflict.cause = CAUSE_STALE_CACHE;
-    } else if (only_repeats(visit, earlier, side)) {
+    } else if (only_repeats(visit, earlier, side) ||
+               is_weakly_ordered(visit, earlier, side, conflict.site)) {
         return false;
+    } else if (!is_narrow && is_in_channel(visit, CHANNEL_PERFORMED, earlier)) {
+        conflict.cause = CAUSE_WEAK_ARRIVAL;
     } else if (is_narrow) {
         conflict.cause = CAUSE_NARROW_ATOMIC;
     } else if (!pair.knowledge) {

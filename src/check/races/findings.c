@@ -2,6 +2,7 @@
 #include "check/checkers.h"
 #include "check/common/describe.h"
 #include "check/common/offloading.h"
+#include "check/common/same_cause.h"
 #include "check/common/shadow.h"
 #include "check/races/races.h"
 
@@ -21,8 +22,17 @@ static Role role_at(const RaceLaunch *launch, const Site *site)
     return launch->roles->of[site->index];
 }
 
+static bool lacks_init_fence(const Race *race)
+{
+    return race->key.cause == CAUSE_WEAK_ARRIVAL &&
+           (race->key.site->origin->op == OP_mbarrier_init ||
+            race->key.other->origin->op == OP_mbarrier_init);
+}
+
 static FindingKind kind_of(const Race *race)
 {
+    if (lacks_init_fence(race))
+        return KIND_ASYNC_RACE;
     return race->key.cause == CAUSE_STALE_CACHE ? KIND_ALIASING
            : race->key.space == SPACE_SHARED    ? KIND_SHARED_RACE
                                                 : KIND_GLOBAL_RACE;
@@ -111,9 +121,11 @@ static bool shares_cure(const RaceLaunch *launch, const Member *leader, const Me
     /* Once the scope of a lock or flag is right, what it guards is ordered. */
     if (key->cause == CAUSE_NARROW_ATOMIC && launch->roles->signals && other->reach == REACH_GRID)
         return true;
-    if (key->cause != other->cause || key->reach != other->reach)
+    if (key->cause != other->cause ||
+        (key->reach != other->reach && key->cause != CAUSE_WEAK_ARRIVAL))
         return false;
-    if (key->cause == CAUSE_NO_ACQUIRE || (key->reach == REACH_GRID && launch->roles->signals))
+    if (key->cause == CAUSE_NO_ACQUIRE || key->cause == CAUSE_WEAK_ARRIVAL ||
+        (key->reach == REACH_GRID && launch->roles->signals))
         return true;
     if (key->reach == REACH_BLOCK && !on_one_line(key->site, key->other) &&
         !on_one_line(other->site, other->other))
@@ -192,6 +204,12 @@ static const char *missing_wait(const Race *race)
            "over with __threadfence() and an atomic flag";
 }
 
+static bool is_in_one_cluster(const RaceLaunch *launch, const Race *race)
+{
+    return cluster_of(launch->info, key_block(race->thread)) ==
+           cluster_of(launch->info, key_block(race->other_thread));
+}
+
 static const char *cure_for(const RaceLaunch *launch, const Race *race, Location *fence)
 {
     const RaceKey *key = &race->key;
@@ -203,9 +221,20 @@ static const char *cure_for(const RaceLaunch *launch, const Race *race, Location
         return "read it with a plain load: drop the __ldg() or texture, or the `__restrict__` of a "
                "pointer that overlaps another";
     if (key->cause == CAUSE_NARROW_ATOMIC)
-        return "an atomic of block scope is not atomic between blocks: drop the _block, or use "
+        return "an atomic of block scope is not atomic between blocks, nor one of cluster scope "
+               "between clusters: drop the _block, or use "
                "device scope";
-    if (key->cause == CAUSE_COPY_IN_FLIGHT || role_at(launch, key->other).is_async)
+    if (lacks_init_fence(race))
+        return "put fence.mbarrier_init.release.cluster after mbarrier.init and before the relaxed "
+               "arrival at the cluster's barrier";
+    if (key->cause == CAUSE_WEAK_ARRIVAL)
+        return "the arrival between them is relaxed, or has only its block's scope: make it "
+               ".release.cluster, or use cluster.sync()";
+    if (key->reach == REACH_GRID && is_in_one_cluster(launch, race) &&
+        key->cause == CAUSE_NO_ORDER && key->site != key->other)
+        return "put cluster.sync() between them: __syncthreads() orders only its own block";
+    if (key->cause == CAUSE_COPY_IN_FLIGHT ||
+        insn_category(key->other->origin) == CATEGORY_ASYNC_COPY)
         return race->read_came_first
                    ? "put __syncthreads() between the last use of this stage and the copy that "
                      "refills it"
@@ -227,6 +256,8 @@ static const char *verdict_on(const RaceKey *key)
         return key->excuse ? "and signals, but this thread has not acquired that signal"
                            : "and signals, but this thread has not acquired that signal, and its "
                              "block's cache may hold the line from before";
+    if (key->cause == CAUSE_WEAK_ARRIVAL)
+        return "and the arrival that comes between does not release that write";
     if (key->excuse == EXCUSE_UNCHANGED)
         return "with nothing to order the two; the value did not change in this run";
     if (key->excuse == EXCUSE_GUARD)
@@ -260,33 +291,22 @@ static Phrase describe_race(const RaceLaunch *launch, const Race *race)
                   race->key.cause == CAUSE_NO_ACQUIRE ? "" : ",", verdict_on(&race->key));
 }
 
-static void add_related(Location *related, const Site **sites, size_t *count, const Site *site)
-{
-    for (size_t i = 0; i < *count; i++)
-        if (on_one_line(sites[i], site))
-            return;
-    sites[*count] = site;
-    related[(*count)++] = site_location(ROLE_SAME_CAUSE, site);
-}
-
 static void report_group(const RaceLaunch *launch, const Member *leader, const Member *end,
-                         Location *related, const Site **sites)
+                         SameCause *same)
 {
     const Race *race = &leader->race;
     Finding finding = kernel_finding(kind_of(race), launch->info, key_block(race->thread),
                                      key_thread(race->thread));
-    size_t count = 2;
 
     finding.trait = TRAIT_WRITE_AFTER_READ;
-    sites[0] = race->key.site;
-    sites[1] = race->key.other;
+    same_cause_start(same, race->key.site, race->key.other);
     for (const Member *member = leader; member < end; member++) {
         if (member->leader != leader)
             continue;
         finding.count += member->race.count;
         finding.trait = member->race.write_came_first ? NULL : finding.trait;
-        add_related(related, sites, &count, member->race.key.site);
-        add_related(related, sites, &count, member->race.key.other);
+        same_cause_add(same, member->race.key.site);
+        same_cause_add(same, member->race.key.other);
     }
     finding.trait = leader->trait ? leader->trait : finding.trait;
     finding.is_warning = leader->is_warning;
@@ -295,13 +315,11 @@ static void report_group(const RaceLaunch *launch, const Member *leader, const M
     finding.locations[0] = site_location("access", race->key.site);
     finding.locations[1] = site_location("other access", race->key.other);
     finding.locations[2] = allocation_location(&race->place.object);
-    finding.related = related + 2;
-    finding.related_count = count - 2;
+    same_cause_attach(same, &finding);
     report_finding(&finding);
 }
 
-static void report_groups(RaceLaunch *launch, Member *members, Location *related,
-                          const Site **sites)
+static void report_groups(RaceLaunch *launch, Member *members, SameCause *same)
 {
     Member *end = members;
     size_t cursor = 0;
@@ -315,7 +333,7 @@ static void report_groups(RaceLaunch *launch, Member *members, Location *related
         find_leader(launch, members, member);
     for (const Member *member = members; member < end; member++)
         if (member->leader == member)
-            report_group(launch, member, end, related, sites);
+            report_group(launch, member, end, same);
 }
 
 static void report_stray(const RaceLaunch *launch)
@@ -342,15 +360,14 @@ void report_races(RaceLaunch *launch)
     if (!count)
         return;
     Member *members = calloc(count, sizeof *members);
-    Location *related = calloc(2 * count + 2, sizeof *related);
-    const Site **sites = (const Site **)calloc(2 * count + 2, sizeof *sites);
-    if (members && related && sites)
-        report_groups(launch, members, related, sites);
-    else
+    SameCause same;
+    if (!members) {
         checkers_lack_memory();
+    } else if (same_cause_open(&same, count)) {
+        report_groups(launch, members, &same);
+        same_cause_close(&same);
+    }
     free(members);
-    free(related);
-    free((void *)sites);
     arena_release(&launch->races.arena);
 }
 

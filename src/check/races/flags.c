@@ -34,9 +34,31 @@ static bool is_shared(const Place *place)
     return place->touch->access->space == SPACE_SHARED;
 }
 
-static bool has_block_flags(const Place *place)
+static bool has_narrow_flags(const Place *place)
 {
     return !is_shared(place) && place->touch->slot->launch->roles->has_block_scope;
+}
+
+/* Another block's shared memory is within the cluster, and no nearer. */
+static unsigned shared_scope(const Place *place)
+{
+    return place->touch->access->owner == place->touch->slot->order->rank ? IN_BLOCK : IN_CLUSTER;
+}
+
+static RaceSlot *keeper_of(RaceSlot *slot, unsigned scope)
+{
+    return scope == IN_BLOCK ? slot : slot->peers[0];
+}
+
+/* The scopes below the grid's that an access takes part in. */
+static unsigned narrow_scope_count(const Place *place)
+{
+    const Touch *touch = place->touch;
+
+    return !has_narrow_flags(place) ? 0
+           : touch->slot->launch->info->cluster_size > 1 && widest_scope(touch->role) > IN_BLOCK
+               ? IN_GRID
+               : 1;
 }
 
 static void observe(const Place *place, Mask lanes)
@@ -50,11 +72,13 @@ static void observe(const Place *place, Mask lanes)
             continue;
         if (is_shared(place) || touch->role.scope == REACH_GRID)
             order_observe(slot->order, warp, lanes, touch->role,
-                          is_shared(place) ? IN_BLOCK : IN_GRID, flag->clock);
-        const BlockFlag *own =
-            has_block_flags(place) ? map_get(&slot->block_flags, KEY_OF(flag)) : NULL;
-        if (own && own->stores == flag->stores)
-            order_observe(slot->order, warp, lanes, touch->role, IN_BLOCK, own->clock);
+                          is_shared(place) ? shared_scope(place) : IN_GRID, flag->clock);
+        for (unsigned scope = 0; scope < narrow_scope_count(place); scope++) {
+            const BlockFlag *own =
+                map_get(&keeper_of(slot, scope)->narrow_flags[scope], KEY_OF(flag));
+            if (own && own->stores == flag->stores)
+                order_observe(slot->order, warp, lanes, touch->role, scope, own->clock);
+        }
     }
 }
 
@@ -72,10 +96,12 @@ static Flag *flag_at(const Place *place, bool creates)
     return place->line->flags = additions->flags = flag;
 }
 
-static void release_to_block(const Place *place, const Flag *flag, Mask lanes)
+static void release_within(const Place *place, const Flag *flag, Mask lanes, unsigned scope)
 {
     RaceSlot *slot = place->touch->slot;
-    BlockFlag *own = map_obtain(&slot->arena, &slot->block_flags, KEY_OF(flag), sizeof *own, NULL);
+    RaceSlot *keeper = keeper_of(slot, scope);
+    BlockFlag *own =
+        map_obtain(&keeper->arena, &keeper->narrow_flags[scope], KEY_OF(flag), sizeof *own, NULL);
 
     if (!own) {
         checkers_lack_memory();
@@ -84,7 +110,7 @@ static void release_to_block(const Place *place, const Flag *flag, Mask lanes)
     if (own->stores != flag->stores)
         vclock_clear(&own->clock);
     own->stores = flag->stores;
-    order_release(slot->order, place->touch->access->warp, lanes, place->touch->role, IN_BLOCK,
+    order_release(slot->order, place->touch->access->warp, lanes, place->touch->role, scope,
                   &own->clock);
 }
 
@@ -97,9 +123,9 @@ static void release(const Place *place, Mask lanes)
         flag->releaser = touch->record.warp + last_lane(lanes) + 1;
     if (flag && (is_shared(place) || touch->role.scope == REACH_GRID))
         order_release(touch->slot->order, touch->access->warp, lanes, touch->role,
-                      is_shared(place) ? IN_BLOCK : IN_GRID, &flag->clock);
-    if (flag && has_block_flags(place))
-        release_to_block(place, flag, lanes);
+                      is_shared(place) ? shared_scope(place) : IN_GRID, &flag->clock);
+    for (unsigned scope = 0; flag && scope < narrow_scope_count(place); scope++)
+        release_within(place, flag, lanes, scope);
 }
 
 static void overwrite(const Place *place, unsigned lane)
@@ -164,14 +190,15 @@ void pass_clocks(const Touch *touch, Line *line, Mask lanes)
     }
 }
 
-void forget_block_flags(RaceSlot *slot)
+void forget_narrow_flags(RaceSlot *slot)
 {
-    size_t cursor = 0;
-
-    for (BlockFlag *flag; (flag = map_next(&slot->block_flags, &cursor));)
-        vclock_clear(&flag->clock);
+    for (unsigned scope = 0; scope < IN_GRID; scope++) {
+        size_t cursor = 0;
+        for (BlockFlag *flag; (flag = map_next(&slot->narrow_flags[scope], &cursor));)
+            vclock_clear(&flag->clock);
+        slot->narrow_flags[scope] = (Map){0};
+    }
     arena_release(&slot->arena);
-    slot->block_flags = (Map){0};
 }
 
 void release_additions(Additions *additions)

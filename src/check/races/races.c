@@ -20,6 +20,8 @@ static void end_launch(void *state)
 {
     RaceLaunch *launch = state;
 
+    if (launch->async)
+        async_end_launch(launch->async);
     report_races(launch);
     shadows_give_back(launch->shadows);
     shadow_free(launch->blocks);
@@ -41,7 +43,12 @@ static void *begin_launch(const LaunchInfo *info)
     launch->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (roles->signals || roles->reach == REACH_GRID)
         launch->blocks = shadow_allocate(volume(info->grid) * sizeof(BlockStatus));
-    find_targets(info, &launch->targets);
+    launch->shares_memory = info->cluster_size > 1 && info->kernel->reaches_peers;
+    find_targets(info, TARGETS_OF_STORES, &launch->targets);
+    if (async_is_needed(info, roles) && !(launch->async = async_begin_launch(info, roles))) {
+        end_launch(launch);
+        return NULL;
+    }
     return launch;
 }
 
@@ -65,6 +72,8 @@ static void close_slot(void *state, void *slot_state)
     release_additions(&slot->global);
     pool_release(&slot->global.pool);
     shared_destroy(slot->shared);
+    if (slot->async)
+        async_close_slot(slot->async);
     free(slot->order);
     free(slot);
 }
@@ -78,12 +87,27 @@ static void *open_slot(void *state)
     if (!slot)
         return NULL;
     slot->launch = launch;
+    slot->peers[0] = slot;
     slot->is_lockstep = launch->info->kernel->needs_lockstep;
     slot->order = order_create(launch->roles, (uint32_t)volume(launch->info->block));
-    if (slot->order && (!shared_bytes || (slot->shared = shared_create(shared_bytes))))
+    if (slot->order && (!shared_bytes || (slot->shared = shared_create(shared_bytes))) &&
+        (!launch->async || (slot->async = async_open_slot(launch->async, slot->order))))
         return slot;
     close_slot(launch, slot);
     return NULL;
+}
+
+static void join_cluster(void *state, void *const *peers, unsigned own_rank)
+{
+    RaceSlot *slot = state;
+
+    slot->order->rank = own_rank;
+    for (unsigned rank = 0; rank < slot->launch->info->cluster_size; rank++) {
+        RaceSlot *peer = slot->peers[rank] = peers[rank];
+        slot->order->peers[rank] = peer->order;
+        if (slot->async)
+            async_meet_peer(slot->async, peer->async, rank);
+    }
 }
 
 static void begin_block(void *state, uint64_t block)
@@ -95,6 +119,8 @@ static void begin_block(void *state, uint64_t block)
     order_begin_block(slot->order, block);
     if (slot->shared)
         shared_begin(slot);
+    if (slot->async)
+        async_begin_block(slot->async);
 }
 
 static BlockStatus *publish_seal(RaceSlot *slot)
@@ -112,13 +138,15 @@ static void end_block(void *state)
 {
     RaceSlot *slot = state;
 
+    if (slot->async)
+        async_end_block(slot->async);
     order_end_block(slot->order);
     if (slot->launch->blocks)
         publish_seal(slot)->has_ended = true;
     if (slot->shared)
         shared_forget(slot, true);
-    if (slot->block_flags.count)
-        forget_block_flags(slot);
+    if (slot->narrow_flags[IN_BLOCK].count || slot->narrow_flags[IN_CLUSTER].count)
+        forget_narrow_flags(slot);
 }
 
 static void on_sync(void *state, const Sync *sync)
@@ -128,10 +156,12 @@ static void on_sync(void *state, const Sync *sync)
 
     if (slot->shared && sync->kind >= SYNC_COPIES_COMMIT)
         shared_sync(slot, sync);
+    if (UNLIKELY(slot->async))
+        async_sync(slot->async, sync);
     order_sync(slot->order, sync);
     if (slot->order->floor == floor)
         return;
-    if (slot->shared)
+    if (slot->shared && !slot->launch->shares_memory)
         shared_forget(slot, false);
     if (slot->launch->blocks)
         publish_seal(slot);
@@ -188,6 +218,10 @@ static Wishes check_access(RaceSlot *slot, const Access *access)
     Touch touch = touch_for(slot, access, slot->order->tick - (warp->joint == access->site));
     bool is_shared = access->space == SPACE_SHARED;
 
+    if (UNLIKELY(slot->async))
+        async_access(slot->async, access, touch.record.tick);
+    if (UNLIKELY(access->async))
+        return WISH_NOTHING;
     if (!is_shared && !(touch.shadow = global_shadow(&touch)))
         return WISH_NOTHING;
     bool locks =
@@ -244,6 +278,7 @@ static const Observer kernel_events = {
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .join_cluster = join_cluster,
     .may_spread = may_spread,
     .begin_block = begin_block,
     .access = on_access,

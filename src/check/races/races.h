@@ -6,11 +6,12 @@
  * memory. gathering.c collects the races, and findings.c groups them and finds the words. */
 #pragma once
 
+#include "check/async/async.h"
 #include "check/common/occurrences.h"
 #include "check/common/pool.h"
+#include "check/common/targets.h"
 #include "check/order/order.h"
 #include "check/races/lines.h"
-#include "check/races/targets.h"
 #include "events/host.h"
 
 #include <pthread.h>
@@ -21,7 +22,8 @@ typedef enum {
     CAUSE_NO_ACQUIRE,
     CAUSE_NARROW_ATOMIC,
     CAUSE_COPY_IN_FLIGHT,
-    CAUSE_STALE_CACHE, /* not a race: a cached load of what the launch has written */
+    CAUSE_WEAK_ARRIVAL, /* only an arrival that releases nothing to the cluster comes between */
+    CAUSE_STALE_CACHE,  /* not a race: a cached load of what the launch has written */
 } Cause;
 
 /* Why a race is not an error. */
@@ -67,6 +69,8 @@ typedef struct {
     const Roles *roles;
     Targets targets;
     CellLayout layout;
+    AsyncLaunch *async; /* null unless it is needed */
+    bool shares_memory; /* its blocks may use each other's shared memory */
     Shadow *_Atomic shadows;
     BlockStatus *blocks; /* null unless blocks can signal to each other */
     uint64_t blocks_begun;
@@ -93,15 +97,19 @@ typedef struct {
     bool is_target;
 } RecentShadow;
 
-typedef struct {
+typedef struct RaceSlot {
     RaceLaunch *launch;
     BlockOrder *order;
+    AsyncSlot *async;
+    struct RaceSlot *peers[MAX_CLUSTER_BLOCKS]; /* its cluster by rank, itself included */
     struct SharedMemory *shared;
     Additions global;
     RecentShadow recent[16];
     HeldLines held;
-    Arena arena;     /* of the next, which lasts for a block */
-    Map block_flags; /* by flag in global memory: what has been released to this block alone */
+    Arena arena; /* of the next, which lasts for a block */
+    /* By flag in global memory: what has been released to this block alone; and in rank 0, to its
+     * cluster. */
+    Map narrow_flags[IN_GRID];
     Races races;
     bool is_lockstep;
     Mask lanes_in_simd[WARP_SIZE]; /* of each warp, if so */
@@ -124,7 +132,7 @@ static inline Touch touch_for(RaceSlot *slot, const Access *access, Tick tick)
 {
     Role role = slot->launch->roles->of[access->site->index];
 
-    /* A copy's only atomic is on the mbarrier that counts its bytes. */
+    /* A copy's only atomic here is on the mbarrier that counts its bytes. */
     if (UNLIKELY(role.is_async) && access->kind == ACCESS_ATOMIC)
         role = (Role){role.number, STRENGTH_DEVICE, STRENGTH_DEVICE, .on_mbarrier = true};
     return (Touch){.slot = slot,
@@ -143,6 +151,18 @@ static inline Touch touch_for(RaceSlot *slot, const Access *access, Tick tick)
 static inline Role role_of_record(const RaceLaunch *launch, const Record *record)
 {
     return launch->roles->of[launch->roles->memory_sites[record->number]->index];
+}
+
+/* Whether the threads of two atomics, one of a narrow scope, are each within the other's. */
+static inline bool share_scope(const RaceLaunch *launch, const Record *a, const Record *b)
+{
+    uint64_t first = key_block(a->warp), second = key_block(b->warp);
+
+    return first == second ||
+           (launch->info->cluster_size > 1 &&
+            cluster_of(launch->info, first) == cluster_of(launch->info, second) &&
+            (a->strength != STRENGTH_BLOCK || role_of_record(launch, a).spans_cluster) &&
+            (b->strength != STRENGTH_BLOCK || role_of_record(launch, b).spans_cluster));
 }
 
 /* lockstep.c */
@@ -225,7 +245,7 @@ void outdate_records(Visit *visit);
 
 /* For lanes that touch one place. */
 void pass_clocks(const Touch *touch, Line *line, Mask lanes);
-void forget_block_flags(RaceSlot *slot);
+void forget_narrow_flags(RaceSlot *slot);
 void release_additions(Additions *additions);
 
 /* shared.c */

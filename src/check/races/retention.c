@@ -28,7 +28,7 @@ bool is_observable(const Visit *visit, const Record *write)
 {
     return is_strong(write->strength) &&
            ((write->strength != STRENGTH_BLOCK && visit->record.strength != STRENGTH_BLOCK) ||
-            in_one_block(write, &visit->record));
+            share_scope(visit->touch->slot->launch, write, &visit->record));
 }
 
 /* An atomic is after the strong writes before it, if its thread acts on what it reads. */

@@ -3,7 +3,7 @@
  * Between two barriers most of it is only read, so reads are put off until a store comes near. If
  * the kernel's accesses are irregular, all are put off for as long as claims show that they cannot
  * race. An asynchronous copy races with everything until it is waited for, and is a store from then
- * on. */
+ * on. Where other blocks of a cluster may use it, nothing is forgotten or put off. */
 #include "base/growth.h"
 #include "check/common/shadow.h"
 #include "check/races/claims.h"
@@ -93,7 +93,7 @@ void shared_begin(RaceSlot *slot)
 
     if (!shared->claims && slot->launch->is_irregular)
         shared->claims = claims_create(shared->bytes);
-    shared->is_claiming = shared->claims;
+    shared->is_claiming = shared->claims && !slot->launch->shares_memory;
 }
 
 void shared_forget(RaceSlot *slot, bool block_ends)
@@ -174,6 +174,7 @@ static void record_deferred(RaceSlot *slot, const Deferred *deferred)
     access.is_range = deferred->is_range;
     access.range = deferred->range;
     access.allocation = NULL;
+    access.owner = slot->order->rank;
     access.base = 0;
     access.stored = NULL;
     if (!deferred->is_range)
@@ -257,7 +258,8 @@ static bool try_claim(const Touch *touch, Regions regions)
 static void compare_with_flights(const Touch *touch)
 {
     const Access *access = touch->access;
-    const SharedMemory *shared = touch->slot->shared;
+    const RaceSlot *owner = touch->slot->peers[access->owner];
+    const SharedMemory *shared = owner->shared;
 
     FOR_ACTIVE (l, access->active) {
         uint32_t offset = lane_offset(access, l);
@@ -270,8 +272,8 @@ static void compare_with_flights(const Touch *touch)
                                      access->data + offset, access->bytes) == 0 &&
                               touch->role.is_async))
             continue;
-        add_race(touch, &(Conflict){l, flight->site, touch->slot->order->block + flight->thread,
-                                    true, CAUSE_COPY_IN_FLIGHT});
+        add_race(touch, &(Conflict){l, flight->site, owner->order->block + flight->thread, true,
+                                    CAUSE_COPY_IN_FLIGHT});
     }
 }
 
@@ -306,14 +308,14 @@ static bool start_copy(const Touch *touch, Regions regions)
 
 void shared_access(Touch *touch)
 {
-    SharedMemory *shared = touch->slot->shared;
+    SharedMemory *shared = touch->slot->peers[touch->access->owner]->shared;
     Regions regions = regions_of(shared, touch->access);
     bool reads = touch->access->kind == ACCESS_LOAD;
 
     if (regions & shared->awaited)
         compare_with_flights(touch);
     if (reads && !(regions & shared->written) && !is_strong(touch->record.strength) &&
-        add_to_log(touch, regions))
+        !touch->slot->launch->shares_memory && add_to_log(touch, regions))
         return;
     if (shared->is_claiming && try_claim(touch, regions))
         return;
@@ -321,7 +323,9 @@ void shared_access(Touch *touch)
         record_log(touch->slot);
     touch->shadow = shared->shadow;
     touch->additions = &shared->additions;
-    if (!reads && touch->role.is_async && start_copy(touch, regions))
+    /* A copy's count of its bytes is over once the phase is, whatever its thread does. */
+    if (!reads && insn_is_async(touch->access->site->origin) &&
+        (touch->role.on_mbarrier || start_copy(touch, regions)))
         touch->does = TOUCH_COMPARES;
     else if (!reads)
         shared->written |= regions;
@@ -420,6 +424,9 @@ void shared_sync(RaceSlot *slot, const Sync *sync)
 {
     SharedMemory *shared = slot->shared;
 
+    /* Another block may end one of this one's phases. */
+    if (sync->kind == SYNC_MBARRIER_COMPLETE)
+        shared = slot->peers[sync->owner]->shared;
     if (sync->kind == SYNC_COPIES_COMMIT)
         FOR_ACTIVE (l, sync->lanes)
             shared->committed[sync->warp * WARP_SIZE + l]++;

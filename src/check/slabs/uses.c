@@ -107,7 +107,7 @@ static Wishes on_access(void *state, const Access *access)
             break;
         occurrences_add(&slot->occurrences,
                         &(Occurrence){access->site, .cause = access->kind, .count = 1,
-                                      .block = slot->block, .thread = access->warp * WARP_SIZE + l,
+                                      .block = slot->block, .thread = access_thread(access, l),
                                       .place = place_in_block(has_strayed ? *given : place->block,
                                                               !has_strayed && place->is_slab,
                                                               address, access->bytes)});

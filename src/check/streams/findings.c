@@ -83,7 +83,10 @@ void report_clash(const Clash *clash)
             describe_allocation(clash->allocation, 1).text, actor(earlier).text,
             clash->earlier.deed,
             clash->kind == CLASH_HARMLESS ? "; both wrote the same in this run" : ""),
-        .hint = phrase("%s", missing_wait(later, earlier)),
+        .hint = phrase("%s", clash->is_early
+                                 ? "this launch may start before that kernel has ended: call "
+                                   "cudaGridDependencySynchronize() before this line"
+                                 : missing_wait(later, earlier)),
         .kernel = later->kernel,
         .locations[4] = allocation_location(clash->allocation)};
     add_places(clash->later, false, &finding.locations[0]);

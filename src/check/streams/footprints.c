@@ -5,6 +5,7 @@
 #include "check/common/shadow.h"
 #include "check/common/stores.h"
 #include "check/order/roles.h"
+#include "check/streams/dependents.h"
 #include "check/streams/streams.h"
 
 #include <pthread.h>
@@ -32,7 +33,8 @@ typedef struct {
     const LaunchInfo *info;
     const Roles *roles;
     uint64_t began;
-    pthread_mutex_t lock; /* of the rest */
+    _Atomic bool holds_back; /* see WorkRecord */
+    pthread_mutex_t lock;    /* of the rest */
     Arena arena;
     Map by_key;
     VECTOR(Footprint *) footprints;
@@ -42,6 +44,8 @@ typedef struct {
 typedef struct {
     StreamLaunch *launch;
     bool has_awaited;
+    bool may_be_early;
+    Waiters waiters, *peers[MAX_CLUSTER_BLOCKS];
     Footprint *recent[32];
 } StreamSlot;
 
@@ -189,7 +193,9 @@ static Wishes on_access(void *state, const Access *access)
         (access->kind == ACCESS_LOAD ? 0 : MANNER_WRITES) | (slot->has_awaited ? MANNER_LATE : 0);
     Mask unchanged = 0;
 
-    if (is_strong(role.in_global) && role.in_global != STRENGTH_BLOCK) {
+    if (access->async && access->kind == ACCESS_ATOMIC) {
+        manner |= MANNER_STRONG;
+    } else if (is_strong(role.in_global) && role.in_global != STRENGTH_BLOCK) {
         manner |= strong_manner(access, role);
         slot->has_awaited |= role.awaits;
     } else if (role.feeds_swap && role.in_global == STRENGTH_PEEK) {
@@ -197,6 +203,8 @@ static Wishes on_access(void *state, const Access *access)
     } else if (access->stored && access->allocation->kind != MEMORY_REGISTERED) {
         unchanged = lanes_unchanged(access);
     }
+    if (UNLIKELY(slot->may_be_early) && !slot->has_awaited && is_early(&slot->waiters, access))
+        manner |= MANNER_EARLY;
     if (unchanged)
         mark(slot, access, unchanged, manner | MANNER_REPEATS);
     if (access->active & ~unchanged)
@@ -210,7 +218,7 @@ static void *begin_launch(const LaunchInfo *info)
     StreamLaunch *launch = roles ? malloc(sizeof *launch) : NULL;
 
     if (launch)
-        *launch = (StreamLaunch){info, roles, stream_time(), PTHREAD_MUTEX_INITIALIZER};
+        *launch = (StreamLaunch){info, roles, stream_time(), .lock = PTHREAD_MUTEX_INITIALIZER};
     return launch;
 }
 
@@ -218,14 +226,40 @@ static void *open_slot(void *launch)
 {
     StreamSlot *slot = calloc(1, sizeof *slot);
 
-    if (slot)
-        slot->launch = launch;
+    if (!slot)
+        return NULL;
+    slot->launch = launch;
+    slot->may_be_early = slot->launch->info->origin.overlapped.tick;
+    slot->peers[0] = &slot->waiters;
     return slot;
 }
 
-static void begin_block(void *slot, uint64_t block)
+static void join_cluster(void *state, void *const *peers, unsigned own_rank)
 {
-    ((StreamSlot *)slot)->has_awaited = false;
+    StreamSlot *slot = state;
+
+    for (unsigned rank = 0; rank < slot->launch->info->cluster_size; rank++)
+        slot->peers[rank] = &((StreamSlot *)peers[rank])->waiters;
+}
+
+static void begin_block(void *state, uint64_t block)
+{
+    StreamSlot *slot = state;
+
+    slot->has_awaited = false;
+    if (slot->may_be_early)
+        slot->waiters = (Waiters){0};
+}
+
+static void on_sync(void *state, const Sync *sync)
+{
+    StreamSlot *slot = state;
+
+    if (LIKELY(!slot->may_be_early))
+        return;
+    follow_waiters(slot->peers, slot->launch->info->cluster_size, &slot->waiters, sync);
+    if (sync->kind == SYNC_GRID_DEPENDENCY && slot->waiters.waited_first)
+        slot->launch->holds_back = true;
 }
 
 static void close_slot(void *launch, void *slot)
@@ -365,7 +399,9 @@ static void add_launch(const StreamLaunch *launch, WorkRecord *work)
     work->device = launch->info->device;
     work->began = launch->began;
     work->ended = stream_time();
-    work->can_signal = launch->roles->reach == REACH_GRID;
+    work->can_signal = launch->roles->leaves_cluster;
+    work->holds_back = launch->holds_back;
+    find_overlap(work);
     unguard_foreseen(work);
     FOR_EACH (each, launch->footprints)
         if ((*each)->key.manner & (MANNER_STRONG | MANNER_WRITES) &&
@@ -407,8 +443,10 @@ static const Observer kernel_events = {
     .spaces = 1 << SPACE_GLOBAL,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .join_cluster = join_cluster,
     .begin_block = begin_block,
     .access = on_access,
+    .sync = on_sync,
     .close_slot = close_slot,
     .end_launch = end_launch,
 };

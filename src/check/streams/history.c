@@ -135,6 +135,14 @@ static void compare(Entry *entry, History *history, uint64_t offset, const Piece
                              repeats ? CLASH_HARMLESS : CLASH_RACE});
 }
 
+static void compare_early(Entry *entry, History *history, uint64_t offset, const Piece *piece,
+                          const Piece *older)
+{
+    if (may_race(piece, older))
+        add_clash(entry, (Clash){party_of(piece), party_of(older), history->allocation, offset,
+                                 CLASH_RACE, true});
+}
+
 static bool stands_for(const Piece *piece, const Piece *older)
 {
     const unsigned sort = MANNER_WRITES | MANNER_STRONG | MANNER_SYSTEM | MANNER_AWAITS;
@@ -166,7 +174,7 @@ static void compare_with_lifetime(Entry *entry, History *history, uint64_t offse
 
 static void keep(Chunk *chunk, const Piece *piece)
 {
-    unsigned manner = piece->manner & ~MANNER_REPEATS;
+    unsigned manner = piece->manner & ~(MANNER_REPEATS | MANNER_EARLY);
     Piece *kept = chunk->pieces;
 
     while (kept && kept->work == piece->work && kept->manner != manner)
@@ -204,8 +212,11 @@ void history_add(Entry *entry, History *history, size_t index, const Piece *piec
         bool is_gone = is_settled(older->work);
         if (!is_gone && older->work != piece->work && older->work->ended &&
             bytes_overlap(&older->bytes, &piece->bytes, &first)) {
-            if (!is_plainly_before(older->work, piece->work))
-                compare(entry, history, offset_of(history->allocation, index, first), piece, older);
+            uint64_t offset = offset_of(history->allocation, index, first);
+            if (piece->manner & MANNER_EARLY && may_overlap(older->work, piece->work))
+                compare_early(entry, history, offset, piece, older);
+            else if (!is_plainly_before(older->work, piece->work))
+                compare(entry, history, offset, piece, older);
             else if (stands_for(piece, older))
                 bytes_remove(&older->bytes, &piece->bytes);
         }

@@ -23,6 +23,7 @@ typedef enum {
     MANNER_LATE = 16,     /* it comes after such a read */
     MANNER_REPEATS = 32,  /* it writes what is there already */
     MANNER_FORESEEN = 64, /* it is the note of an early touch, and no access of the work's */
+    MANNER_EARLY = 128,   /* it comes before the wait for a kernel that the work may overlap */
 } Manner;
 
 typedef struct History History;
@@ -67,6 +68,10 @@ typedef struct WorkRecord {
     bool can_signal;       /* what it does before a write is seen by whoever reads that */
     bool is_wait;          /* for a word, with cuStreamWaitValue */
     const struct WorkRecord *counted; /* the latest that signals have put before it */
+    /* The first of the kernels, up to its origin's `overlapped`, that may be running when it
+     * starts. */
+    Tick overlaps_from;
+    bool holds_back; /* it waits for those before it lets the next kernel start */
     /* While the host has not waited for it. */
     bool is_unguarded;
     Guards guards;
@@ -161,6 +166,9 @@ VectorClock *all_awaited(void);
 bool is_settled(const WorkRecord *work);
 
 bool is_plainly_before(const WorkRecord *earlier, const WorkRecord *later);
+/* Sets `overlaps_from`. */
+void find_overlap(WorkRecord *work);
+bool may_overlap(const WorkRecord *earlier, const WorkRecord *later);
 /* Counting the edges too. */
 bool is_before(const WorkRecord *earlier, const WorkRecord *later, bool is_late);
 
@@ -179,6 +187,7 @@ typedef struct {
     const Allocation *allocation;
     uint64_t offset;
     enum { CLASH_HARMLESS, CLASH_RACE, CLASH_AFTER_FREE } kind;
+    bool is_early; /* the later one has not made its wait for the earlier */
 } Clash;
 
 /* Some of a work's accesses, on their way into the history. */

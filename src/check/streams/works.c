@@ -147,6 +147,26 @@ bool is_plainly_before(const WorkRecord *earlier, const WorkRecord *later)
     return vclock_follows(later->origin.clock, earlier->origin.moment);
 }
 
+void find_overlap(WorkRecord *work)
+{
+    Moment moment = work->origin.overlapped;
+    WorkRecord *const *before = (WorkRecord *const *)map_get(&works, KEY_OF(moment));
+
+    work->overlaps_from = before && (*before)->overlaps_from && !(*before)->holds_back &&
+                                  (*before)->origin.overlapped.timeline == moment.timeline
+                              ? (*before)->overlaps_from
+                              : moment.tick;
+}
+
+bool may_overlap(const WorkRecord *earlier, const WorkRecord *later)
+{
+    Moment moment = earlier->origin.moment, last = later->origin.overlapped;
+
+    return earlier->kernel && moment.timeline == last.timeline &&
+           later->overlaps_from <= moment.tick && moment.tick <= last.tick &&
+           !vclock_follows(later->origin.awaited, moment);
+}
+
 bool is_before(const WorkRecord *earlier, const WorkRecord *later, bool is_late)
 {
     Moment moment = earlier->origin.moment;

@@ -71,7 +71,8 @@ static void define(const Touch *touch)
 {
     const Access *access = touch->access;
 
-    if (!touch->shadow || (access->space == SPACE_SHARED && touch->slot->shared_all_defined))
+    if (!touch->shadow ||
+        (access->space == SPACE_SHARED && touch->slot->peers[access->owner]->shared_all_defined))
         return;
     uint8_t *bits = touch->shadow->bits + access->base, clean = touch->shadow->clean;
     size_t unbroken = unbroken_bytes(access);
@@ -92,10 +93,10 @@ static Taint read_taint(const Touch *touch, unsigned lane, unsigned first, unsig
     Taint taint = shadow_read(touch->shadow, offset_of(touch, lane) + first, size);
 
     if (taint.bits && !taint.mark)
-        taint.mark = slot_mark(
-            touch->slot,
-            (Source){SOURCE_MEMORY, access->site, .thread = access->warp * WARP_SIZE + lane},
-            access);
+        taint.mark = slot_mark(touch->slot,
+                               (Source){SOURCE_MEMORY, access->site,
+                                        .thread = access_thread(access, lane), .lane = lane},
+                               access);
     return taint;
 }
 
@@ -112,7 +113,8 @@ static void write_taint(Touch *touch, unsigned lane, unsigned first, unsigned si
     if (!touch->shadow)
         return;
     shadow_write(touch->shadow, at, size, taint);
-    touch->slot->shared_all_defined &= access->space != SPACE_SHARED;
+    if (access->space == SPACE_SHARED)
+        touch->slot->peers[access->owner]->shared_all_defined = false;
     if (access->allocation && access->allocation->kind != MEMORY_HEAP)
         add_use(touch->slot,
                 (LaunchUse){USE_STORED, taint.mark, access->site, .allocation = access->allocation,
@@ -268,8 +270,38 @@ static void end_copy(Touch *touch)
     FOR_ACTIVE (l, slot->copying & access->active)
         for (unsigned byte = 0; byte < access->bytes; byte++)
             write_taint(touch, l, byte, 1, slot->copied[l][byte]);
-    slot->copying &= ~access->active;
+    if (!access->async || !access->async->is_repeated)
+        slot->copying &= ~access->active;
     memset(slot->bytes_copied, 0, sizeof slot->bytes_copied);
+}
+
+/* A reduction mixes each element's bits. A tensor's type is not known here, so a word stands in. */
+static void end_reduction(Touch *touch)
+{
+    ValueSlot *slot = touch->slot;
+    const Access *access = touch->access;
+    unsigned size = MIN(access->bytes, 4);
+
+    FOR_ACTIVE (l, (slot->copying & access->active) | tainted_reads(touch)) {
+        for (unsigned first = 0; first < access->bytes; first += size) {
+            Taint taint = touch->shadow ? read_taint(touch, l, first, size) : (Taint){0};
+            for (unsigned byte = first; slot->copying >> l & 1 && byte < first + size; byte++)
+                taint = taint_join(taint, slot->copied[l][byte]);
+            write_taint(touch, l, first, size, taint_computed(taint, UINT64_MAX));
+        }
+    }
+    slot->copying &= ~access->active;
+}
+
+static void load_pieces(const Touch *touch)
+{
+    Taint bytes[MOST_LANE_BYTES];
+
+    FOR_ACTIVE (l, tainted_reads(touch)) {
+        for (unsigned byte = 0; byte < MOST_LANE_BYTES; byte++)
+            bytes[byte] = read_taint(touch, l, byte, 1);
+        taint_from_piece(touch->taints, touch->access->site, touch->access->part + l, bytes);
+    }
 }
 
 static bool is_finite_half(uint64_t bits)
@@ -354,8 +386,9 @@ static ValueShadow *shadow_of(ValueSlot *slot, const Access *access)
     bool stores = access->kind != ACCESS_LOAD;
 
     if (access->space == SPACE_SHARED) {
-        slot->shared_changed |= stores;
-        return slot->shared_all_defined && !stores ? NULL : &slot->shared;
+        ValueSlot *owner = slot->peers[access->owner];
+        owner->shared_changed |= stores;
+        return owner->shared_all_defined && !stores ? NULL : &owner->shared;
     }
     if (access->space == SPACE_LOCAL) {
         warp->has_stored |= stores;
@@ -378,6 +411,12 @@ static void follow_store(Touch *touch, Flow flow)
         move_matrix(touch, false);
 }
 
+/* Its unused bytes need not have been written. */
+static bool is_tensor_map(const Access *access)
+{
+    return !access->async && insn_category(access->site->origin) == CATEGORY_TENSOR_COPY;
+}
+
 static void follow_load(Touch *touch, Flow flow)
 {
     if (flow == FLOW_LOADED)
@@ -386,7 +425,9 @@ static void follow_load(Touch *touch, Flow flow)
         move_matrix(touch, true);
     else if (flow == FLOW_FETCHED)
         load_texels(touch);
-    else if (flow == FLOW_COPIED)
+    else if (flow == FLOW_COLLECTIVE)
+        load_pieces(touch);
+    else if (flow == FLOW_COPIED && !is_tensor_map(touch->access))
         begin_copy(touch);
     else if (flow == FLOW_PRINTED)
         print(touch);
@@ -424,8 +465,10 @@ void follow_access(ValueSlot *slot, const Access *access)
         follow_load(&touch, flow);
     else if (access->kind == ACCESS_STORE)
         follow_store(&touch, flow);
-    else if (flow == FLOW_UPDATED)
+    else if (flow == FLOW_UPDATED && insn_is_async(access->site->origin) == (access->async != NULL))
         update(&touch);
+    else if (flow == FLOW_COPIED && access->async)
+        end_reduction(&touch);
     else
         define(&touch);
 }

@@ -141,6 +141,27 @@ static Taint reaching(const Factor *factor, unsigned row, const Factor *other, u
     return taint;
 }
 
+/* Puts a sparse A's columns in their places. Those that it lacks meet nothing of B's. */
+static void spread_columns(const Sync *sync, const Fragment *fragment, Factor *a)
+{
+    const PtxInsn *in = sync->site->origin;
+    uint32_t metadata[WARP_SIZE];
+    Factor packed = *a;
+
+    FOR_LANES (l)
+        metadata[l] = (uint32_t)source_value(sync->site, sync->banks, in->src_count - 2, l);
+    memset(a->tainted, 0, sizeof a->tainted);
+    memset(a->zero, UINT8_MAX, sizeof a->zero);
+    for (unsigned row = 0; row < fragment->rows; row++) {
+        for (unsigned held = 0; held < fragment->columns; held++) {
+            unsigned column = dense_column(
+                fragment, metadata, (unsigned)in->src[in->src_count - 1].value, (Cell){row, held});
+            a->tainted[row][column / 64] |= (packed.tainted[row][0] >> held & 1) << column % 64;
+            a->zero[row][column / 64] &= ~((~packed.zero[row][0] >> held & 1) << column % 64);
+        }
+    }
+}
+
 static void multiply(Taints *taints, const Sync *sync)
 {
     const Site *site = sync->site;
@@ -151,6 +172,8 @@ static void multiply(Taints *taints, const Sync *sync)
     describe_product(site->origin, &product);
     read_factor(taints, sync, &product.a, &a);
     read_factor(taints, sync, &product.b, &b);
+    if (is_sparse_product(site->origin))
+        spread_columns(sync, &product.a, &a);
     for (unsigned element = 0; element < product.d.elements; element++) {
         Cell origin = fragment_origin(&product.d, element);
         Position at = position_of(&product.d, element);
@@ -188,6 +211,8 @@ void follow_collective(ValueSlot *slot, const Sync *sync)
     else if (!tainted)
         for (unsigned i = 0; i < in->dst_count; i++)
             taint_remove(taints, sync->site->dst[i], sync->lanes);
+    else if (in->op == OP_wgmma)
+        begin_warpgroup_product(taints, sync);
     else if (in->op == OP_movmatrix)
         transpose(taints, sync->site);
     else if (insn_category(in) == CATEGORY_MATRIX_MULTIPLY)

@@ -25,6 +25,7 @@ static inline Flow flow_of(const PtxInsn *in)
     case CATEGORY_VOTE:
     case CATEGORY_SHUFFLE:
     case CATEGORY_MATRIX_MULTIPLY:
+    case CATEGORY_WARPGROUP_MULTIPLY:
     case CATEGORY_MATRIX_TRANSPOSE:
         return FLOW_COLLECTIVE;
     case CATEGORY_MATRIX_LOAD:
@@ -42,9 +43,12 @@ static inline Flow flow_of(const PtxInsn *in)
     case CATEGORY_ASYNC_STORE:
         return FLOW_STORED;
     case CATEGORY_ATOMIC:
+    case CATEGORY_ASYNC_UPDATE:
         return FLOW_UPDATED;
     case CATEGORY_ASYNC_COPY:
     case CATEGORY_BULK_COPY:
+    case CATEGORY_TENSOR_COPY:
+    case CATEGORY_MAP_COPY:
         return FLOW_COPIED;
     case CATEGORY_PRINT:
         return FLOW_PRINTED;
@@ -62,6 +66,9 @@ static inline Flow flow_of(const PtxInsn *in)
     case CATEGORY_PROXY_FENCE:
     case CATEGORY_GRID_DEPENDENCY:
     case CATEGORY_COPY_GROUP:
+    case CATEGORY_BULK_GROUP:
+    case CATEGORY_WARPGROUP_ORDER:
+    case CATEGORY_MAP_EDIT:
     case CATEGORY_BARRIER:
     case CATEGORY_WARP_BARRIER:
     case CATEGORY_CLUSTER_ARRIVE:

@@ -23,6 +23,7 @@ typedef struct {
     const char *operand;
     uint64_t block;
     uint32_t thread, absent_lane;
+    uint32_t lane; /* of the access that read it */
     AccessPlace place;
     Allocation *allocation;
 } Source;

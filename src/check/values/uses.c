@@ -25,7 +25,7 @@ Mark slot_mark(ValueSlot *slot, Source source, const Access *access)
     source.launch = launch;
     source.block = slot->block;
     if (access) {
-        source.place = place_of(access, source.thread % WARP_SIZE);
+        source.place = place_of(access, source.lane);
         source.allocation = access->allocation;
     }
     *known = (KnownSource){key, source_mark(&source)};

@@ -48,11 +48,13 @@ static void use_register(ValueSlot *slot, const Trace *trace, Ref ref, PtxType t
 /* Whether the source says what the instruction does, and is not data for it to pass on. */
 static bool steers(const PtxInsn *in, Flow flow, unsigned index)
 {
+    if (in->op == OP_wgmma)
+        return type_class(in->src[index].type) != CLASS_32; /* a descriptor, or whether it adds */
     if (flow == FLOW_LANEWISE || flow == FLOW_COLLECTIVE)
         return false;
     if (flow == FLOW_STORED || flow == FLOW_MATRIX_STORED)
         return in->src[index].position != 1;
-    return flow != FLOW_UPDATED || !index;
+    return flow != FLOW_UPDATED || in->src[index].is_address;
 }
 
 static void follow_guard(ValueSlot *slot, const Trace *trace, Mask unsure)
@@ -227,6 +229,7 @@ static void *open_slot(void *state)
     if (!slot)
         return NULL;
     slot->launch = state;
+    slot->peers[0] = slot;
     slot->shared = (ValueShadow){(uint8_t *)slot + head, clean, info->shared_bytes};
     for (uint32_t i = 0; i < info->warp_count; i++) {
         slot->warps[i].taints.kernel = info->kernel;
@@ -234,6 +237,14 @@ static void *open_slot(void *state)
             (ValueShadow){slot->shared.bits + info->shared_bytes + i * stacks, clean, stacks};
     }
     return slot;
+}
+
+static void join_cluster(void *state, void *const *peers, unsigned own_rank)
+{
+    ValueSlot *slot = state;
+
+    for (unsigned rank = 0; rank < slot->launch->info->cluster_size; rank++)
+        slot->peers[rank] = peers[rank];
 }
 
 static void close_slot(void *launch, void *state)
@@ -273,6 +284,7 @@ static const Observer kernel_events = {
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .join_cluster = join_cluster,
     .begin_block = begin_block,
     .access = on_access,
     .end_access = end_access,

@@ -29,8 +29,9 @@ typedef struct {
     bool has_stored;
 } WarpValues;
 
-typedef struct {
+typedef struct ValueSlot {
     ValueLaunch *launch;
+    struct ValueSlot *peers[MAX_CLUSTER_BLOCKS]; /* its cluster by rank, itself included */
     uint64_t block;
     ValueShadow shared;
     bool shared_all_defined, shared_changed;
@@ -63,3 +64,10 @@ void end_half_sum(ValueSlot *slot);
 /* collectives.c */
 
 void follow_collective(ValueSlot *slot, const Sync *sync);
+
+/* warpgroup.c */
+/* Gives the accumulators the taint of the operands that are in registers. */
+void begin_warpgroup_product(Taints *taints, const Sync *sync);
+/* Adds that of a piece of an operand in shared memory, numbered as an Access's `part` is. */
+void taint_from_piece(Taints *taints, const Site *site, unsigned part,
+                      const Taint bytes[MOST_LANE_BYTES]);

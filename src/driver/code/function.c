@@ -19,6 +19,7 @@ static CUresult function_in(Context *context, LibraryKernel *kernel, Function **
 
 #define DYNAMIC_SHARED CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
 #define CARVEOUT CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+#define CLUSTER_WIDTH CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH /* its height and depth follow */
 
 static void set_through_kernel(Function *function, CUfunction_attribute attribute, int value)
 {
@@ -46,6 +47,9 @@ static CUresult decode(Function *function)
         set_through_kernel(function, DYNAMIC_SHARED,
                            (int)(allowed - MIN(kernel->static_shared_bytes, allowed)));
         set_through_kernel(function, CARVEOUT, CU_SHAREDMEM_CARVEOUT_DEFAULT);
+        for (int axis = 0; axis < 3; axis++)
+            set_through_kernel(function, CLUSTER_WIDTH + axis,
+                               (int)function->ptx->required_cluster[axis]);
         function->kernel = kernel;
     }
     pthread_mutex_unlock(&function->owner->library->lock);
@@ -129,6 +133,16 @@ KernelNeeds function_needs(const Function *function)
     return needs;
 }
 
+ClusterNeeds function_cluster_needs(const Function *function)
+{
+    const _Atomic int *required = &function->settings[CLUSTER_WIDTH];
+
+    return (ClusterNeeds){{required[0], required[1], required[2]},
+                          function->ptx->max_cluster_blocks,
+                          function->ptx->needs_cluster_launch,
+                          function->settings[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED]};
+}
+
 static uint32_t constant_bytes(const Function *function)
 {
     uint32_t bytes = 0;
@@ -171,7 +185,7 @@ static uint32_t attribute_of(const Function *function, CUfunction_attribute attr
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
         return machine_arch();
     case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET:
-        return function->ptx->needs_clusters;
+        return function->ptx->needs_cluster_launch;
     default:
         return function->settings[attribute];
     }
@@ -212,8 +226,10 @@ static CUresult check_setting(const Function *function, CUfunction_attribute att
         REQUIRE((unsigned)value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
         return CUDA_SUCCESS;
     default:
-        REQUIRE(value >= 0);
-        return value > 1 ? heddle_unsupported("thread block clusters") : CUDA_SUCCESS;
+        REQUIRE(value >= 0 &&
+                (!function->ptx->required_cluster[0] ||
+                 function->ptx->required_cluster[attribute - CLUSTER_WIDTH] == (uint32_t)value));
+        return CUDA_SUCCESS;
     }
 }
 

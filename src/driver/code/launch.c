@@ -1,8 +1,10 @@
 /* Checking a launch against the card, and running it as a stream's work. */
 #include "driver/code/launch.h"
+#include "device/clusters.h"
 #include "driver/code/library.h"
 #include "driver/streams/capture.h"
 #include "events/subscribers.h"
+#include "vm/memory/addresses.h"
 #include "vm/memory/allocator.h"
 
 #include <stdlib.h>
@@ -25,6 +27,8 @@ static CUresult result_of(FaultKind failure)
         return CUDA_ERROR_MISALIGNED_ADDRESS;
     case FAULT_BAD_JUMP:
         return CUDA_ERROR_INVALID_PC;
+    case FAULT_ILLEGAL_INSTRUCTION:
+        return CUDA_ERROR_ILLEGAL_INSTRUCTION;
     case FAULT_ASSERT:
         return CUDA_ERROR_ASSERT;
     case FAULT_INTERRUPTED:
@@ -37,10 +41,14 @@ static CUresult result_of(FaultKind failure)
     }
 }
 
-static uint64_t most_resident(const KernelNeeds *needs, Dim3 block, uint32_t dynamic_shared)
+static uint64_t most_resident(const KernelNeeds *needs, Dim3 block, uint32_t dynamic_shared,
+                              uint32_t cluster_size)
 {
-    return (uint64_t)machine.card->multiprocessors *
-           resident_blocks(machine.card, needs, volume(block), dynamic_shared);
+    uint32_t each = resident_blocks(machine.card, needs, volume(block), dynamic_shared);
+
+    return cluster_size
+               ? (uint64_t)resident_clusters(machine.card, each, cluster_size) * cluster_size
+               : (uint64_t)machine.card->multiprocessors * each;
 }
 
 /* If its registers cannot be counted, the other limits still hold. */
@@ -48,8 +56,28 @@ static uint64_t count_resident(void *function, const LaunchInfo *launch)
 {
     function_count_registers(function);
     KernelNeeds needs = function_needs(function);
-    return MAX(most_resident(&needs, launch->block, launch->dynamic_shared_bytes),
-               machine.card->multiprocessors);
+    uint32_t size = launch->has_clusters ? launch->cluster_size : 0;
+    return MAX(most_resident(&needs, launch->block, launch->dynamic_shared_bytes, size),
+               size ? size : machine.card->multiprocessors);
+}
+
+static CUresult refuse(const Function *function, Verdict verdict, CUresult result)
+{
+    ANNOUNCE(launch_refused, function->ptx->symbol->name, &verdict);
+    return result;
+}
+
+static CUresult choose_cluster(const KernelCall *call, Dim3 *cluster)
+{
+    ClusterNeeds needs = function_cluster_needs(call->function);
+    Verdict verdict;
+
+    *cluster = call->cluster;
+    if (!cluster_fits(machine.card, &needs, call->grid, false, cluster, &verdict))
+        return refuse(call->function, verdict, CUDA_ERROR_INVALID_CLUSTER_SIZE);
+    return volume(*cluster) > 1 && call->function->kernel->shared_count > MAX_CLUSTER_OBJECTS
+               ? heddle_unsupported("clusters for a kernel with over 255 shared variables")
+               : CUDA_SUCCESS;
 }
 
 static Launch *start(KernelWork *kernel)
@@ -72,7 +100,8 @@ static Launch *start(KernelWork *kernel)
                          .origin = kernel->work.origin,
                          .observers = &kernel_observers,
                          .count_resident = count_resident,
-                         .function = call->function});
+                         .function = call->function,
+                         .cluster = kernel->cluster});
 }
 
 static bool run_kernel(Work *work, bool nonblocking)
@@ -83,6 +112,8 @@ static bool run_kernel(Work *work, bool nonblocking)
         /* A graph can outlive the module of one of its kernels. */
         if (!work->context->sticky && !handle_is(HANDLE_FUNCTION, kernel->call.function))
             work->context->sticky = CUDA_ERROR_LAUNCH_FAILED;
+        if (!work->context->sticky && kernel->call.is_node && !volume(kernel->cluster))
+            work->context->sticky = choose_cluster(&kernel->call, &kernel->cluster);
         if (work->context->sticky)
             return true;
         kernel->started = start(kernel);
@@ -118,15 +149,9 @@ bool work_is_kernel(const Work *work)
     return work->run == run_kernel;
 }
 
-static CUresult refuse(const Function *function, Verdict verdict, CUresult result)
+static CUresult check_cooperative(const KernelCall *call, const KernelNeeds *needs, Dim3 cluster)
 {
-    ANNOUNCE(launch_refused, function->ptx->symbol->name, &verdict);
-    return result;
-}
-
-static CUresult check_cooperative(const KernelCall *call, const KernelNeeds *needs)
-{
-    uint64_t most = most_resident(needs, call->block, call->dynamic_shared);
+    uint64_t most = most_resident(needs, call->block, call->dynamic_shared, volume(cluster));
 
     if (volume(call->grid) <= most)
         return CUDA_SUCCESS;
@@ -141,13 +166,13 @@ static CUresult check_cooperative(const KernelCall *call, const KernelNeeds *nee
         CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
 }
 
-static CUresult check_launch(const KernelCall *call)
+static CUresult check_launch(const KernelCall *call, Dim3 *cluster)
 {
     Function *function = call->function;
     Verdict verdict;
 
-    if (function->ptx->needs_clusters)
-        return heddle_unsupported("thread block clusters");
+    if (function->ptx->grid_counts_clusters)
+        return heddle_unsupported("a grid that counts clusters, as with __block_size__");
     if (function->ptx->may_recurse)
         function_measure_frames(function);
     /* Registers are counted only where they could matter, since that may take a run of ptxas. */
@@ -155,10 +180,14 @@ static CUresult check_launch(const KernelCall *call)
         volume(call->block) > machine.block_for_any_kernel)
         TRY(function_count_registers(function));
     KernelNeeds needs = function_needs(function);
-    if (launch_fits(machine.card, &needs, call->grid, call->block, call->dynamic_shared,
-                    &verdict)) {
+    bool fits =
+        launch_fits(machine.card, &needs, call->grid, call->block, call->dynamic_shared, &verdict);
+    bool may_wait = call->is_node && !function->ptx->required_cluster[0];
+    if (verdict.kind != LAUNCH_BAD_SHAPE && !may_wait)
+        TRY(choose_cluster(call, cluster));
+    if (fits) {
         ANNOUNCE(launch_accepted, function->kernel, &needs);
-        return call->cooperative ? check_cooperative(call, &needs) : CUDA_SUCCESS;
+        return call->cooperative ? check_cooperative(call, &needs, *cluster) : CUDA_SUCCESS;
     }
     return refuse(function, verdict,
                   verdict.kind == LAUNCH_TOO_MANY_REGISTERS ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
@@ -212,11 +241,12 @@ CUresult kernel_work_create(Context *context, const KernelCall *given, void **ar
                             void **extra, KernelWork **made)
 {
     KernelCall call = *given;
+    Dim3 cluster = {0};
 
     TRY(function_find(context, given->function, &call.function));
     if (context && call.function->owner->context != context)
         return CUDA_ERROR_INVALID_HANDLE;
-    TRY(check_launch(&call));
+    TRY(check_launch(&call, &cluster));
     size_t size = sizeof(KernelWork) + call.function->ptx->parameter_bytes;
     KernelWork *kernel = malloc(size);
     if (!kernel)
@@ -225,8 +255,10 @@ CUresult kernel_work_create(Context *context, const KernelCall *given, void **ar
                             .size = size,
                             .origin.call = call_name("a launch"),
                             .origin.is_librarys = starts_with(call_name(""), "cufft"),
-                            .foresee = foresee_kernel},
-                           call};
+                            .foresee = foresee_kernel,
+                            .may_start_early = call.may_start_early},
+                           call,
+                           cluster};
     memset(kernel->parameters, 0, call.function->ptx->parameter_bytes);
     CUresult result = copy_arguments(call.function, arguments, extra, kernel->parameters);
     if (result == CUDA_SUCCESS)
@@ -234,6 +266,19 @@ CUresult kernel_work_create(Context *context, const KernelCall *given, void **ar
     else
         free(kernel);
     return result;
+}
+
+CUresult kernel_work_set_cluster(KernelWork *kernel, Dim3 cluster)
+{
+    KernelCall call = kernel->call;
+
+    call.cluster = cluster;
+    cluster = (Dim3){0};
+    if (volume(call.cluster) || !call.is_node)
+        TRY(choose_cluster(&call, &cluster));
+    kernel->call = call;
+    kernel->cluster = cluster;
+    return CUDA_SUCCESS;
 }
 
 size_t kernel_work_argument_count(const KernelWork *kernel)

@@ -2,7 +2,7 @@
  * each of its kernels becomes a function. */
 #pragma once
 
-#include "device/occupancy.h"
+#include "device/clusters.h"
 #include "driver/code/code.h"
 
 typedef struct CUlib_st Library;
@@ -74,5 +74,6 @@ CUresult function_find(Context *context, CUfunction handle, Function **function)
 /* It may take a run of ptxas. */
 CUresult function_count_registers(Function *function);
 KernelNeeds function_needs(const Function *function);
+ClusterNeeds function_cluster_needs(const Function *function);
 /* Learns from ptxas how much of a card's stack each call takes, as far as it can tell. */
 void function_measure_frames(Function *function);

@@ -1,3 +1,4 @@
+#include "driver/code/launch.h"
 #include "driver/code/library.h"
 
 static CUresult find_needs(CUfunction function, KernelNeeds *needs)
@@ -73,5 +74,54 @@ CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction funct
         blocks;
     *bytes = MIN(share - share % machine.card->shared_unit - needs.static_shared,
                  needs.dynamic_shared_limit);
+    return CUDA_SUCCESS;
+}
+
+typedef struct {
+    uint32_t blocks_each; /* on a multiprocessor */
+    ClusterNeeds needs;
+    Dim3 size;
+} Clustering;
+
+static CUresult find_clustering(CUfunction function, const CUlaunchConfig *config,
+                                Clustering *found)
+{
+    KernelNeeds needs;
+    Verdict verdict;
+
+    TRY(function_find(NULL, function, &function));
+    TRY(find_needs(function, &needs));
+    REQUIRE(config);
+    KernelCall call = call_of_config(config, function);
+    REQUIRE(volume(call.grid) && volume(call.block));
+    *found =
+        (Clustering){resident_blocks(machine.card, &needs, volume(call.block), call.dynamic_shared),
+                     function_cluster_needs(function), call.cluster};
+    return cluster_fits(machine.card, &found->needs, call.grid, true, &found->size, &verdict)
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_CLUSTER_SIZE;
+}
+
+CUresult cuOccupancyMaxActiveClusters(int *clusters, CUfunction function,
+                                      const CUlaunchConfig *config)
+{
+    Clustering found;
+
+    REQUIRE(clusters);
+    TRY(find_clustering(function, config, &found));
+    *clusters = volume(found.size)
+                    ? (int)resident_clusters(machine.card, found.blocks_each, volume(found.size))
+                    : 0;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxPotentialClusterSize(int *size, CUfunction function,
+                                            const CUlaunchConfig *config)
+{
+    Clustering found;
+
+    REQUIRE(size);
+    TRY(find_clustering(function, config, &found));
+    *size = found.blocks_each ? (int)largest_cluster(machine.card, &found.needs) : 0;
     return CUDA_SUCCESS;
 }

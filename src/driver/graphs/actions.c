@@ -53,7 +53,8 @@ static CUresult create_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given, Action *a
     KernelCall call = {given->func ? given->func : (CUfunction)given->kern,
                        {given->gridDimX, given->gridDimY, given->gridDimZ},
                        {given->blockDimX, given->blockDimY, given->blockDimZ},
-                       given->sharedMemBytes};
+                       given->sharedMemBytes,
+                       .is_node = true};
     Context *context;
     KernelWork *kernel;
 
@@ -184,10 +185,14 @@ CUresult action_to_replace(const Node *node, CUgraphNodeParams *parameters, Acti
             (parameters->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE &&
              !node->action.child->is_being_captured));
     TRY(action_create(parameters, action));
-    if (action->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        ((KernelWork *)action->work)->call.cooperative =
-            ((KernelWork *)node->action.work)->call.cooperative;
-    return CUDA_SUCCESS;
+    if (action->type != CU_GRAPH_NODE_TYPE_KERNEL)
+        return CUDA_SUCCESS;
+    const KernelCall *old = &((KernelWork *)node->action.work)->call;
+    ((KernelWork *)action->work)->call.cooperative = old->cooperative;
+    CUresult result = kernel_work_set_cluster((KernelWork *)action->work, old->cluster);
+    if (result != CUDA_SUCCESS)
+        action_release(action);
+    return result;
 }
 
 CUresult action_copy(const Action *action, Action *copy)

@@ -27,6 +27,11 @@ static CUresult add_work(Stream *stream, const Work *work)
     Action action;
 
     TRY(action_of_work(work, &action));
+    for (size_t i = 0; work->may_start_early && i < stream->frontier.count; i++)
+        if (stream->frontier.nodes[i]->action.type == CU_GRAPH_NODE_TYPE_KERNEL)
+            stream->frontier.edges[i] =
+                (CUgraphEdgeData){CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                  .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
     return add_action(stream, action);
 }
 

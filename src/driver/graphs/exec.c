@@ -6,6 +6,7 @@
 #include "driver/memory/mempool.h"
 #include "driver/streams/capture.h"
 #include "driver/streams/event.h"
+#include "findings/failure.h"
 
 #include <stdlib.h>
 
@@ -117,6 +118,22 @@ CUresult cuGraphExecDestroy(CUgraphExec exec)
 
 static CUresult enqueue_graph(Stream *stream, const Graph *graph, Progress *progress);
 
+static Moment overlapped_by(const Node *node)
+{
+    Moment found = {0};
+
+    for (size_t i = 0; i < node->before.count; i++) {
+        const Node *earlier = node->before.nodes[i];
+        if (!node->before.edges[i].from_port || !earlier->action.work || earlier->disabled)
+            continue;
+        if (found.tick)
+            count_unchecked(
+                "a graph node's programmatic dependencies, but for one, taken to be full");
+        found = earlier->action.work->origin.moment;
+    }
+    return found;
+}
+
 /* The node's clock begins as that of its dependencies, and ends as that of its own end. */
 static CUresult enqueue_node(Stream *stream, Node *node)
 {
@@ -138,6 +155,7 @@ static CUresult enqueue_node(Stream *stream, Node *node)
     if (work_is_copy(action->work))
         copy_check_frames((CopyWork *)action->work);
     progress_tick(&node->progress, &action->work->origin);
+    action->work->origin.overlapped = overlapped_by(node);
     CUresult result = queue_add(stream, action->work);
     origin_release(&action->work->origin);
     return result;

@@ -348,8 +348,12 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID attr
 {
     TRY(check_attribute(node, attribute, value));
     *value = node->attributes ? node->attributes[attribute] : (CUkernelNodeAttrValue){0};
+    const KernelCall *call = &((KernelWork *)node->action.work)->call;
     if (attribute == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-        value->cooperative = ((KernelWork *)node->action.work)->call.cooperative;
+        value->cooperative = call->cooperative;
+    if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        *value = (CUkernelNodeAttrValue){
+            .clusterDim = {call->cluster.x, call->cluster.y, call->cluster.z}};
     return CUDA_SUCCESS;
 }
 
@@ -358,6 +362,10 @@ CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID attr
 {
     TRY(check_attribute(node, attribute, value));
     TRY(check_attribute_value(attribute, value));
+    if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+        return kernel_work_set_cluster(
+            (KernelWork *)node->action.work,
+            (Dim3){value->clusterDim.x, value->clusterDim.y, value->clusterDim.z});
     if (!node->attributes && !(node->attributes = calloc(NODE_ATTRIBUTE_COUNT, sizeof *value)))
         return CUDA_ERROR_OUT_OF_MEMORY;
     node->attributes[attribute] = *value;

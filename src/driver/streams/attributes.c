@@ -12,9 +12,8 @@ static CUresult check_window(const CUaccessPolicyWindow *window)
 /* All zeros means no cluster. */
 static CUresult check_cluster(Dim3 size)
 {
-    if (!volume(size))
-        return size.x || size.y || size.z ? CUDA_ERROR_INVALID_CLUSTER_SIZE : CUDA_SUCCESS;
-    return volume(size) > 1 ? heddle_unsupported("thread block clusters") : CUDA_SUCCESS;
+    return !volume(size) && (size.x || size.y || size.z) ? CUDA_ERROR_INVALID_CLUSTER_SIZE
+                                                         : CUDA_SUCCESS;
 }
 
 CUresult check_attribute_value(CUlaunchAttributeID id, const CUlaunchAttributeValue *value)

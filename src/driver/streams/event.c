@@ -91,6 +91,7 @@ CUresult event_enqueue(Event *event, Stream *stream, VectorClock *clock)
     if (!queue_is_idle(stream) && !(event->flags & CU_EVENT_DISABLE_TIMING))
         TRY(queue_add(stream, &stamp.work));
     event->capture_id = 0;
+    event->trigger = (Moment){0};
     event->recording = stamp.recording;
     event->time = clock_ns();
     mark_assign(&event->mark, (Mark){stream, stream->submitted, clock});
@@ -137,6 +138,8 @@ static CUresult wait_for(Stream *stream, Event *event, unsigned flags)
     CUresult result = stream_prepare(stream);
     if (result == CUDA_SUCCESS)
         result = stream_follow(stream, &event->mark);
+    if (event->trigger.tick)
+        stream->triggered_by = event->trigger;
     queue_advance(stream);
     return result;
 }

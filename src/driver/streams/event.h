@@ -12,6 +12,7 @@ struct CUevent_st {
     Mark mark;
     uint64_t recording; /* tells its latest recording from every other */
     uint64_t time;      /* in nanoseconds, once the mark is reached */
+    Moment trigger;     /* the launch that may fire it before it ends, if one was given it */
     /* If it was last recorded in a capture. */
     uint64_t capture_id;
     NodeList frontier;

@@ -133,6 +133,7 @@ CUresult stream_find(CUstream handle, Stream **stream)
 
 CUresult stream_follow(Stream *stream, const Mark *mark)
 {
+    stream->latest = (Moment){0};
     vclock_join(&stream->progress.clock, mark->clock);
     return queue_add_wait(stream, mark->stream, mark->count);
 }
@@ -173,6 +174,10 @@ static CUresult submit(Stream *stream, Work *work)
     CUresult result = stream_prepare(stream);
     if (result == CUDA_SUCCESS) {
         progress_tick(&stream->progress, &work->origin);
+        work->origin.overlapped =
+            work->may_start_early && stream->latest.tick ? stream->latest : stream->triggered_by;
+        stream->latest = work->origin.moment;
+        stream->triggered_by = (Moment){0};
         result = queue_run(stream, work);
         origin_release(&work->origin);
     }

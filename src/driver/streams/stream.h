@@ -26,6 +26,7 @@ struct Work {
     Work *next;
     /* Tells the observers what it will use, when it has to wait. May be null. */
     void (*foresee)(const Work *work);
+    bool may_start_early; /* see Origin */
 };
 
 /* A place in a stream. It stays valid when the stream has gone. The zero value has been reached.
@@ -54,6 +55,8 @@ struct CUstream_st {
     Capture *capture;
     NodeList frontier; /* in a capture: what its next work depends on */
     Progress progress;
+    Moment latest;       /* its work, unless it has waited for something since */
+    Moment triggered_by; /* a launch whose early event its next work waits for */
     VectorClock *departed,
         *departed_blocking;        /* in a legacy stream: of the context's former streams */
     Mark gate;                     /* in a legacy stream: what all the context's work waits for */

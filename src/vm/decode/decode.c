@@ -6,18 +6,24 @@
 
 #include <stdlib.h>
 
-enum { CACHE_LINE = 64, DYNAMIC_SHARED_ALIGN = 16, MAX_REGISTER_BYTES = 1 << 28 };
+enum {
+    CACHE_LINE = 64,
+    CONSTANT_SLACK = 512,
+    DYNAMIC_SHARED_ALIGN = 16,
+    MAX_REGISTER_BYTES = 1 << 28
+};
 
 static const uint32_t class_bytes[CLASS_COUNT] = {sizeof(Mask), WARP_SIZE * 4, WARP_SIZE * 8};
 
 typedef struct {
     uint64_t value;
-    uint32_t class;
+    uint16_t class, is_shared_address;
     Ref ref;
 } Constant;
 
 typedef struct {
     Module *module;
+    const Card *card;
     const PtxFunction *kernel;
     Program *program;
     Arena *arena;
@@ -103,6 +109,11 @@ static void place_blocks(Decoder *decoder, Routine *routine, const Insn **next)
     }
 }
 
+static uint32_t aligned_offset(uint32_t offset, uint32_t align)
+{
+    return ROUND_UP(SHARED_START + offset, align) - SHARED_START;
+}
+
 static void place_shared_variable(Decoder *decoder, const PtxSymbol *symbol, uint32_t *align)
 {
     Program *program = decoder->program;
@@ -112,8 +123,9 @@ static void place_shared_variable(Decoder *decoder, const PtxSymbol *symbol, uin
         *align = MAX(*align, symbol->align);
     if (!symbol->defined || map_get(&decoder->shared_numbers, KEY_OF(symbol)))
         return;
-    uint32_t offset = ROUND_UP(*end, symbol->align);
-    if (offset + symbol->size >= SHARED_BIAS || program->shared.count == MAX_SHARED_OBJECTS)
+    uint32_t offset = aligned_offset(*end, symbol->align);
+    if (offset + symbol->size + SHARED_START >= SHARED_REACH ||
+        program->shared.count == MAX_SHARED_OBJECTS)
         arena_fail(decoder->arena, "its shared variables are more than any card can hold");
     *end = offset + (uint32_t)symbol->size;
     *(size_t *)map_require(decoder->arena, &decoder->shared_numbers, KEY_OF(symbol), sizeof(size_t),
@@ -152,7 +164,7 @@ static void place_shared(Decoder *decoder)
     FOR_EACH (symbol, used)
         if (*symbol == reserved)
             place_shared_variable(decoder, *symbol, &align);
-    program->dynamic_shared_offset = ROUND_UP(decoder->shared_end, align);
+    program->dynamic_shared_offset = aligned_offset(decoder->shared_end, align);
     program->shared.items[0].offset = program->dynamic_shared_offset;
     program->kernel.shared = program->shared.items;
     program->kernel.shared_count = (uint32_t)program->shared.count;
@@ -176,9 +188,9 @@ static uint64_t symbol_address(Decoder *decoder, const PtxSymbol *symbol)
     return address;
 }
 
-static Ref constant_ref(Decoder *decoder, PtxClass class, uint64_t value)
+static Ref constant_ref(Decoder *decoder, PtxClass class, uint64_t value, bool is_shared_address)
 {
-    Constant wanted = {value, class, decoder->constant_bytes + 1};
+    Constant wanted = {value, class, is_shared_address, decoder->constant_bytes + 1};
     Slice key = {(const char *)&wanted, offsetof(Constant, ref)};
     bool is_new;
     Constant *constant =
@@ -188,6 +200,8 @@ static Ref constant_ref(Decoder *decoder, PtxClass class, uint64_t value)
         return constant->ref;
     *constant = wanted;
     PUSH(decoder->arena, decoder->constants, constant);
+    if (is_shared_address)
+        PUSH(decoder->arena, decoder->program->shared_constants, {constant->ref, class});
     decoder->constant_bytes += MAX(class_bytes[class], CACHE_LINE);
     return constant->ref;
 }
@@ -195,7 +209,8 @@ static Ref constant_ref(Decoder *decoder, PtxClass class, uint64_t value)
 static void spread_constants(Decoder *decoder)
 {
     /* The slack lets a handler read any operand as if it were of the widest class. */
-    uint8_t *bytes = arena_allocate(decoder->arena, 1, decoder->constant_bytes + 512);
+    uint8_t *bytes =
+        arena_allocate(decoder->arena, 1, decoder->constant_bytes + CONSTANT_SLACK + CACHE_LINE);
 
     bytes += -(uintptr_t)bytes % CACHE_LINE;
     FOR_EACH (each, decoder->constants) {
@@ -211,6 +226,7 @@ static void spread_constants(Decoder *decoder)
                 ((uint64_t *)lanes)[l] = constant->value;
     }
     decoder->program->constants = bytes;
+    decoder->program->constant_bytes = decoder->constant_bytes + CONSTANT_SLACK;
 }
 
 static Ref register_ref(const Decoder *decoder, const Routine *routine, uint32_t index)
@@ -236,7 +252,8 @@ static Ref source_ref(Decoder *decoder, const Routine *routine, const PtxInsn *i
         return register_ref(decoder, routine, source->index);
     if (source->kind == OPERAND_FRAME)
         return REF_FRAME;
-    return constant_ref(decoder, type_class(source->type), source->is_address ? 0 : value);
+    return constant_ref(decoder, type_class(source->type), source->is_address ? 0 : value,
+                        names_shared);
 }
 
 static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *select)
@@ -257,11 +274,13 @@ static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *sel
     memcpy(insn->dst, dst, MIN(ptx->dst_count, INSN_RESULTS) * sizeof *dst);
     memcpy(insn->src, src, MIN(ptx->src_count, INSN_SOURCES) * sizeof *src);
     insn->guard = ptx->guard.kind ? register_ref(decoder, d->routine, ptx->guard.index)
-                                  : constant_ref(decoder, CLASS_PRED, 1);
+                                  : constant_ref(decoder, CLASS_PRED, 1, false);
     insn->flip = ptx->guard.kind && ptx->guard.negated ? ALL_LANES : 0;
     insn->site = site;
     *site = (Site){insn - decoder->program->code, ptx, d->routine->function, insn->guard, dst, src};
     decoder->program->kernel.communicates |= insn_is_strong(ptx);
+    decoder->program->kernel.has_warpgroup_products |= ptx->op == OP_wgmma;
+    decoder->program->kernel.reaches_peers |= ptx->op == OP_mapa || ptx->qualifiers.spans_cluster;
     d->displacements = displacements;
     insn->run = select(d);
     if (!insn->run || !modifiers_are_empty(&d->left))
@@ -287,15 +306,15 @@ static void decode(void *argument)
         FOR_EACH (in, (*routine)->function->code) {
             if (in->op == OP_label)
                 continue;
-            Decoding d = {in,   in->types[0], in->modifiers, insn++,
-                          NULL, program,      *routine,      watches_values};
+            Decoding d = {in,      in->types[0], in->modifiers,  insn++,       NULL,
+                          program, *routine,     watches_values, decoder->card};
             decode_insn(decoder, &d, site++, select);
         }
     }
     spread_constants(decoder);
 }
 
-Program *program_decode(Module *module, const PtxFunction *kernel, Error *error)
+Program *program_decode(Module *module, const Card *card, const PtxFunction *kernel, Error *error)
 {
     Program *program = calloc(1, sizeof *program);
 
@@ -305,7 +324,7 @@ Program *program_decode(Module *module, const PtxFunction *kernel, Error *error)
     }
     program->kernel.function = kernel;
     if (arena_try(&program->arena, error, decode,
-                  &(Decoder){module, kernel, program, &program->arena}))
+                  &(Decoder){module, card, kernel, program, &program->arena}))
         return program;
     program_free(program);
     return NULL;

@@ -147,7 +147,7 @@ const Kernel *module_kernel(Module *module, PtxFunction *function, Error *error)
     pthread_mutex_lock(&module->lock);
     Instance *instance = instance_of(module, function->symbol, error);
     if (instance && !instance->program && ptx_prepare(&module->ptx, function, error))
-        instance->program = program_decode(module, function, error);
+        instance->program = program_decode(module, module->gpu->card, function, error);
     const Program *program = instance ? instance->program : NULL;
     pthread_mutex_unlock(&module->lock);
     return program ? &program->kernel : NULL;

@@ -17,18 +17,38 @@ typedef struct {
     int64_t inside;  /* the offset in the object */
     uint64_t offset; /* in the allocation, shared memory, the warp's stacks or the parameters */
     bool known;
+    const SharedObject *object;
+    uint32_t owner;
 } Place;
+
+uint32_t rank_of_address(const Launch *launch, uint32_t address)
+{
+    return launch->info.kernel->reaches_peers || launch->info.cluster_size > 1
+               ? shared_number(address) / MAX_CLUSTER_OBJECTS *
+                     (launch->shared_count <= MAX_CLUSTER_OBJECTS)
+               : 0;
+}
 
 static Place place_in_shared(const Launch *launch, uint32_t address)
 {
-    uint32_t number = address >> SHARED_OBJECT_SHIFT;
+    uint32_t owner = rank_of_address(launch, address);
+    uint32_t number = shared_number(address -= owner << SHARED_RANK_SHIFT);
 
     if (number >= launch->shared_count)
         return (Place){SPACE_SHARED};
     const SharedObject *object = &launch->shared[number];
-    int64_t inside = (int64_t)address - shared_address(number, object->offset);
-    return (Place){SPACE_SHARED, NULL, object->name, object->size, inside, object->offset + inside,
-                   true};
+    int64_t inside = (int32_t)(address - shared_address(number, object->offset));
+    return (Place){SPACE_SHARED, NULL,   object->name,
+                   object->size, inside, object->offset + inside,
+                   true,         object, owner};
+}
+
+bool find_shared_place(const Warp *w, uint64_t address, SharedPlace *found)
+{
+    Place place = place_in_shared(w->launch, (uint32_t)address);
+
+    *found = (SharedPlace){(uint32_t)place.offset, (uint8_t)place.owner};
+    return space_of(address) == SPACE_SHARED && place.known;
 }
 
 static Place place_in_stack(const Launch *launch, unsigned lane, uint64_t address)
@@ -67,14 +87,30 @@ static Place find_place(const Launch *launch, unsigned lane, uint64_t address)
                    offset, true};
 }
 
-static FaultKind judge(const Launch *launch, const Place *place, uint64_t address,
+static Misuse misuse_of(const Warp *w, const Insn *in, const Place *place)
+{
+    const PtxInsn *origin = in->site->origin;
+
+    if (place->space != SPACE_SHARED || place->owner == w->block->rank)
+        return MISUSE_NONE;
+    if (place->owner >= w->launch->info.cluster_size)
+        return MISUSE_ABSENT_BLOCK;
+    bool stays_home = insn_category(origin) == CATEGORY_MBARRIER_WAIT ||
+                      (insn_space(origin) == SPACE_SHARED && !origin->qualifiers.spans_cluster);
+    return stays_home ? MISUSE_PEER_AS_OWN : MISUSE_NONE;
+}
+
+static FaultKind judge(const Warp *w, const Insn *in, const Place *place, uint64_t address,
                        const Accesses *accesses)
 {
+    const Launch *launch = w->launch;
     const Allocation *allocation = place->allocation;
     bool read_only = place->space == SPACE_PARAM || (allocation && is_read_only(allocation));
 
     if (!place->known)
         return FAULT_WILD_ADDRESS;
+    if (misuse_of(w, in, place))
+        return fault_of_misuse(misuse_of(w, in, place));
     if (address & (accesses->bytes - 1))
         return FAULT_MISALIGNED;
     if (allocation && !allocation->usable)
@@ -95,7 +131,9 @@ static void record_fault(Warp *w, const Insn *in, Accesses *accesses, const Plac
         .access = accesses->kind,
         .space = place->space,
         .bytes = accesses->bytes,
-        .address = accesses->addresses[first_lane(accesses->left)],
+        .address = misuse_of(w, in, place) ? place->owner
+                                           : accesses->addresses[first_lane(accesses->left)],
+        .misuse = misuse_of(w, in, place),
         .near_device = accesses->addresses[first_lane(accesses->left)] - memory_map.start <
                        3 * memory_map.size / 2,
         .offset = place->inside,
@@ -107,12 +145,13 @@ static void record_fault(Warp *w, const Insn *in, Accesses *accesses, const Plac
     FOR_ACTIVE (l, accesses->left) {
         Place other = find_place(w->launch, l, accesses->addresses[l]);
         if (other.allocation == place->allocation &&
-            judge(w->launch, &other, accesses->addresses[l], accesses) == kind) {
+            judge(w, in, &other, accesses->addresses[l], accesses) == kind) {
             lanes |= lane_bit(l);
             fault.farthest = MAX(fault.farthest, other.inside);
         }
     }
     accesses->left &= ~lanes;
+    lanes = accesses->async ? accesses->async->issuers : lanes;
     warp_fault(w, in, lanes, fault);
     if (fails_launch(kind))
         warp_exit(w, in, lanes);
@@ -121,15 +160,28 @@ static void record_fault(Warp *w, const Insn *in, Accesses *accesses, const Plac
 static uint8_t *start_of(const Warp *w, const Place *place)
 {
     return place->allocation              ? place->allocation->data
-           : place->space == SPACE_SHARED ? w->block->shared
+           : place->space == SPACE_SHARED ? w->block->peers[place->owner]->shared
            : place->space == SPACE_LOCAL  ? w->stacks
                                           : (uint8_t *)w->launch->info.parameters;
+}
+
+/* For a lane that is not in the first one's object. */
+static bool joins_first(const Warp *w, const Insn *in, const Accesses *accesses, const Place *first,
+                        unsigned lane, uint64_t *offset)
+{
+    Place place = find_place(w->launch, lane, accesses->addresses[lane]);
+
+    *offset = place.offset;
+    return place.space == first->space && place.allocation == first->allocation &&
+           place.owner == first->owner &&
+           judge(w, in, &place, accesses->addresses[lane], accesses) == FAULT_NONE;
 }
 
 static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Place *first,
                          Access *access)
 {
     uint64_t base = first->offset / WINDOW_BYTES * WINDOW_BYTES;
+    uint64_t first_address = accesses->addresses[first_lane(accesses->left)];
 
     *access = (Access){.site = in->site,
                        .warp = w->index,
@@ -138,25 +190,26 @@ static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Plac
                        .bytes = accesses->bytes,
                        .continues = accesses->started,
                        .allocation = first->allocation,
+                       .object = first->object,
+                       .owner = first->owner,
+                       .async = accesses->async,
                        .base = base,
                        .data = start_of(w, first) + base,
                        .stored = accesses->stored,
                        .banks = w->banks,
                        .part = accesses->part};
-    if (first->space == SPACE_SHARED)
-        access->object =
-            &w->launch->shared[(uint32_t)accesses->addresses[first_lane(accesses->left)] >>
-                               SHARED_OBJECT_SHIFT];
     /* The first lane was judged already, and another thread may free its memory meanwhile. */
     access->active = lane_bit(first_lane(accesses->left));
     access->offsets[first_lane(accesses->left)] = (uint32_t)(first->offset - base);
     FOR_ACTIVE (l, accesses->left & ~access->active) {
-        Place place = find_place(w->launch, l, accesses->addresses[l]);
-        if (place.space == first->space && place.allocation == first->allocation &&
-            place.offset - base < WINDOW_BYTES &&
-            judge(w->launch, &place, accesses->addresses[l], accesses) == FAULT_NONE) {
+        uint64_t address = accesses->addresses[l], apart = address - first_address;
+        bool is_beside = first->space != SPACE_LOCAL && !(address & (accesses->bytes - 1)) &&
+                         first->inside + apart <= first->size - accesses->bytes;
+        uint64_t offset = first->offset + apart;
+        if ((is_beside || joins_first(w, in, accesses, first, l, &offset)) &&
+            offset - base < WINDOW_BYTES) {
             access->active |= lane_bit(l);
-            access->offsets[l] = (uint32_t)(place.offset - base);
+            access->offsets[l] = (uint32_t)(offset - base);
         }
     }
     access->range = likely_range(access);
@@ -167,13 +220,19 @@ static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Plac
     accesses->started = true;
 }
 
+/* Of the lanes or pieces, those whose threads no fault has stopped. */
+static Mask still_wanted(const Warp *w, const Accesses *accesses)
+{
+    return !accesses->async ? w->alive : accesses->async->issuers & w->alive ? ALL_LANES : 0;
+}
+
 bool next_access(Warp *w, const Insn *in, Accesses *accesses, Access *access)
 {
     end_access(w);
-    while (accesses->left &= w->alive) {
+    while (accesses->left &= still_wanted(w, accesses)) {
         unsigned lane = first_lane(accesses->left);
         Place place = find_place(w->launch, lane, accesses->addresses[lane]);
-        FaultKind fault = judge(w->launch, &place, accesses->addresses[lane], accesses);
+        FaultKind fault = judge(w, in, &place, accesses->addresses[lane], accesses);
         if (fault != FAULT_NONE) {
             record_fault(w, in, accesses, &place, fault);
             continue;
@@ -191,7 +250,8 @@ void generic_addresses(const Warp *w, Ref base, uint64_t displacement, PtxSpace 
 {
     if (space == SPACE_SHARED)
         FOR_LANES (l)
-            addresses[l] = SHARED_WINDOW + (uint32_t)(((uint32_t *)reg(w, base))[l] + displacement);
+            addresses[l] =
+                generic_of_shared(((uint32_t *)reg(w, base))[l] + (uint32_t)displacement);
     else
         FOR_LANES (l)
             addresses[l] = ((uint64_t *)reg(w, base))[l] + displacement;

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t bytes; /* for each lane: a power of two */
     const uint8_t *stored;
     unsigned part;
+    const AsyncOperation *async;
     bool started;
 } Accesses;
 
@@ -19,6 +20,10 @@ typedef struct {
  */
 bool next_access(Warp *w, const Insn *in, Accesses *accesses, Access *access);
 
+/* Whether the generic address is in a block's shared memory, and where. It may be out of bounds. */
+bool find_shared_place(const Warp *w, uint64_t address, SharedPlace *place);
+/* The rank in the cluster that a shared address names. There may be no such block. */
+uint32_t rank_of_address(const Launch *launch, uint32_t address);
 /* Turns an address operand of this space into generic addresses. */
 void generic_addresses(const Warp *w, Ref base, uint64_t displacement, PtxSpace space,
                        uint64_t addresses[WARP_SIZE]);

@@ -29,6 +29,16 @@ static inline void set_result_lane(Warp *w, const Insn *in, unsigned index, unsi
         *(Mask *)lanes = (*(Mask *)lanes & ~lane_bit(lane)) | (Mask)(value != 0) << lane;
 }
 
+/* The generic addresses in a source, for an instruction that has several. */
+static inline void source_addresses(const Warp *w, const Insn *in, unsigned index,
+                                    const uint64_t *displacements, uint64_t addresses[WARP_SIZE])
+{
+    const PtxInsn *origin = in->site->origin;
+
+    generic_addresses(w, in->site->src[index], displacements[index],
+                      insn_address_space(origin, origin->src[index].position), addresses);
+}
+
 /* These move `bytes` for each lane, between generic addresses and a buffer that holds the lanes in
  * turn. A lane with a bad address gets a fault, and loads zero. See Access for the part. */
 void load_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mask lanes,

@@ -1,25 +1,17 @@
-/* Barriers that live in shared memory. Only one host thread runs a block, so nothing is locked. */
+/* Barriers that live in shared memory. Only one host thread runs a cluster, so nothing is locked.
+ */
 #include "vm/isa/mbarrier.h"
 
 #include "vm/isa/lane_io.h"
 #include "vm/memory/addresses.h"
-
-/* An mbarrier's 8 bytes, and the token that arriving gives. */
-typedef union {
-    struct {
-        uint64_t expected : 20, pending : 20;
-        uint64_t bytes_awaited : 23; /* wraps when bytes land before they are announced */
-        uint64_t phase : 1;
-    };
-    uint64_t bits;
-} State;
 
 /* One lane's dealings with one mbarrier. */
 typedef struct {
     Warp *w;
     const Insn *in;
     unsigned lane;
-    State *state;
+    MbarrierState *state;
+    Block *owner;
     Mask *arrived; /* lanes that have arrived at it, of which observers have not been told */
 } Visit;
 
@@ -27,10 +19,10 @@ typedef void Action(const Visit *visit);
 
 static void tell(const Visit *visit, SyncKind kind, Mask lanes)
 {
-    uint32_t id = (uint32_t)((uint8_t *)visit->state - visit->w->block->shared);
+    uint32_t id = (uint32_t)((uint8_t *)visit->state - visit->owner->shared);
 
-    if (visit->w->launch->hears_syncs)
-        warp_tell(visit->w, (Sync){kind, visit->in->site, .lanes = lanes, .id = id});
+    warp_tell(visit->w, (Sync){kind, visit->in->site, .lanes = lanes, .id = id,
+                               .owner = visit->owner->rank, .state = *visit->state});
 }
 
 static void tell_arrivals(const Visit *visit)
@@ -52,14 +44,21 @@ static uint32_t operand(const Visit *visit)
 
 static void end_phase_if_due(const Visit *visit)
 {
-    State *state = visit->state;
+    MbarrierState *state = visit->state;
 
     if (state->pending || state->bytes_awaited)
         return;
     tell_arrivals(visit);
+    visit->owner->has_advanced = visit->w->block->has_advanced = true;
     state->phase ^= 1;
     state->pending = state->expected;
     tell(visit, SYNC_MBARRIER_COMPLETE, lane_bit(visit->lane));
+}
+
+static void add_bytes(const Visit *visit, int64_t bytes)
+{
+    visit->state->bytes_awaited += bytes;
+    tell(visit, SYNC_MBARRIER_BYTES, lane_bit(visit->lane));
 }
 
 static void arrive(const Visit *visit)
@@ -67,10 +66,10 @@ static void arrive(const Visit *visit)
     const PtxInsn *origin = visit->in->site->origin;
     bool announces = insn_has(origin, MOD_EXPECT_TX);
     uint32_t count = announces ? 1 : operand(visit);
-    State *state = visit->state;
+    MbarrierState *state = visit->state;
 
     if (announces)
-        state->bytes_awaited += operand(visit);
+        add_bytes(visit, operand(visit));
     if (origin->op == OP_mbarrier_drop)
         state->expected -= count;
     set_result_lane(visit->w, visit->in, 0, visit->lane, state->bits);
@@ -91,13 +90,13 @@ static void arrive_for_copies(const Visit *visit)
 
 static void expect_bytes(const Visit *visit)
 {
-    visit->state->bytes_awaited += operand(visit);
+    add_bytes(visit, operand(visit));
     end_phase_if_due(visit);
 }
 
 static void complete_bytes(const Visit *visit)
 {
-    visit->state->bytes_awaited -= operand(visit);
+    add_bytes(visit, -(int64_t)operand(visit));
     end_phase_if_due(visit);
 }
 
@@ -123,13 +122,13 @@ static Step update(Warp *w, const Insn *in, Mask active)
     };
     uint64_t addresses[WARP_SIZE];
     Accesses accesses = {addresses, find_barriers(w, in, active, addresses), ACCESS_ATOMIC,
-                         sizeof(State)};
+                         sizeof(MbarrierState)};
     Access access;
 
     while (next_access(w, in, &accesses, &access)) {
-        Visit visit = {w, in, .arrived = &(Mask){0}};
+        Visit visit = {w, in, .owner = w->block->peers[access.owner], .arrived = &(Mask){0}};
         FOR_ACTIVE (l, access.active) {
-            State *state = (State *)(access.data + access.offsets[l]);
+            MbarrierState *state = (MbarrierState *)(access.data + access.offsets[l]);
             if (state != visit.state)
                 tell_arrivals(&visit);
             visit.lane = l;
@@ -144,16 +143,19 @@ static Step update(Warp *w, const Insn *in, Mask active)
 void mbarrier_complete_bytes(Warp *w, const Insn *in, unsigned lane, uint64_t address,
                              uint32_t bytes)
 {
+    SharedPlace place;
+
     if (space_of(address) != SPACE_SHARED) {
         warp_fail(w, in, lane_bit(lane), FAULT_TRAP);
         return;
     }
-    Visit visit = {w, in, lane,
-                   (State *)lane_access(w, in, lane, address, ACCESS_ATOMIC, sizeof(State))};
-    if (!visit.state)
+    Visit visit = {
+        w, in, lane,
+        (MbarrierState *)lane_access(w, in, lane, address, ACCESS_ATOMIC, sizeof(MbarrierState))};
+    if (!visit.state || !find_shared_place(w, address, &place))
         return;
-    tell(&visit, SYNC_COPIES_ARRIVE, lane_bit(lane));
-    visit.state->bytes_awaited -= bytes;
+    visit.owner = w->block->peers[place.owner];
+    add_bytes(&visit, -(int64_t)bytes);
     end_phase_if_due(&visit);
 }
 
@@ -161,12 +163,13 @@ void mbarrier_complete_bytes(Warp *w, const Insn *in, unsigned lane, uint64_t ad
 static Step init(Warp *w, const Insn *in, Mask active)
 {
     uint64_t addresses[WARP_SIZE];
-    State states[WARP_SIZE] = {0};
+    MbarrierState states[WARP_SIZE] = {0};
 
     if (in->site->origin->op == OP_mbarrier_init)
         FOR_ACTIVE (l, active)
             states[l].expected = states[l].pending = source_lane(w, in, 1, l);
-    store_lanes(w, in, addresses, find_barriers(w, in, active, addresses), sizeof(State), states);
+    store_lanes(w, in, addresses, find_barriers(w, in, active, addresses), sizeof(MbarrierState),
+                states);
     return warp_continue(w, in);
 }
 
@@ -176,8 +179,8 @@ static Mask lanes_past_phase(Warp *w, const Insn *in, const Access *access)
     Mask passed = 0;
 
     FOR_ACTIVE (l, access->active) {
-        State token = {.bits = source_lane(w, in, 1, l)};
-        const State *state = (const State *)(access->data + access->offsets[l]);
+        MbarrierState token = {.bits = source_lane(w, in, 1, l)};
+        const MbarrierState *state = (const MbarrierState *)(access->data + access->offsets[l]);
         passed |= state->phase != (by_parity ? token.bits & 1 : token.phase) ? lane_bit(l) : 0;
     }
     for (Mask left = passed, same; left; left &= ~same) {
@@ -185,7 +188,8 @@ static Mask lanes_past_phase(Warp *w, const Insn *in, const Access *access)
         same = 0;
         FOR_ACTIVE (l, left)
             same |= access->offsets[l] == offset ? lane_bit(l) : 0;
-        tell(&(Visit){w, in, .state = (State *)(access->data + offset)}, SYNC_MBARRIER_PASS, same);
+        tell(&(Visit){w, in, .state = (MbarrierState *)(access->data + offset), .owner = w->block},
+             SYNC_MBARRIER_PASS, same);
     }
     return passed;
 }
@@ -195,7 +199,7 @@ static Step test_wait(Warp *w, const Insn *in, Mask active)
 {
     uint64_t addresses[WARP_SIZE];
     Accesses accesses = {addresses, find_barriers(w, in, active, addresses), ACCESS_ATOMIC,
-                         sizeof(State)};
+                         sizeof(MbarrierState)};
     Access access;
     Mask waiting = 0, *result = reg(w, in->dst[0]);
 
@@ -208,7 +212,7 @@ static Step test_wait(Warp *w, const Insn *in, Mask active)
 static Step pending_count(Warp *w, const Insn *in, Mask active)
 {
     FOR_ACTIVE (l, active)
-        set_result_lane(w, in, 0, l, (State){.bits = source_lane(w, in, 0, l)}.pending);
+        set_result_lane(w, in, 0, l, (MbarrierState){.bits = source_lane(w, in, 0, l)}.pending);
     return STEP_NEXT;
 }
 
@@ -216,7 +220,7 @@ Handler *select_mbarrier(Decoding *d)
 {
     take_ordering(d);
     d->insn->mode = take_space(d);
-    d->insn->bytes = sizeof(State);
+    d->insn->bytes = sizeof(MbarrierState);
     if (d->insn->mode != SPACE_SHARED && d->insn->mode != SPACE_GENERIC)
         return NULL;
     switch (d->ptx->op) {

@@ -13,6 +13,7 @@ typedef struct {
     Program *program;
     const Routine *routine;
     bool watches_values;
+    const Card *card;
 } Decoding;
 
 /* Returns null if it does not support this form. */
@@ -48,7 +49,8 @@ const Routine *routine_of(const Program *program, const PtxFunction *function);
 Handler run_unsupported;
 
 /* The families that gain nothing from vectors, and so are compiled once. */
-Selector select_copy, select_mbarrier, select_video, select_wide_atomic;
+Selector select_bulk, select_cluster, select_copy, select_mbarrier, select_proxy, select_tensor,
+    select_video, select_wide_atomic;
 
 /* The instructions, compiled for each width of vector. */
 Selector select_instruction_baseline, select_instruction_avx2, select_instruction_avx512;

@@ -167,12 +167,19 @@ static const Operation operations[] = {
     {MOD_MAX, BF16 | BF16X2, max_bf16},
 };
 
-const Operation *take_operation(Decoding *d)
+const Operation *find_operation(const PtxModifiers *named, PtxType type)
 {
-    if (type_is_among(d->type, HALVES))
-        take(d, MOD_NOFTZ);
     for (const Operation *each = operations; each < operations + COUNT_OF(operations); each++)
-        if (type_is_among(d->type, each->types) && take(d, each->name))
+        if (type_is_among(type, each->types) && modifiers_have(named, each->name))
             return each;
     return NULL;
+}
+
+const Operation *take_operation(Decoding *d)
+{
+    const Operation *operation = find_operation(&d->left, d->type);
+
+    if (type_is_among(d->type, HALVES))
+        take(d, MOD_NOFTZ);
+    return operation && take(d, operation->name) ? operation : NULL;
 }

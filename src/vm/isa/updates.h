@@ -13,6 +13,7 @@ typedef struct {
 } Operation;
 
 /* Null if the instruction names none that its type allows. */
+const Operation *find_operation(const PtxModifiers *named, PtxType type);
 const Operation *take_operation(Decoding *d);
 
 ALWAYS_INLINE uint64_t load_value(const void *at, uint32_t bytes)

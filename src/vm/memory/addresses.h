@@ -1,6 +1,6 @@
 /* The addresses that kernels see. A global address is the host's. The others lie in windows above
  * all of those, and carry the object that they point into, so that an overrun is caught even when
- * it lands on a neighbour. The offset has a bias, so that stepping below zero keeps the object. */
+ * it lands on a neighbour. Stepping below offset zero keeps the object too. */
 #pragma once
 
 #include "ptx/ir.h"
@@ -10,12 +10,38 @@
 #define PARAM_WINDOW (UINT64_C(1) << 60)
 #define CODE_WINDOW (UINT64_C(1) << 59)
 
-/* shared: the object's number, then the offset in the block's shared memory. */
-enum { SHARED_OBJECT_SHIFT = 20, SHARED_BIAS = 1 << 19, MAX_SHARED_OBJECTS = 1 << 11 };
+/* shared: as on a card, the block's rank in its cluster, and an offset that counts the part which
+ * the system reserves. The object's number takes the bits around the rank, and those of the rank
+ * too in a kernel with very many. Dynamic memory is number zero, so has the card's very address. */
+enum {
+    SHARED_START = 1024,
+    SHARED_OBJECT_SHIFT = 20,
+    SHARED_RANK_SHIFT = 24,
+    SHARED_REACH = 1 << (SHARED_OBJECT_SHIFT - 1), /* of an offset, either way */
+    MAX_CLUSTER_OBJECTS = 1 << 8,
+    MAX_SHARED_OBJECTS = 1 << 11,
+};
+
+/* It exchanges the second and third digits, in base 16. */
+static inline uint32_t around_rank(uint32_t number)
+{
+    return (number & 0xf) | (number & 0xf0) << 4 | (number & 0xf00) >> 4;
+}
 
 static inline uint32_t shared_address(uint32_t object, uint32_t offset)
 {
-    return (object << SHARED_OBJECT_SHIFT) + SHARED_BIAS + offset;
+    return (around_rank(object) << SHARED_OBJECT_SHIFT) + SHARED_START + offset;
+}
+
+/* Each step of the rank adds MAX_CLUSTER_OBJECTS to it. */
+static inline uint32_t shared_number(uint32_t address)
+{
+    return around_rank((address + SHARED_REACH) >> SHARED_OBJECT_SHIFT);
+}
+
+static inline uint64_t generic_of_shared(uint32_t address)
+{
+    return SHARED_WINDOW + (uint32_t)(address + SHARED_REACH) - SHARED_REACH;
 }
 
 /* local: the object's size and start, then the offset in the thread's stack. */
@@ -64,8 +90,8 @@ static inline uint64_t code_address(const PtxSymbol *function)
 
 static inline PtxSpace space_of(uint64_t generic)
 {
-    return generic >> 62 == 1                     ? SPACE_LOCAL
-           : generic >> 32 == SHARED_WINDOW >> 32 ? SPACE_SHARED
-           : generic >> 32 == PARAM_WINDOW >> 32  ? SPACE_PARAM
-                                                  : SPACE_GLOBAL;
+    return generic >> 62 == 1                                      ? SPACE_LOCAL
+           : (generic + SHARED_REACH) >> 32 == SHARED_WINDOW >> 32 ? SPACE_SHARED
+           : generic >> 32 == PARAM_WINDOW >> 32                   ? SPACE_PARAM
+                                                                   : SPACE_GLOBAL;
 }

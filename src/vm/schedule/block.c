@@ -1,4 +1,5 @@
 /* A block's warps take turns. Each runs until it waits, yields or ends. */
+#include "vm/memory/addresses.h"
 #include "vm/schedule/probe.h"
 
 #include <stdlib.h>
@@ -19,24 +20,45 @@ static bool open_slots(Block *block)
     return true;
 }
 
-Block *block_create(Launch *launch)
+/* Returns where the block's constants are. Each rank but the first has a copy of its own. */
+static uint8_t *place_constants(const Program *program, uint32_t rank, uint8_t *room)
+{
+    if (!rank)
+        return program->constants;
+    memcpy(room, program->constants, program->constant_bytes);
+    FOR_EACH (constant, program->shared_constants) {
+        void *lanes = room + constant->ref - 1;
+        FOR_LANES (l) {
+            if (constant->class == CLASS_64)
+                ((uint64_t *)lanes)[l] += rank << SHARED_RANK_SHIFT;
+            else
+                ((uint32_t *)lanes)[l] += rank << SHARED_RANK_SHIFT;
+        }
+    }
+    return room;
+}
+
+Block *block_create(Launch *launch, uint32_t rank)
 {
     const LaunchInfo *info = &launch->info;
     size_t head = sizeof(Block) + info->warp_count * sizeof(Warp);
     size_t shared = ROUND_UP(info->shared_bytes, CACHE_LINE);
     size_t registers = info->kernel->register_bytes, stacks = (size_t)WARP_SIZE * info->stack_bytes;
+    size_t body = shared + info->warp_count * (registers + stacks) + SLACK;
     Block *block =
-        calloc(1, head + CACHE_LINE + shared + info->warp_count * (registers + stacks) + SLACK);
+        calloc(1, head + CACHE_LINE + body + (rank ? launch->program->constant_bytes : 0));
 
     if (!block)
         return NULL;
     block->launch = launch;
+    block->rank = rank;
     block->shared = (uint8_t *)ROUND_UP((uintptr_t)block + head, CACHE_LINE);
+    uint8_t *constants = place_constants(launch->program, rank, block->shared + body);
     uint8_t *first_stack = block->shared + shared + info->warp_count * registers;
     for (uint32_t i = 0; i < info->warp_count; i++) {
         Warp *w = &block->warps[i];
         w->banks[0] = block->shared + shared + i * registers;
-        w->banks[1] = launch->program->constants - 1;
+        w->banks[1] = constants - 1;
         w->observed = launch->observed;
         w->index = i;
         w->block = block;
@@ -70,11 +92,12 @@ void block_start(Block *block, uint64_t index)
     if (launches_are_seeded())
         seed_block(block);
     block->alive = block->runnable = lowest_lanes(launch->info.warp_count);
+    block->cluster_absent = threads * launch->info.cluster_size;
     memset(block->barriers, 0, sizeof block->barriers);
     for (Warp *w = block->warps; w < block->warps + launch->info.warp_count; w++) {
         w->pc = launch->program->entry;
         w->running = w->alive = lowest_lanes(threads - w->index * WARP_SIZE);
-        w->group_count = 0;
+        w->group_count = w->cluster_arrived = w->cluster_passes = w->product_groups = 0;
         w->traced = launch->traced;
         if (launch->program->kernel.communicates)
             memset(w->polls, 0, sizeof w->polls);
@@ -103,34 +126,40 @@ void block_abandon(Block *block, FaultKind why)
             launch->observers.items[i]->end_block(block->slots[i]);
 }
 
-static bool force_a_collective(Block *block)
+void block_wake(Block *block)
 {
-    FOR_ACTIVE (index, block->alive)
-        if (collectives_recheck(&block->warps[index], true))
-            return true;
-    return false;
+    FOR_ACTIVE (index, block->alive) {
+        Warp *w = &block->warps[index];
+        for (Group *group = w->groups; group < w->groups + w->group_count; group++) {
+            if (group->state != GROUP_BLOCKED)
+                continue;
+            group->state = GROUP_READY;
+            w->limit = MIN(w->limit, group->pc);
+            block->runnable |= lane_bit(index);
+        }
+    }
+}
+
+static void run_warps(Block *block)
+{
+    while (block->runnable) {
+        unsigned index = first_lane(block->runnable);
+        if (warp_run(&block->warps[index]))
+            block->runnable &= ~lane_bit(index);
+    }
 }
 
 BlockState block_run(Block *block)
 {
-    block->spins = false;
-    do {
-        /* A probe needs turns that are alike. */
-        if (launches_are_seeded() && !block->probe && !run_seeded_warps(block)) {
-            FOR_ACTIVE (index, block->alive)
-                warp_wake_yielded(&block->warps[index]);
-            return block->spins ? BLOCK_SPINS : BLOCK_BUSY;
-        }
-        while (block->runnable) {
-            unsigned index = first_lane(block->runnable);
-            if (warp_run(&block->warps[index]))
-                block->runnable &= ~lane_bit(index);
-        }
-        FOR_ACTIVE (index, block->alive)
-            warp_wake_yielded(&block->warps[index]);
-        if (block->runnable)
-            return block->spins ? BLOCK_SPINS : BLOCK_BUSY;
-    } while (force_a_collective(block));
-    block_abandon(block, block->launch->failure == FAULT_NONE ? FAULT_DEADLOCK : FAULT_NONE);
-    return BLOCK_ENDED;
+    block->spins = block->has_advanced = false;
+    /* A probe needs turns that are alike. */
+    if (launches_are_seeded() && !block->probe)
+        run_seeded_warps(block);
+    else
+        run_warps(block);
+    FOR_ACTIVE (index, block->alive)
+        warp_wake_yielded(&block->warps[index]);
+    if (block->runnable)
+        return block->spins && !block->has_advanced ? BLOCK_SPINS : BLOCK_BUSY;
+    return block->alive ? BLOCK_STUCK : BLOCK_ENDED;
 }

@@ -92,6 +92,12 @@ void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault)
         launch_fail(launch, fault.kind);
 }
 
+Step warp_misuse(Warp *w, const Insn *in, Mask lanes, Misuse misuse, uint64_t value)
+{
+    warp_fault(w, in, lanes, (Fault){fault_of_misuse(misuse), .address = value, .misuse = misuse});
+    return warp_exit(w, in, lanes);
+}
+
 Step warp_fail(Warp *w, const Insn *in, Mask lanes, FaultKind kind)
 {
     warp_fault(w, in, lanes, (Fault){kind});

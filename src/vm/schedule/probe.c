@@ -264,7 +264,7 @@ static void sign_places(Probe *probe, const Block *block)
     FOR_ACTIVE (index, block->alive) {
         const Warp *w = &block->warps[index];
         for (const Group *group = w->groups; group < w->groups + w->group_count; group++)
-            sign(probe, (uint64_t)(group->pc->site->index * 4 + group->state) << 32 | group->lanes);
+            sign(probe, (uint64_t)(group->pc->site->index * 8 + group->state) << 32 | group->lanes);
     }
 }
 

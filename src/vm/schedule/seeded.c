@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "vm/warp.h"
 
-enum { LONGEST_STINT = 48, STINTS_IN_A_TURN = 64 };
+enum { LONGEST_STINT = 48, STINTS_IN_A_TURN = 64, SHUFFLED_CLUSTERS = 4 };
 
 static uint64_t chosen_seed;
 static bool has_seed;
@@ -29,10 +29,12 @@ static uint64_t seed_for(const Launch *launch, uint64_t purpose)
 }
 
 /* A block may wait for any before it, so only as many change places as every card can hold. */
-uint64_t seeded_block(const Launch *launch, uint64_t turn)
+uint64_t seeded_cluster(const Launch *launch, uint64_t turn)
 {
-    uint64_t window = launch->info.card->multiprocessors, first = turn / window * window;
-    uint64_t count = MIN(window, volume(launch->info.grid) - first),
+    uint64_t size = launch->info.cluster_size;
+    uint64_t window = size > 1 ? SHUFFLED_CLUSTERS : launch->info.card->multiprocessors,
+             first = turn / window * window;
+    uint64_t count = MIN(window, volume(launch->info.grid) / size - first),
              bits = seed_for(launch, ~first);
     uint64_t place = (turn - first + bits / 2 % count) % count;
 
@@ -88,7 +90,7 @@ static bool run_stint(Warp *w)
     return true;
 }
 
-bool run_seeded_warps(Block *block)
+void run_seeded_warps(Block *block)
 {
     for (unsigned stint = 0; block->runnable && stint < STINTS_IN_A_TURN; stint++) {
         unsigned index = draw_lane(block, block->runnable);
@@ -96,5 +98,4 @@ bool run_seeded_warps(Block *block)
         if (!run_stint(&block->warps[index]))
             block->runnable &= ~lane_bit(index);
     }
-    return !block->runnable;
 }

@@ -47,6 +47,14 @@ Step warp_exit(Warp *w, const Insn *in, Mask lanes)
         collectives_recheck(w, false);
     if (w->group_count || w->block->alive & ~w->block->runnable & ~lane_bit(w->index))
         barriers_recheck(w);
+    if (UNLIKELY(w->launch->info.has_clusters))
+        cluster_leave(w, lanes);
+    return warp_continue(w, in);
+}
+
+Step warp_block(Warp *w, const Insn *in, Mask lanes)
+{
+    warp_park(w, lanes, in, GROUP_BLOCKED);
     return warp_continue(w, in);
 }
 
@@ -72,7 +80,7 @@ void warp_tell(Warp *w, Sync sync)
     const Observers *observers = &w->launch->observers;
 
     sync.warp = w->index;
-    for (unsigned i = 0; i < observers->count; i++)
+    for (unsigned i = 0; w->launch->hears_syncs && i < observers->count; i++)
         if (observers->items[i]->sync)
             observers->items[i]->sync(w->block->slots[i], &sync);
 }

@@ -8,7 +8,8 @@ enum { SUSPICION_NS = 250 * NS_PER_MS, REST_FACTOR = 20 };
 void watch_reset(Watch *watch, Block *resident)
 {
     for (Block *block = resident; watch->is_probing && block; block = block->next)
-        probe_detach(block);
+        FOR_PEERS(peer, block)
+    probe_detach(peer);
     stall_leave(&watch->member);
     watch->is_probing = false;
     watch->due_ns = 0;
@@ -25,9 +26,12 @@ static void start_if_due(Watch *watch, Block *resident)
     watch->started_ns = now;
     watch->is_probing = true;
     for (Block *block = resident; block; block = block->next) {
-        if (!probe_attach(block)) {
-            watch_reset(watch, resident);
-            return;
+        FOR_PEERS(peer, block)
+        {
+            if (!probe_attach(peer)) {
+                watch_reset(watch, resident);
+                return;
+            }
         }
     }
 }
@@ -50,8 +54,15 @@ WatchVerdict watch_blocks(Watch *watch, Block *resident)
         return WATCH_PROGRESSES;
     }
     for (Block *block = resident; block; block = block->next) {
-        ProbeVerdict verdict = probe_end_turn(block);
-        if (verdict == PROBE_REPEATS && !probe_reads_global_memory(block))
+        ProbeVerdict verdict = PROBE_REPEATS;
+        bool hears_others = false;
+        FOR_PEERS(peer, block)
+        {
+            ProbeVerdict own = probe_end_turn(peer);
+            verdict = MIN(verdict, own);
+            hears_others |= probe_reads_global_memory(peer);
+        }
+        if (verdict == PROBE_REPEATS && !hears_others)
             return WATCH_ENDLESS;
         least = MIN(least, verdict);
     }
@@ -65,6 +76,7 @@ bool watch_is_final(Watch *watch, const Block *resident)
     unsigned period = 1;
 
     for (const Block *block = resident; block; block = block->next)
-        period = MAX(period, probe_period(block));
+        FOR_PEERS(peer, block)
+    period = MAX(period, probe_period(peer));
     return stall_is_final(&watch->member, period);
 }

@@ -19,13 +19,14 @@ enum {
 /* These two give a window whose limit is the object's size in bytes. */
 static Window shared_object(const Warp *w, uint64_t address)
 {
-    uint32_t number = (uint32_t)address >> SHARED_OBJECT_SHIFT;
+    uint32_t number = shared_number((uint32_t)address);
 
     if (number >= w->launch->shared_count)
         return (Window){0};
     const SharedObject *object = &w->launch->shared[number];
-    return (Window){(address >> 32 << 32) + shared_address(number, object->offset), object->size,
-                    w->block->shared + object->offset};
+    return (Window){(space_of(address) == SPACE_SHARED ? SHARED_WINDOW : 0) +
+                        shared_address(number, object->offset),
+                    object->size, w->block->shared + object->offset};
 }
 
 static const Allocation *lasting_allocation(const Launch *launch, uint64_t address, bool only_read)

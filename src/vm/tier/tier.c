@@ -154,7 +154,8 @@ static bool is_watched(const Launch *launch)
 
 Variant *tier_variant(const Launch *launch)
 {
-    if (engine == ENGINE_INTERPRETER || is_watched(launch) || launches_are_seeded())
+    if (engine == ENGINE_INTERPRETER || is_watched(launch) || launches_are_seeded() ||
+        launch->info.cluster_size > 1)
         return NULL;
     Variant *variant = find_variant(launch->program, launch->info.block);
     if (!variant)
@@ -226,7 +227,7 @@ bool tier_start_block(Variant *variant, Block *block, uint64_t index)
     const Insn *at;
 
     if (!native) {
-        block_start(block, index);
+        cluster_start(block, index);
         return false;
     }
     if (index % COUNTED_TOGETHER == COUNTED_TOGETHER - 1)

@@ -82,8 +82,10 @@ static Step fence(Warp *w, const Insn *in, Mask active)
 SELECTOR(atomic)
 {
     take_ordering(d);
-    if (d->ptx->op == OP_membar || d->ptx->op == OP_fence)
+    if (d->ptx->op == OP_membar || d->ptx->op == OP_fence) {
+        take(d, MOD_MBARRIER_INIT);
         return fence;
+    }
     d->insn->mode = take_space(d);
     d->insn->bytes = type_bytes(d->type);
     if (has_vector_operand(d->ptx))

@@ -15,18 +15,6 @@ static Step bar(Warp *w, const Insn *in, Mask active)
     return warp_continue(w, in);
 }
 
-/* A cluster is one block. Its threads wait for each other to wait, which implies arriving. */
-static Step cluster_wait(Warp *w, const Insn *in, Mask active)
-{
-    barrier_wait(w, in, active, BARRIER_COUNT - 1, 0, 0);
-    return warp_continue(w, in);
-}
-
-static Step cluster_arrive(Warp *w, const Insn *in, Mask active)
-{
-    return STEP_NEXT;
-}
-
 SELECTOR(barrier)
 {
     Insn *insn = d->insn;
@@ -34,8 +22,6 @@ SELECTOR(barrier)
 
     take_ordering(d);
     take(d, MOD_ALIGNED);
-    if (d->ptx->op == OP_cluster_arrive || d->ptx->op == OP_cluster_wait)
-        return d->ptx->op == OP_cluster_wait ? cluster_wait : cluster_arrive;
     insn->bytes = barrier_is_counted(d->ptx);
     if (d->ptx->op == OP_bar) {
         insn->mode = take(d, MOD_ARRIVE) * BARRIER_ONLY_ARRIVES;

@@ -148,6 +148,13 @@ static Step no_effect(Warp *w, const Insn *in, Mask active)
     return STEP_NEXT;
 }
 
+/* No launch starts before the one that it depends on has ended, so there is nothing to wait for. */
+static Step grid_dependency(Warp *w, const Insn *in, Mask active)
+{
+    warp_tell(w, (Sync){SYNC_GRID_DEPENDENCY, in->site, .lanes = active});
+    return STEP_NEXT;
+}
+
 static Handler *select_call(Decoding *d)
 {
     const PtxOperand *callee = insn_callee(d->ptx);
@@ -191,11 +198,16 @@ SELECTOR(control)
         return trap;
     case OP_nanosleep:
         return nanosleep_;
+    case OP_griddepcontrol:
+        return take(d, MOD_WAIT) || take(d, MOD_LAUNCH_DEPENDENTS) ? grid_dependency : NULL;
+    case OP_setmaxnreg:
+        /* A warp here has all the registers that its code names. */
+        return take(d, MOD_SYNC) && take(d, MOD_ALIGNED) && (take(d, MOD_INC) || take(d, MOD_DEC))
+                   ? no_effect
+                   : NULL;
     default:
-        /* Hints, and fences between paths to memory that are one path here. */
+        /* Hints. */
         take_space(d);
-        take(d, MOD_PROXY);
-        take_ordering(d);
         return no_effect;
     }
 }

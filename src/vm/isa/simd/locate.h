@@ -95,7 +95,8 @@ ALWAYS_INLINE bool locate_global(const Warp *w, const Insn *in, Mask active, uin
 ALWAYS_INLINE bool locate_shared(const Warp *w, const uint32_t *base, uint32_t displacement,
                                  Mask active, uint32_t bytes, Access *access)
 {
-    uint32_t number = (base[first_lane(active)] + displacement) >> SHARED_OBJECT_SHIFT;
+    displacement -= w->block->rank << SHARED_RANK_SHIFT;
+    uint32_t number = shared_number(base[first_lane(active)] + displacement);
 
     if (number >= w->launch->shared_count || w->launch->shared[number].size < bytes)
         return false;
@@ -172,6 +173,8 @@ ALWAYS_INLINE bool locate(Warp *w, const Insn *in, Mask active, PtxSpace space, 
         access->bytes = bytes;
         access->active = active;
         access->continues = false;
+        access->owner = w->block->rank;
+        access->async = NULL;
         access->stored = stored;
         access->banks = w->banks;
         find_range(access);

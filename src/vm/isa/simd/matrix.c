@@ -1,209 +1,71 @@
-/* Matrix products on tensor cores, with the H100's order of summation and its rounding. */
+/* `mma` and `wmma`, whose operands are all in a warp's registers. */
 #include "vm/float_control.h"
 #include "vm/isa/fragments.h"
-#include "vm/isa/simd/floats.h"
-
-enum {
-    STRIP = 8, /* columns computed together */
-    MAX_REAL_DEPTH = 32,
-    KEPT_BITS = 25, /* of each term, below the largest exponent in its sum */
-};
+#include "vm/isa/simd/products.h"
 
 typedef struct {
-    Fragment a, b, c, d;
-    MatrixShape shape;
-    unsigned block; /* products summed before each rounding */
-    int rounding;   /* of f64 */
+    ProductFragments fragments;
+    ProductPlan plan;
+    int rounding; /* of f64 */
 } Product;
 
-static uint64_t element_of(const void *lanes, const Fragment *fragment, unsigned shift,
-                           unsigned lane)
+static ProductPlan plan_for(const Warp *w, const Insn *in, Choices *choices)
 {
-    if (fragment->bits == 64)
-        return ((const uint64_t *)lanes)[lane];
-    return ((const uint32_t *)lanes)[lane] >> shift & UINT32_MAX >> (32 - fragment->bits);
-}
+    const Product *product = in->extra;
+    const PtxInsn *origin = in->site->origin;
+    ProductPlan plan = product->plan;
 
-/* Where a matrix is kept while it is multiplied: cell (r, c) is at r * down + c * across. */
-typedef struct {
-    unsigned down, across;
-} Strides;
-
-ALWAYS_INLINE void read_values(const void *lanes, const Fragment *fragment, unsigned shift,
-                               double values[WARP_SIZE])
-{
-    const uint32_t *word = lanes;
-    unsigned spare = 32 - fragment->bits;
-    Format format = format_of(fragment->type);
-
-    if (fragment->type == TYPE_F64)
-        copy_all(values, lanes, 8);
-    else if (fragment->type == TYPE_TF32)
-        FOR_LANES (l)
-            values[l] = bits_float(word[l] >> 13 << 13);
-    else
-        FOR_LANES (l)
-            values[l] = widened(word[l] >> shift & UINT32_MAX >> spare, format);
-}
-
-static bool is_fp8(PtxType type)
-{
-    return type == TYPE_E4M3 || type == TYPE_E5M2;
-}
-
-/* The card multiplies fp8 as f16: the lower halves of all its registers, then the upper. */
-static size_t place_of(const Fragment *fragment, Cell cell, Strides strides)
-{
-    size_t k = cell.column;
-
-    if (is_fp8(fragment->type))
-        k = k / 2 % 2 * fragment->columns / 2 + k / 4 * 2 + k % 2;
-    return (size_t)cell.row * strides.down + k * strides.across;
-}
-
-static void read_reals(const Warp *w, const Insn *in, const Fragment *fragment, Strides strides,
-                       double *matrix)
-{
-    unsigned each = DIVIDE_UP(32, fragment->bits), places[WARP_SIZE];
-    double values[WARP_SIZE];
-
-    FOR_LANES (l)
-        places[l] = place_of(fragment, fragment_cell(fragment, (Cell){0}, l), strides);
-    for (unsigned element = 0; element < fragment->elements; element++) {
-        double *first = matrix + place_of(fragment, fragment_origin(fragment, element), strides);
-        read_values(reg(w, in->site->src[fragment->first + element / each]), fragment,
-                    element % each * fragment->bits, values);
-        FOR_LANES (l)
-            first[places[l]] = values[l];
+    if (is_sparse_product(origin)) {
+        VARIANT(read_choices)(&product->fragments.a, reg(w, in->site->src[origin->src_count - 2]),
+                              (unsigned)origin->src[origin->src_count - 1].value, choices);
+        plan.choices = choices;
     }
-}
-
-static void write_reals(Warp *w, const Insn *in, const Fragment *fragment, const double *matrix,
-                        Mask party)
-{
-    unsigned each = DIVIDE_UP(32, fragment->bits);
-    double values[WARP_SIZE];
-    uint32_t out[WARP_SIZE] = {0};
-
-    for (unsigned element = 0; element < fragment->elements; element++) {
-        Cell origin = fragment_origin(fragment, element);
-        FOR_LANES (l) {
-            Cell cell = fragment_cell(fragment, origin, l);
-            values[l] = matrix[cell.row * fragment->columns + cell.column];
-        }
-        if (fragment->type == TYPE_F32)
-            FOR_LANES (l)
-                out[l] = float_bits(canonical((float)values[l]));
-        else if (fragment->type == TYPE_F16)
-            FOR_LANES (l)
-                out[l] = out[l] >> 16 | narrowed(values[l], format_of(TYPE_F16)) << 16;
-        if (fragment->type == TYPE_F64)
-            commit(w, in->site->dst[element], values, 8, party);
-        else
-            commit(w, in->site->dst[element / each], out, 4, party);
-    }
-}
-
-/* The power of two at or below a value. A subnormal has that of the least normal; zero has none. */
-ALWAYS_INLINE double unit_of(double x, double least_normal)
-{
-    double unit = bits_double(double_bits(x) & UINT64_C(0x7ff) << 52);
-
-    return x == 0 ? 0 : MAX(unit, least_normal);
-}
-
-ALWAYS_INLINE double least_normal_of(PtxType type)
-{
-    return power_of_two(1 - bias_of(format_of(is_fp8(type) ? TYPE_F16 : type)));
-}
-
-ALWAYS_INLINE double whole_part(double x)
-{
-    return (int32_t)(fabs(x) < 0x1p30 ? x : 0);
-}
-
-/* A sum for f32 is cut short, though it still overflows. One for f16 is rounded. Neither is -0. */
-ALWAYS_INLINE double accumulator_value(double sum, bool is_half)
-{
-    double cut = bits_double(double_bits(sum) >> 29 << 29);
-
-    if (is_half)
-        return widened(narrowed(sum, format_of(TYPE_F16)), format_of(TYPE_F16));
-    return fabs(sum) < 0x1p-126 ? whole_part(sum * 0x1p149) * 0x1p-149 : (float)cut;
-}
-
-typedef struct {
-    double values[MAX_MATRIX_SIDE * MAX_REAL_DEPTH / 2],
-        units[MAX_MATRIX_SIDE * MAX_REAL_DEPTH / 2];
-} Factor;
-
-/* Adds one block of products to STRIP sums. The terms are aligned to the largest exponent among
- * them, which for a product is the sum of its factors', and lose the bits that then fall off. */
-ALWAYS_INLINE void add_block(const Product *product, const Factor *a, size_t a_at, const Factor *b,
-                             size_t b_at, double *restrict sums, bool is_half)
-{
-    double scale[STRIP], total[STRIP], plain[STRIP];
-    size_t n = product->shape.n;
-
-    for (int j = 0; j < STRIP; j++)
-        scale[j] = MAX(unit_of(sums[j], is_half ? 0x1p-14 : 0x1p-126), 0x1p-133);
-    for (size_t k = 0; k < product->block; k++) {
-#pragma GCC unroll 1
-        for (int j = 0; j < STRIP; j++) {
-            double unit = a->units[a_at + k] * b->units[b_at + k * n + j];
-            scale[j] = unit > scale[j] ? unit : scale[j];
-        }
-    }
-    for (int j = 0; j < STRIP; j++) {
-        scale[j] = power_of_two(KEPT_BITS) / scale[j];
-        plain[j] = sums[j];
-        total[j] = whole_part(sums[j] * scale[j]);
-    }
-    for (size_t k = 0; k < product->block; k++) {
-#pragma GCC unroll 1
-        for (int j = 0; j < STRIP; j++) {
-            double term = a->values[a_at + k] * b->values[b_at + k * n + j];
-            plain[j] += term;
-            total[j] += whole_part(term * scale[j]);
-        }
-    }
-    for (int j = 0; j < STRIP; j++)
-        sums[j] =
-            isfinite(plain[j]) ? accumulator_value(total[j] / scale[j], is_half) + 0.0 : plain[j];
-}
-
-static void read_factor(const Warp *w, const Insn *in, const Fragment *fragment, Strides strides,
-                        Factor *factor)
-{
-    double least_normal = least_normal_of(fragment->type);
-
-    read_reals(w, in, fragment, strides, factor->values);
-    for (unsigned i = 0; i < fragment->rows * fragment->columns; i++)
-        factor->units[i] = unit_of(factor->values[i], least_normal);
+    return plan;
 }
 
 static Step multiply_narrow(Warp *w, const Insn *in, Mask party)
 {
-    const Product *product = in->extra;
-    size_t m = product->shape.m, n = product->shape.n, depth = product->shape.k;
+    const ProductFragments *f = &((const Product *)in->extra)->fragments;
+    Choices choices;
+    ProductPlan plan = plan_for(w, in, &choices);
     Factor a, b;
-    double sums[MAX_MATRIX_SIDE * STRIP] = {0}, c[MAX_MATRIX_SIDE * STRIP];
-    bool adds_c_last = is_fp8(product->a.type);
+    double sums[MOST_SUMS];
 
-    read_factor(w, in, &product->a, (Strides){depth, 1}, &a);
-    read_factor(w, in, &product->b, (Strides){1, n}, &b);
-    read_reals(w, in, &product->c, (Strides){n, 1}, adds_c_last ? c : sums);
-    for (size_t k = 0; k < depth; k += product->block) {
-        for (size_t at = 0; at < m * n; at += STRIP) {
-            if (product->d.type == TYPE_F16 && product->c.type == TYPE_F16)
-                add_block(product, &a, at / n * depth + k, &b, k * n + at % n, sums + at, true);
-            else
-                add_block(product, &a, at / n * depth + k, &b, k * n + at % n, sums + at, false);
-        }
+    VARIANT(read_reals)(w, in, &f->a, (Strides){plan.depth, 1}, a.values);
+    VARIANT(read_reals)(w, in, &f->b, (Strides){1, plan.n}, b.values);
+    VARIANT(read_reals)(w, in, &f->c, (Strides){plan.n, 1}, sums);
+    VARIANT(find_units)(&a, plan.m * plan.depth, f->a.type);
+    VARIANT(find_units)(&b, plan.n * f->b.columns, f->b.type);
+    VARIANT(add_real_product)(&plan, &a, &b, sums);
+    VARIANT(write_reals)(w, in, &f->d, sums, party);
+    return STEP_NEXT;
+}
+
+/* Two products of f16, of the lower halves of A's registers and then the upper. C comes last. */
+static Step multiply_by_halves(Warp *w, const Insn *in, Mask party)
+{
+    const ProductFragments *f = &((const Product *)in->extra)->fragments;
+    Choices given, reordered;
+    ProductPlan plan = plan_for(w, in, &given);
+    Factor a, b;
+    double sums[MOST_SUMS] = {0}, held[MOST_FACTOR_CELLS];
+
+    VARIANT(read_reals)(w, in, &f->a, (Strides){plan.depth, 1}, held);
+    for (unsigned at = 0; at < plan.m * plan.depth; at++) {
+        unsigned k = at % plan.depth, to = at - k + k / 2 % 2 * plan.depth / 2 + k / 4 * 2 + k % 2;
+        a.values[to] = held[at];
+        reordered.of[to] = plan.choices ? given.of[at] : k;
     }
-    for (size_t at = 0; adds_c_last && at < m * n; at++)
-        sums[at] += c[at];
-    write_reals(w, in, &product->d, sums, party);
+    plan.choices = &reordered;
+    plan.summation.products = plan.depth / 2;
+    VARIANT(read_reals)(w, in, &f->b, (Strides){1, plan.n}, b.values);
+    VARIANT(find_units)(&a, plan.m * plan.depth, TYPE_F16);
+    VARIANT(find_units)(&b, plan.n * f->b.columns, TYPE_F16);
+    VARIANT(add_real_product)(&plan, &a, &b, sums);
+    VARIANT(read_reals)(w, in, &f->c, (Strides){plan.n, 1}, held);
+    for (unsigned at = 0; at < plan.m * plan.n; at++)
+        sums[at] += held[at];
+    VARIANT(write_reals)(w, in, &f->d, sums, party);
     return STEP_NEXT;
 }
 
@@ -211,103 +73,84 @@ static Step multiply_narrow(Warp *w, const Insn *in, Mask party)
 static Step multiply_f64(Warp *w, const Insn *in, Mask party)
 {
     const Product *product = in->extra;
-    size_t n = product->shape.n, depth = product->shape.k;
+    size_t n = product->plan.n, depth = product->plan.depth;
     Factor a, b;
-    double sums[MAX_MATRIX_SIDE * STRIP];
+    double sums[MOST_SUMS];
 
-    read_reals(w, in, &product->a, (Strides){depth, 1}, a.values);
-    read_reals(w, in, &product->b, (Strides){1, n}, b.values);
-    read_reals(w, in, &product->c, (Strides){n, 1}, sums);
+    VARIANT(read_reals)(w, in, &product->fragments.a, (Strides){depth, 1}, a.values);
+    VARIANT(read_reals)(w, in, &product->fragments.b, (Strides){1, n}, b.values);
+    VARIANT(read_reals)(w, in, &product->fragments.c, (Strides){n, 1}, sums);
     float_control_round(product->rounding);
-    for (size_t i = 0; i < product->shape.m; i++)
+    for (size_t i = 0; i < product->plan.m; i++)
         for (size_t k = 0; k < depth; k++)
             for (size_t j = 0; j < n; j++)
                 sums[i * n + j] =
                     card_fma(a.values[i * depth + k], b.values[k * n + j], sums[i * n + j]);
-    write_reals(w, in, &product->d, sums, party);
+    VARIANT(write_reals)(w, in, &product->fragments.d, sums, party);
     float_control_round(FE_TONEAREST);
     return STEP_NEXT;
 }
 
-typedef int16_t Integers[MAX_MATRIX_SIDE][MAX_MATRIX_DEPTH];
-
-static void read_integers(const Warp *w, const Insn *in, const Fragment *fragment, Integers matrix)
-{
-    unsigned each = 32 / fragment->bits;
-    int sign = (S8 | S4) >> fragment->type & 1 ? 1 << (fragment->bits - 1) : 0;
-
-    for (unsigned element = 0; element < fragment->elements; element++) {
-        const void *lanes = reg(w, in->site->src[fragment->first + element / each]);
-        Cell origin = fragment_origin(fragment, element);
-        FOR_ACTIVE (l, ALL_LANES) {
-            Cell cell = fragment_cell(fragment, origin, l);
-            int bits = (int)element_of(lanes, fragment, element % each * fragment->bits, l);
-            matrix[cell.row][cell.column] = (int16_t)((bits ^ sign) - sign);
-        }
-    }
-}
-
 static Step multiply_integers(Warp *w, const Insn *in, Mask party)
 {
-    const Product *product = in->extra;
-    bool differs = insn_has(in->site->origin, MOD_XOR);
-    bool saturates = insn_has(in->site->origin, MOD_SATFINITE);
+    const ProductFragments *f = &((const Product *)in->extra)->fragments;
+    Choices choices;
+    ProductPlan plan = plan_for(w, in, &choices);
     Integers a, b;
-    int32_t out[STRIP][WARP_SIZE];
 
-    read_integers(w, in, &product->a, a);
-    read_integers(w, in, &product->b, b);
-    for (unsigned element = 0; element < product->d.elements; element++) {
-        const int32_t *c = reg(w, in->site->src[product->c.first + element]);
-        Cell origin = fragment_origin(&product->d, element);
-        FOR_ACTIVE (l, party) {
-            Cell cell = fragment_cell(&product->d, origin, l);
-            int32_t dot = 0;
-            for (unsigned k = 0; k < product->shape.k; k++)
-                dot += differs ? a[cell.row][k] ^ b[cell.column][k]
-                               : a[cell.row][k] * b[cell.column][k];
-            if (__builtin_add_overflow(c[l], dot, &out[element][l]) && saturates)
-                out[element][l] = dot < 0 ? INT32_MIN : INT32_MAX;
-        }
-    }
-    for (unsigned element = 0; element < product->d.elements; element++)
-        commit(w, in->site->dst[element], out[element], 4, party);
+    VARIANT(read_integers)(w, in, &f->a, a);
+    VARIANT(read_integers)(w, in, &f->b, b);
+    VARIANT(add_integer_product)(w, in, &plan, f, a, b, ALL_LANES, party);
     return STEP_NEXT;
 }
 
-static Handler *select_product(Decoding *d)
+static Handler *select_f64(Decoding *d, Product *product)
 {
-    Product *product = NEW(&d->program->arena, Product);
-    const PtxInsn *in = d->ptx;
-    MatrixShape shape = take_shape(d);
-    ProductFragments fragments;
-
-    take(d, MOD_ROW);
-    take(d, MOD_COL);
-    d->insn->extra = product;
-    if (!shape.k || !describe_product(in, &fragments))
-        return NULL;
-    *product = (Product){fragments.a, fragments.b, fragments.c, fragments.d, shape};
-    PtxType a = fragments.a.type, c = fragments.c.type;
-    if (d->type == TYPE_S32) {
-        if (!take(d, MOD_SATFINITE) && take(d, MOD_POPC) && !take(d, MOD_XOR))
-            take(d, MOD_AND);
-        return c == TYPE_S32 && product->a.bits <= 8 && product->b.bits <= 8 ? multiply_integers
-                                                                             : NULL;
-    }
-    if (shape.k > MAX_REAL_DEPTH || (a == TYPE_F64) != (d->type == TYPE_F64))
-        return NULL;
-    product->block = a == TYPE_TF32 && in->op == OP_wmma_mma ? 4
-                     : is_fp8(a)                             ? shape.k / 2
-                                                             : shape.k;
-    if (a != TYPE_F64)
-        return multiply_narrow;
     take(d, MOD_RN);
     product->rounding = take(d, MOD_RZ)   ? FE_TOWARDZERO
                         : take(d, MOD_RM) ? FE_DOWNWARD
                         : take(d, MOD_RP) ? FE_UPWARD
                                           : FE_TONEAREST;
     return multiply_f64;
+}
+
+/* A sparse product has two more operands: the metadata, and which lanes' counts. */
+static bool take_sparsity(Decoding *d, const Fragment *a)
+{
+    if (!take(d, MOD_SPARSE) && !take(d, MOD_SPARSE_ORDERED))
+        return !insn_sources_at(d->ptx, 4);
+    return insn_sources_at(d->ptx, 4) == 1 && insn_sources_at(d->ptx, 5) == 1 && a->rows == 16 &&
+           a->bits >= 4 && a->bits <= 32 && a->columns <= MAX_REAL_DEPTH;
+}
+
+static Handler *select_product(Decoding *d)
+{
+    Product *product = NEW(&d->program->arena, Product);
+    const ProductFragments *f = &product->fragments;
+    MatrixShape shape = take_shape(d);
+
+    take(d, MOD_ROW);
+    take(d, MOD_COL);
+    d->insn->extra = product;
+    if (!shape.k || !describe_product(d->ptx, &product->fragments) || !take_sparsity(d, &f->a))
+        return NULL;
+    product->plan =
+        (ProductPlan){shape.m, shape.n, f->a.columns, tensor_summation(d->card, f->a.bits, false),
+                      f->c.type == TYPE_F16 && f->d.type == TYPE_F16};
+    if (d->type == TYPE_S32) {
+        if (!take(d, MOD_SATFINITE) && take(d, MOD_POPC) && !take(d, MOD_XOR))
+            take(d, MOD_AND);
+        return f->c.type == TYPE_S32 && f->a.bits <= 8 && f->b.bits <= 8 ? multiply_integers : NULL;
+    }
+    if (f->a.bits < 8 || MAX(shape.m * f->a.columns, shape.n * f->b.columns) > MOST_FACTOR_CELLS ||
+        (f->a.type == TYPE_F64) != (d->type == TYPE_F64))
+        return NULL;
+    if (f->a.type == TYPE_F64)
+        return select_f64(d, product);
+    /* It is made of the instructions for a depth of 4. */
+    if (f->a.type == TYPE_TF32 && d->ptx->op == OP_wmma_mma)
+        product->plan.summation.products = 4;
+    return product->plan.summation.is_by_halves ? multiply_by_halves : multiply_narrow;
 }
 
 SELECTOR(matrix)

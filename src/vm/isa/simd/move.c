@@ -1,4 +1,5 @@
 /* Copies, choices and the conversion of addresses. */
+#include "vm/isa/access.h"
 #include "vm/isa/services.h"
 #include "vm/isa/simd/floats.h"
 #include "vm/memory/addresses.h"
@@ -16,7 +17,6 @@ static Step mov_64(Warp *w, const Insn *in, Mask active)
     return commit(w, in->dst[0], reg(w, in->src[0]), 8, active);
 }
 
-LANEWISE(zero_32, uint32_t, uint32_t, 0)
 LANEWISE(zero_64, uint64_t, uint32_t, 0)
 LANEWISE(pack_16x2, uint32_t, uint32_t, (a & 0xffff) | b << 16)
 LANEWISE(pack_8x2, uint32_t, uint32_t, (a & 0xff) | b << 8)
@@ -93,20 +93,25 @@ static Step slct(Warp *w, const Insn *in, Mask active)
 }
 
 /* Only a shared address differs from its generic form. */
-LANEWISE(shared_to_generic, uint64_t, uint64_t, SHARED_WINDOW + (uint32_t)a)
+LANEWISE(shared_to_generic, uint64_t, uint64_t, generic_of_shared((uint32_t)a))
 LANEWISE(generic_to_shared, uint64_t, uint64_t, a - SHARED_WINDOW)
 
-static PtxSpace exact_space_of(uint64_t address)
+static bool is_in_space(const Warp *w, const Insn *in, uint64_t address)
 {
     const Allocation *allocation = space_of(address) == SPACE_GLOBAL ? memory_find(address) : NULL;
-    return allocation && allocation->kind == MEMORY_CONSTANT ? SPACE_CONST : space_of(address);
+
+    if (space_of(address) == SPACE_SHARED && !in->site->origin->qualifiers.spans_cluster &&
+        rank_of_address(w->launch, (uint32_t)address) != w->block->rank)
+        return false;
+    return (allocation && allocation->kind == MEMORY_CONSTANT ? SPACE_CONST : space_of(address)) ==
+           in->mode;
 }
 
 static Step isspacep(Warp *w, const Insn *in, Mask active)
 {
     const uint64_t *address = reg(w, in->src[0]);
-    return commit_predicate(w, in->dst[0], LANES_WHERE(exact_space_of(address[l]) == in->mode),
-                            active);
+
+    return commit_predicate(w, in->dst[0], LANES_WHERE(is_in_space(w, in, address[l])), active);
 }
 
 static Handler *select_mov(Decoding *d)
@@ -150,11 +155,6 @@ SELECTOR(move)
         return isspacep;
     if (d->ptx->op == OP_createpolicy)
         return zero_64;
-    /* A cluster is one block. */
-    if (d->ptx->op == OP_getctarank)
-        return zero_32;
-    if (d->ptx->op == OP_mapa)
-        return wide ? mov_64 : mov_32;
     bool to_space = take(d, MOD_TO);
     if (d->insn->mode == SPACE_LOCAL && wide && take(d, MOD_WIDE))
         return service_widen_local;

@@ -12,6 +12,11 @@ static uint64_t cycles(const Launch *launch)
     return (uint64_t)((double)clock_ns() * launch->info.card->clock_khz / NS_PER_MS);
 }
 
+static uint32_t along(Dim3 size, unsigned axis)
+{
+    return axis == 0 ? size.x : axis == 1 ? size.y : size.z;
+}
+
 ALWAYS_INLINE uint64_t warp_value(const Warp *w, PtxSpecial special)
 {
     const LaunchInfo *info = &w->launch->info;
@@ -51,8 +56,20 @@ ALWAYS_INLINE uint64_t warp_value(const Warp *w, PtxSpecial special)
         return w->launch->grid_workspace >> 32;
     case SPECIAL_ENVREG2:
         return w->launch->grid_workspace;
+    case SPECIAL_CLUSTERID_X ... SPECIAL_CLUSTERID_Z:
+        return along(divided(w->block->position, info->cluster), special - SPECIAL_CLUSTERID_X);
+    case SPECIAL_NCLUSTERID_X ... SPECIAL_NCLUSTERID_Z:
+        return along(divided(info->grid, info->cluster), special - SPECIAL_NCLUSTERID_X);
+    case SPECIAL_CLUSTER_CTAID_X ... SPECIAL_CLUSTER_CTAID_Z:
+        return along(position_in(info->cluster, w->block->rank), special - SPECIAL_CLUSTER_CTAID_X);
+    case SPECIAL_CLUSTER_NCTAID_X ... SPECIAL_CLUSTER_NCTAID_Z:
+        return along(info->cluster, special - SPECIAL_CLUSTER_NCTAID_X);
+    case SPECIAL_CLUSTER_CTARANK:
+        return w->block->rank;
     case SPECIAL_CLUSTER_NCTARANK:
-        return 1;
+        return info->cluster_size;
+    case SPECIAL_IS_EXPLICIT_CLUSTER:
+        return info->has_clusters;
     default:
         return 0;
     }

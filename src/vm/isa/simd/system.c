@@ -7,6 +7,26 @@ SELECTOR(copy)
     return select_copy(d);
 }
 
+SELECTOR(bulk)
+{
+    return select_bulk(d);
+}
+
+SELECTOR(cluster)
+{
+    return select_cluster(d);
+}
+
+SELECTOR(proxy)
+{
+    return select_proxy(d);
+}
+
+SELECTOR(tensor)
+{
+    return select_tensor(d);
+}
+
 SELECTOR(mbarrier)
 {
     return select_mbarrier(d);

@@ -10,5 +10,7 @@ typedef struct {
     uint64_t serials[MOST_TRACED_PARAMETERS];
 } Targets;
 
-void find_targets(const LaunchInfo *launch, Targets *targets);
+typedef enum { TARGETS_OF_STORES, TARGETS_OF_BULK_COPIES } TargetsOf;
+
+void find_targets(const LaunchInfo *launch, TargetsOf which, Targets *targets);
 bool is_target(const Targets *targets, const Allocation *allocation);

@@ -1,13 +1,17 @@
-#include "check/races/targets.h"
+#include "check/common/targets.h"
 
-void find_targets(const LaunchInfo *launch, Targets *targets)
+void find_targets(const LaunchInfo *launch, TargetsOf which, Targets *targets)
 {
     const PointerOrigins *found = pointer_origins(launch->kernel);
     Origins written = 0, pointers = 0, nulls = 0;
 
     targets->count = 0;
-    for (unsigned i = 0; found && i < found->store_count; i++)
-        written |= found->stores[i];
+    const Origins *uses = !found                       ? NULL
+                          : which == TARGETS_OF_STORES ? found->stores
+                                                       : &found->copied;
+    unsigned use_count = !found ? 0 : which == TARGETS_OF_STORES ? found->store_count : 1;
+    for (unsigned i = 0; i < use_count; i++)
+        written |= uses[i];
     for (unsigned i = 0; found && i < found->parameter_count; i++) {
         if (!(written >> i & 1))
             continue;
@@ -22,9 +26,8 @@ void find_targets(const LaunchInfo *launch, Targets *targets)
     targets->variables = written & FROM_VARIABLE;
     targets->arrays = written & FROM_SURFACE;
     /* A pointer that was moved out of its allocation before it was passed may lead anywhere. */
-    for (unsigned i = 0; found && i < found->store_count; i++)
-        targets->everything |=
-            !(found->stores[i] & (pointers | ~FROM_PARAMETERS)) && found->stores[i] & ~nulls;
+    for (unsigned i = 0; i < use_count; i++)
+        targets->everything |= !(uses[i] & (pointers | ~FROM_PARAMETERS)) && uses[i] & ~nulls;
 }
 
 bool is_target(const Targets *targets, const Allocation *allocation)
