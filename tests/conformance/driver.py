@@ -23,7 +23,7 @@ class DriverError(Exception):
 
 
 def module_text(cases):
-    head = ".version 9.0\n.target sm_90\n.address_size 64\n"
+    head = ".version 9.0\n.target sm_90a\n.address_size 64\n"
     return head + "".join(case.ptx.replace("NAME", f"k{i}") for i, case in enumerate(cases))
 
 

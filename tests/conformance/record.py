@@ -1,6 +1,6 @@
 """Writes h100.tsv. Run it on a machine with an H100 and ptxas: `python3 record.py [FOLDER]`.
 
-FOLDER gets each case's whole output, which `replay.py --outputs FOLDER` uses to show differences.
+It records the cases that the file lacks, so empty it to record them all. FOLDER gets each case's whole output, which `replay.py --outputs FOLDER` uses to show differences.
 """
 
 import multiprocessing
@@ -20,7 +20,7 @@ def assemble(cases):
     with tempfile.TemporaryDirectory() as folder:
         source, image = Path(folder, "cases.ptx"), Path(folder, "cases.cubin")
         source.write_text(module_text(cases))
-        done = subprocess.run(["ptxas", "-arch=sm_90", source, "-o", image], check=False)
+        done = subprocess.run(["ptxas", "-arch=sm_90a", source, "-o", image], check=False)
         if done.returncode >= 0:
             done.check_returncode()
             return [(cases, image.read_bytes())]
@@ -49,10 +49,12 @@ def run_until_fault(modules, known):
 
 def main():
     cases = suite.instruction_cases() + suite.kernel_cases()
+    digests = suite.recorded()
+    new = [case for case in cases if case.name not in digests]
     with ThreadPoolExecutor(multiprocessing.cpu_count()) as pool:
-        modules = [each for some in pool.map(assemble, suite.batches(cases)) for each in some]
-    digests = {batch[0].name: suite.NOT_ASSEMBLED for batch, image in modules if not image}
-    while len(digests) < len(cases):
+        modules = [each for some in pool.map(assemble, suite.batches(new)) for each in some]
+    digests |= {batch[0].name: suite.NOT_ASSEMBLED for batch, image in modules if not image}
+    while any(case.name not in digests for case in new):
         left = [each for each in modules if each[0][-1].name not in digests]
         with ProcessPoolExecutor(1) as process:
             digests |= process.submit(run_until_fault, left, digests).result()

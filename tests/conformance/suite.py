@@ -4,9 +4,11 @@ import hashlib
 from pathlib import Path
 
 import arithmetic_forms
+import cluster_forms
 import fusion_forms
 import matrix_forms
 import memory_forms
+import warpgroup_forms
 
 import kernels
 
@@ -23,6 +25,7 @@ BATCH = 64
 
 def instruction_cases():
     groups = arithmetic_forms, fusion_forms, memory_forms, matrix_forms
+    groups += cluster_forms, warpgroup_forms
     return list({case.name: case for group in groups for case in group.cases()}.values())
 
 
