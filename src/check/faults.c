@@ -137,10 +137,12 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
     case FAULT_DEADLOCK:
         finding->kind = KIND_BARRIER_DIVERGENCE;
         finding->message = phrase("deadlock: threads wait here for others that never come");
-        finding->hint =
-            phrase(fault->site->origin->op == OP_wgmma_wait
-                       ? "all four warps of a warpgroup must run the same wgmma instructions"
-                       : "make every thread that a barrier counts reach that barrier");
+        finding->hint = phrase(
+            fault->site->origin->op == OP_wgmma_wait
+                ? "all four warps of a warpgroup must run the same wgmma instructions"
+            : fault->site->origin->op == OP_cluster_wait
+                ? "put barrier.cluster.arrive before this wait, in every thread of the cluster"
+                : "make every thread that a barrier counts reach that barrier");
         return true;
     case FAULT_INTERRUPTED:
         finding->kind = KIND_INTERRUPTED;

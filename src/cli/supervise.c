@@ -19,8 +19,7 @@ static bool find_program(RunRequest *request, const Card *card, Path *program, E
 
     if (!name) {
         request->command.items[0] = program->text;
-        if (compile_program(&request->compiler, wants_real_card() ? arch : MIN(arch, NEWEST_ARCH),
-                            program, error))
+        if (compile_program(&request->compiler, arch, program, error))
             return true;
         hint_at_late_nvcc_options(request);
         return false;

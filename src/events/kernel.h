@@ -105,6 +105,8 @@ typedef struct {
     bool communicates;  /* it has a strong instruction */
     bool reaches_peers; /* it may use the shared memory of other blocks in its cluster */
     bool has_warpgroup_products;
+    bool rounds_on_tensor_cores; /* so its bits depend on the generation */
+    bool tries_to_cancel;        /* the launch of another block, to take over its work */
     bool needs_lockstep; /* its lanes repeat one thread's work, and count on staying together */
     void *_Atomic notes[NOTES_COUNT]; /* what observers work out once; each is given to free() */
 } Kernel;

@@ -29,7 +29,8 @@ enum { MAX_LOCATIONS = 6 };
 
 /* What a built-in suppression needs to know about a finding. */
 #define TRAIT_WRITE_AFTER_READ "write after read"
-#define TRAIT_REFILL "a refill with no proxy fence"
+#define TRAIT_MEMCPY_ASYNC "a bulk copy that cuda::memcpy_async chose"
+#define TRAIT_BEFORE_WAIT "before the wait for the kernel before"
 #define TRAIT_SCRATCH "unwritten scratch"
 #define TRAIT_TILE_SCRATCH "the scratch of cooperative groups"
 #define TRAIT_OFFLOADING_RUNTIME "inside libgomp"

@@ -57,6 +57,12 @@ typedef struct {
     Steps steps[];
 } CounterSlot;
 
+/* Only these wait for each other at one address: a warp's lanes look at an mbarrier together. */
+static bool is_atomic(const Access *access)
+{
+    return access->kind == ACCESS_ATOMIC && insn_category(access->site->origin) == CATEGORY_ATOMIC;
+}
+
 static void *begin_launch(const LaunchInfo *info)
 {
     const Plan *plan = plan_of(info->kernel);
@@ -200,7 +206,7 @@ __attribute__((noinline)) static void learn_shape(CounterSlot *slot, Probe *rest
     if (access->async)
         shape->cost.ideal = shape->cost.actual =
             channel == CHANNEL_SHARED ? shape->cost.ideal : shape->cost.actual;
-    if (access->kind == ACCESS_ATOMIC)
+    if (is_atomic(access))
         shape->collisions =
             count_lanes(pattern.active) - distinct_units(&pattern, pattern.active, 1, addresses);
     bool is_copy = channel == CHANNEL_SHARED &&
@@ -271,7 +277,7 @@ static Wishes count_access(void *state, const Access *access)
                                                shape->sectors, shape->sector_count);
     else if (UNLIKELY(slot->replays_left) && channel == CHANNEL_SHARED && !access->async)
         keep_for_replay(slot, access);
-    if (access->kind == ACCESS_ATOMIC && !access->async) {
+    if (is_atomic(access)) {
         probe->atomics.lanes += count_lanes(access->active);
         probe->atomics.collisions += shape->collisions;
         probe->atomics.sectors += fresh;

@@ -330,9 +330,11 @@ static void parse_rest(void *argument)
     in->op == OP_call ? parse_call(body) : parse_operands(body, in);
     if (!lex_is(&body->lexer, ";"))
         lexer_fail(&body->lexer, "there are too many operands");
-    /* Its last operand is a cache policy, which changes no result. */
-    if (body->src.count > 1 && insn_has(in, MOD_CACHE_HINT))
-        body->src.count--;
+    /* Its last operand, but for a mask of bytes, is a cache policy, which changes no result. */
+    if (body->src.count > 1 && insn_has(in, MOD_CACHE_HINT)) {
+        PtxOperand *last = &body->src.items[--body->src.count];
+        last[-1] = last[insn_has(in, MOD_BYTE_MASK) - 1];
+    }
     modifiers_remove(&in->modifiers, MOD_CACHE_HINT);
     if (in->op == OP_wgmma)
         complete_warpgroup_product(body);

@@ -33,11 +33,19 @@ PtxInsn *number_sources(PtxInsn *in);
 void finish_rewrite(Pass *pass);
 void refuse_insn(Pass *pass, PtxInsn *in, const char *why);
 
+/* compounds.c */
+
+void expand_compounds(Pass *pass);
+
 /* calls.c */
 
 void lower_driver_calls(Pass *pass);
 void list_callees(Pass *pass);
 void save_across_recursion(Pass *pass);
+
+/* descriptors.c */
+
+void mask_descriptor_addresses(Pass *pass);
 
 /* frames.c */
 

@@ -28,6 +28,7 @@ static void prepare(PtxModule *module, PtxFunction *function, int depth)
     function->stage = PTX_READING;
     parse_body(module, function);
     inline_intrinsics(&pass);
+    expand_compounds(&pass);
     lower_driver_calls(&pass);
     list_callees(&pass);
     prepare_callees(&pass, depth);
@@ -35,6 +36,7 @@ static void prepare(PtxModule *module, PtxFunction *function, int depth)
     place_locals(&pass);
     split_depot(&pass);
     legalize(&pass);
+    mask_descriptor_addresses(&pass);
     order_blocks(&pass);
     fuse_multiply_add(&pass);
     save_across_recursion(&pass);

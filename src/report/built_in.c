@@ -27,6 +27,11 @@ static const Rule rules[] = {
          "DeviceUniqueByKeySweepKernel|DeviceThreeWayPartitionKernel"),
      "working in place, a tile overwrites what earlier tiles have read, with no fence, but only "
      "after it has seen totals that depend on those reads"},
+    {"cub-merge-sort", KIND_STREAM_RACE, TRAIT_BEFORE_WAIT, CUB("*DeviceMergeSortMergeKernel"),
+     "a true race in the CUB of CUDA 13.0, which reads its partitions before it waits for them; "
+     "only a later CUB cures it"},
+    {"memcpy-async", KIND_ASYNC_RACE, TRAIT_MEMCPY_ASYNC, NULL,
+     "cuda::memcpy_async asks for no proxy fence, although it may choose a bulk copy"},
     {"thrust-set-operations", KIND_UNINITIALIZED, TRAIT_SCRATCH,
      THRUST("__set_operations::SetOpAgent"),
      "a thread compares the keys beyond the end of its tile, and then discards the outcome"},

@@ -213,13 +213,13 @@ const ListedPtx *listing_best_ptx(const Listing *listing, unsigned image, int ar
     return best ? best : oldest;
 }
 
-/* PTX for sm_90a can be compiled only for that. */
+/* PTX for sm_90a or sm_100f has instructions that a plain target lacks. */
 Phrase ptx_target(const char *text, int arch)
 {
     char suffix;
     int own = read_target(text, &suffix);
 
-    return suffix == 'a' ? phrase("sm_%da", own) : phrase("sm_%d", compiler_arch(MAX(arch, own)));
+    return suffix ? phrase("sm_%d%c", own, suffix) : phrase("sm_%d", compiler_arch(MAX(arch, own)));
 }
 
 void add_ptxas_options(const char *options, Phrase *limit, const char **command, size_t *count)

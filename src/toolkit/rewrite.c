@@ -8,16 +8,18 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+enum { MOST_ARCH = 1000 };
+
 typedef struct {
     bool is_named;
-    int card;        /* zero if it is not known */
-    int best;        /* the newest that the card can run, or else the oldest */
-    bool has_suffix; /* as in sm_90a */
+    int card;                 /* zero if it is not known */
+    int best;                 /* the newest that the card can run, or else the oldest */
+    char suffixes[MOST_ARCH]; /* of each that is named: 'a', 'f' or ' ' */
 } Architectures;
 
 static bool is_better(const Architectures *named, long number)
 {
-    if (!named->best || number == named->best)
+    if (!named->best)
         return true;
     if (named->card && (number > named->card || named->best > named->card))
         return number < named->best;
@@ -31,12 +33,42 @@ static void add_architectures(Architectures *named, const char *value)
     for (const char *at = strchr(value, '_'); at; at = strchr(at + 1, '_')) {
         char *end;
         long number = strtol(at + 1, &end, 10);
-        if (number > NEWEST_ARCH || !is_better(named, number))
+        if (number <= 0 || number >= MOST_ARCH)
             continue;
-        named->has_suffix =
-            (named->has_suffix && number == named->best) || (number == NEWEST_ARCH && *end == 'a');
-        named->best = (int)number;
+        char *suffix = &named->suffixes[number];
+        /* Code for one card alone is of no use on another. */
+        if (*end == 'a' && named->card > DEFAULT_ARCH && number != named->card)
+            continue;
+        if (*suffix != 'a' && (*end == 'a' || *end == 'f'))
+            *suffix = *end;
+        else if (!*suffix)
+            *suffix = ' ';
+        if (number <= MAX(named->card, DEFAULT_ARCH) && is_better(named, number))
+            named->best = (int)number;
     }
+}
+
+/* -arch=sm_90a would compile for plain sm_90 as well, which the code may not allow. */
+static const char *gencode(Arena *arena, int arch, char suffix)
+{
+    return arena_format(arena, "-gencode=arch=compute_%1$s,code=[sm_%1$s,compute_%1$s]",
+                        phrase("%d%.*s", arch, suffix > ' ', &suffix).text);
+}
+
+static void push_architectures(Arena *arena, Strings *command, const Architectures *named)
+{
+    size_t plain_count = command->count;
+    int arch = named->best ? MAX(named->best, OLDEST_ARCH) : named->card;
+
+    for (int later = DEFAULT_ARCH + 1; !named->card && later < MOST_ARCH; later++)
+        if (named->suffixes[later])
+            PUSH(arena, *command, gencode(arena, later, named->suffixes[later]));
+    bool has_later = command->count > plain_count;
+    arch = !arch && named->is_named && !has_later ? DEFAULT_ARCH : arch;
+    if (arch)
+        PUSH(arena, *command,
+             has_later || named->suffixes[arch] > ' ' ? gencode(arena, arch, named->suffixes[arch])
+                                                      : arena_format(arena, "-arch=sm_%d", arch));
 }
 
 static const char *take_architecture(const Strings *command, size_t *at)
@@ -53,11 +85,11 @@ static bool is_replaced_flag(const char *word)
            nvcc_option_is(word, "-dlto");
 }
 
-Strings rewrite_nvcc(Arena *arena, const Strings *command, int default_arch)
+Strings rewrite_nvcc(Arena *arena, const Strings *command, int card_arch)
 {
     bool names_output = nvcc_has_option(command, "-o");
     const char *runtime = "-cudart=shared";
-    Architectures named = {.card = default_arch};
+    Architectures named = {.card = card_arch};
     Strings result = {0};
 
     for (size_t at = 0; at < command->count; at++) {
@@ -78,17 +110,7 @@ Strings rewrite_nvcc(Arena *arena, const Strings *command, int default_arch)
             PUSH(arena, result, word);
         }
     }
-    int arch = named.best       ? MAX(named.best, OLDEST_ARCH)
-               : default_arch   ? default_arch
-               : named.is_named ? NEWEST_ARCH
-                                : 0;
-    /* -arch=sm_90a would compile for plain sm_90 as well, which the code may not allow. */
-    if (named.has_suffix)
-        PUSH(
-            arena, result,
-            arena_format(arena, "-gencode=arch=compute_%1$da,code=[sm_%1$da,compute_%1$da]", arch));
-    else if (arch)
-        PUSH(arena, result, arena_format(arena, "-arch=sm_%d", arch));
+    push_architectures(arena, &result, &named);
     PUSH(arena, result, runtime);
     PUSH(arena, result, "-g");
     /* -G has line information already, and nvcc warns of both together. */

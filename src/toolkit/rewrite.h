@@ -4,16 +4,16 @@
 
 #include "base/arena.h"
 
-/* The architectures whose PTX the virtual GPU runs. */
-enum { OLDEST_ARCH = 75, NEWEST_ARCH = 90 };
+/* The oldest that today's compiler knows, and the default card's. */
+enum { OLDEST_ARCH = 75, DEFAULT_ARCH = 90 };
 
 /* Heddle's libraries need its own driver, but beside a card the linker may find NVIDIA's first. */
 #define TRUST_LIBRARIES "--allow-shlib-undefined"
 
-/* Asks for the shared runtime, lines, and PTX for one architecture: the newest one named that the
- * virtual GPU runs, and that is no newer than `default_arch` if it can be. If none is named it is
- * `default_arch`, or for 0 the compiler's own default. */
-Strings rewrite_nvcc(Arena *arena, const Strings *command, int default_arch);
+/* Asks for the shared runtime, lines, and PTX for the named architecture that the card would take,
+ * or else for the card's own. A `card_arch` of 0 is not known: that gives the newest one named up
+ * to the default card's and each later one; or if none is named, the compiler's own default. */
+Strings rewrite_nvcc(Arena *arena, const Strings *command, int card_arch);
 /* Adds line tables to a C, C++ or Fortran compiler's output, and PTX to clang's. */
 Strings rewrite_host_compiler(Arena *arena, const Strings *command);
 /* GCC's assembler for PTX has it checked by any ptxas on the PATH, for a card that may be too old

@@ -42,7 +42,7 @@ def test_an_unedited_cmake_project_whose_tests_share_a_report(project):
         ("-arch=sm_50 -cudart static", "compute_75"),
         ("--gpu-architecture=compute_86 --gpu-code sm_86", "compute_86"),
         ("-gencode arch=compute_80,code=sm_80 -gencode=arch=compute_120,code=sm_120", "compute_80"),
-        ("--generate-code=arch=compute_100,code=[sm_100]", "compute_90"),
+        ("--generate-code=arch=compute_100,code=[sm_100]", "compute_100"),
         ("-arch=sm_90a -Xptxas -g", "compute_90a"),
     ],
 )

@@ -12,7 +12,7 @@ __global__ void k() {
     printf("%d\n", __CUDA_ARCH__);
 #endif
 #ifdef LACKING
-    asm volatile("pmevent 1; setmaxnreg.dec.sync.aligned.u32 24;");
+    asm volatile("pmevent 1; multimem.st.relaxed.gpu.global.b32 [%0], 1;" :: "l"(0ull));
 #endif
 }
 int main() {
@@ -58,6 +58,28 @@ def test_older_ptx_in_the_place_of_machine_code_is_owned_up_to(source):
 def test_a_source_is_built_for_the_named_architecture_that_the_card_would_take(source):
     both = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in (80, 90)]
     assert run(HEDDLE, "run", "--device", "a100", *both, source).stdout == "800\n0 0\n"
+
+
+def test_code_for_the_card_alone_comes_before_its_plain_code(source):
+    source.write_text(PRINTS_ARCH.replace("#ifdef __CUDA_ARCH__", "#ifdef __CUDA_ARCH_SPECIFIC__"))
+    program = build(source, "compute_90", "compute_90a")
+    assert run(HEDDLE, "run", program).stdout == "900\n0 0\n"
+
+
+def test_a_build_keeps_later_targets_beside_the_default_cards(source):
+    codes = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in (80, 100, 120)]
+    run(HEDDLE, "build", "nvcc", *codes, source, "-o", source.with_suffix(""))
+    for device, arch in ("h100", 800), ("b200", 1000), ("rtx5090", 1200):
+        done = run(HEDDLE, "run", "--device", device, source.with_suffix(""))
+        assert done.stdout == f"{arch}\n0 0\n"
+
+
+@pytest.mark.parametrize("target", ["sm_100a", "sm_100f"])
+def test_what_only_a_variant_has_is_refused_by_name(source, target):
+    source.write_text(PRINTS_ARCH.replace("pmevent 1;", "tcgen05.wait::ld.sync.aligned;"))
+    command = HEDDLE, "run", "--device", "b200", f"-arch={target}"
+    assert run(*command, source).stdout == "1000\n0 0\n"
+    assert "`tcgen05.wait::ld" in run(*command, "-DLACKING", source, status=CANNOT_GO_ON).stderr
 
 
 def test_an_unsupported_instruction_is_an_error_to_the_program(source):

@@ -19,6 +19,17 @@ H100: see [conformance](../internals/conformance.md). Any other instruction is
 | Instruction | Types | Modifiers |
 |---|---|---|
 """
+LATER = """
+## sm_100 and later
+
+What the plain targets add runs too. It follows the PTX ISA, and has not been compared with a card.
+
+- `add`, `sub`, `mul` and `fma` on `f32x2`, and on f32 with f16 or bf16 sources
+- `min` and `max` of three, and `cvt.satfinite` to tf32 with every rounding
+- Loads and stores of 32 bytes, `st.bulk`, and `st.async` and `red.async` to global memory
+- Bulk copies with `cp_mask`, and tensor copies with `tile::gather4`
+- `clusterlaunchcontrol`. A request to cancel always fails, as a card's may, and the summary says so
+"""
 
 
 def words_by_opcode():
@@ -40,11 +51,10 @@ def row(opcode, words):
 
 
 def page(words):
-    rows = "".join(row(opcode, words.get(opcode, set())) for opcode in sorted(tables.ROWS))
+    recorded = sorted(tables.ROWS.keys() - tables.LATER_ROWS)
+    rows = "".join(row(opcode, words.get(opcode, set())) for opcode in recorded)
     specials = ", ".join(f"`{name}`" for name in tables.SPECIALS)
-    return (
-        f"{OPENING}{rows}\n## Special registers\n\n{specials}, and those of a one-block cluster.\n"
-    )
+    return f"{OPENING}{rows}{LATER}\n## Special registers\n\n{specials}.\n"
 
 
 if __name__ == "__main__":

@@ -26,6 +26,8 @@ def spellings(file, macro, section=None):
 TYPES = spellings("types.def", "TYPE")
 MODIFIERS = spellings("modifiers.def", "(?:MODIFIER|SPACE|ORDER|SCOPE|PROXY)")
 TEXTURE_MODIFIERS = spellings("modifiers.def", "MODIFIER", "Textures and surfaces")
+LATER_MODIFIERS = spellings("modifiers.def", "MODIFIER", "Only sm_100 and later")
+LATER_ROWS = {"st.bulk", "clusterlaunchcontrol.try_cancel", "clusterlaunchcontrol.query_cancel"}
 SPECIALS = spellings("specials.def", "SPECIAL")
 ROWS = {
     spelling: Row(types, roles.split(","), family)

@@ -2,6 +2,7 @@
  * one that may touch memory or synchronise is run here, and must tell just what its row says. */
 #include "base/text.h"
 #include "device/catalogue.h"
+#include "device/tensor_map.h"
 #include "unit.h"
 #include "vm/memory/allocator.h"
 #include "vm/texture/texture.h"
@@ -26,7 +27,7 @@ typedef struct {
     "{ .param .b64 a, b, r; .param .b32 n; st.param.b64 [a], %g; st.param.b64 [b], 0; "            \
     "call " results name ", (" arguments "); }"
 
-/* %g is a buffer of zeros, %t a texture over it, and %s a surface. */
+/* %g is a buffer of zeros, %t a texture over it, %s a surface and %m a tensor map. */
 /* clang-format off */
 static const Sample samples[] = {
     {OP_ld, "ld.global.u32 %r, [%g];", LOADS},
@@ -42,16 +43,31 @@ static const Sample samples[] = {
     {OP_cp_wait, "cp.async.wait_group 0;", SYNCS(COPIES_WAIT)},
     {OP_cp_wait_all, "cp.async.wait_all;", SYNCS(COPIES_COMMIT) | SYNCS(COPIES_WAIT)},
     {OP_cp_bulk, "cp.async.bulk.global.shared::cta.bulk_group [%g], [tile], 16;", LOADS | STORES},
-    {OP_cp_bulk_commit, "cp.async.bulk.commit_group;", SYNCS(COPIES_COMMIT)},
-    {OP_cp_bulk_wait, "cp.async.bulk.wait_group 0;", SYNCS(COPIES_WAIT)},
+    {OP_cp_reduce, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%g], [tile], 16;",
+     LOADS | UPDATES},
+    {OP_cp_tensor, "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%m, {0}], [tile];",
+     LOADS | STORES | SYNCS(TENSOR_MAP_USED)},
+    {OP_cp_reduce_tensor,
+     "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group [%m, {0}], [tile];",
+     LOADS | UPDATES | SYNCS(TENSOR_MAP_USED)},
+    {OP_cp_bulk_commit, "cp.async.bulk.commit_group;", SYNCS(GROUP_COMMIT)},
+    {OP_cp_bulk_wait, "cp.async.bulk.wait_group 0;", SYNCS(GROUP_WAIT)},
     {OP_st_async, BARRIER "st.async.shared::cluster." COMPLETES_BYTES ".u32 [tile], 1, [bar];",
-     STORES | UPDATES | SYNCS(COPIES_ARRIVE)},
+     STORES | UPDATES | SYNCS(MBARRIER_BYTES)},
+    {OP_red_async, BARRIER "red.async.relaxed.cluster." COMPLETES_BYTES ".add.u32 [tile], 1, [bar];",
+     UPDATES | SYNCS(MBARRIER_BYTES)},
+    {OP_tensormap_replace, "tensormap.replace.tile.global_address.shared::cta.b1024.b64 [tile], %g;",
+     STORES},
+    {OP_tensormap_copy, "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu"
+     ".sync.aligned [%g], [tile], 128;", LOADS | STORES | SYNCS(COLLECTIVE) | SYNCS(PROXY_FENCE)},
+    {OP_fence_proxy, "fence.proxy.async;", SYNCS(PROXY_FENCE)},
+    {OP_griddepcontrol, "griddepcontrol.wait;", SYNCS(GRID_DEPENDENCY)},
     {OP_cp_arrive, BARRIER "cp.async.mbarrier.arrive.shared.b64 [bar];", UPDATES | SYNCS(COPIES_ARRIVE)},
 
     {OP_mbarrier_init, BARRIER, STORES},
     {OP_mbarrier_inval, BARRIER "mbarrier.inval.shared.b64 [bar];", STORES},
-    {OP_mbarrier_expect, BARRIER "mbarrier.expect_tx.shared.b64 [bar], 4;", UPDATES},
-    {OP_mbarrier_complete, BARRIER "mbarrier.complete_tx.shared.b64 [bar], 4;", UPDATES},
+    {OP_mbarrier_expect, BARRIER "mbarrier.expect_tx.shared.b64 [bar], 4;", UPDATES | SYNCS(MBARRIER_BYTES)},
+    {OP_mbarrier_complete, BARRIER "mbarrier.complete_tx.shared.b64 [bar], 4;", UPDATES | SYNCS(MBARRIER_BYTES)},
     {OP_mbarrier_arrive, COMPLETED, UPDATES | SYNCS(MBARRIER_ARRIVE) | SYNCS(MBARRIER_COMPLETE)},
     {OP_mbarrier_drop, BARRIER "mbarrier.arrive_drop.shared.b64 %d, [bar];",
      UPDATES | SYNCS(MBARRIER_ARRIVE) | SYNCS(MBARRIER_COMPLETE)},
@@ -68,6 +84,12 @@ static const Sample samples[] = {
      SYNCS(COLLECTIVE)},
     {OP_mma, "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r, %q}, {%r}, {%r}, {%r, %q};",
      SYNCS(COLLECTIVE)},
+    {OP_wgmma, "mov.u64 %d, tile; shr.u64 %d, %d, 4; "
+     "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r, %q}, %d, %d, 0, 1, 1, 0, 0;",
+     LOADS | SYNCS(COLLECTIVE)},
+    {OP_wgmma_fence, "wgmma.fence.sync.aligned;", SYNCS(COLLECTIVE)},
+    {OP_wgmma_commit, "wgmma.commit_group.sync.aligned;", SYNCS(COLLECTIVE) | SYNCS(GROUP_COMMIT)},
+    {OP_wgmma_wait, "wgmma.wait_group.sync.aligned 0;", SYNCS(COLLECTIVE) | SYNCS(GROUP_WAIT)},
     {OP_ldmatrix, "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r}, [tile];",
      LOADS | SYNCS(COLLECTIVE)},
     {OP_stmatrix, "stmatrix.sync.aligned.m8n8.x1.shared.b16 [tile], {%r};",
@@ -81,8 +103,8 @@ static const Sample samples[] = {
 
     {OP_bar, "bar.sync 0;", SYNCS(ARRIVE)},
     {OP_bar_red, "bar.red.popc.u32 %r, 0, %p;", SYNCS(ARRIVE)},
-    {OP_cluster_wait, "barrier.cluster.arrive; barrier.cluster.wait;",
-     SYNCS(ARRIVE)},
+    {OP_cluster_arrive, "barrier.cluster.arrive;", SYNCS(CLUSTER_ARRIVE)},
+    {OP_cluster_wait, "barrier.cluster.arrive; barrier.cluster.wait;", SYNCS(CLUSTER_PASS)},
     {OP_bar_warp, "bar.warp.sync -1;", SYNCS(COLLECTIVE)},
     {OP_shfl, "shfl.sync.idx.b32 %r, %q, 0, 31, -1;", SYNCS(COLLECTIVE)},
     {OP_vote, "vote.sync.all.pred %p, %p, -1;", SYNCS(COLLECTIVE)},
@@ -99,9 +121,9 @@ static const Sample samples[] = {
     {OP_applypriority, .why_silent = "a hint"},
     {OP_discard, .why_silent = "it is run as a hint, and leaves the bytes as they are"},
     {OP_cp_bulk_prefetch, .why_silent = "a hint"},
-    {OP_fence_proxy, .why_silent = "every proxy is one path to memory here"},
-    {OP_griddepcontrol, .why_silent = "no launch starts early"},
-    {OP_cluster_arrive, .why_silent = "a cluster is one block, whose wait implies its arrival"},
+    {OP_cp_tensor_prefetch, .why_silent = "a hint"},
+    {OP_st_bulk, .why_silent = "it becomes a loop of stores"},
+    {OP_try_cancel, .why_silent = "it becomes an st.async"},
     {OP_nanosleep, .why_silent = "it orders nothing"},
     {OP_call, .why_silent = "the callee's instructions speak for themselves"},
     {OP_alloca, .why_silent = "it only moves a pointer"},
@@ -139,11 +161,11 @@ static void run_one_warp(const Sample *sample, const uint64_t *parameters)
     assert_true(asprintf(&text,
                          ".version 9.0\n.target sm_90\n.address_size 64\n"
                          ".extern .func (.param .b32 n) vprintf(.param .b64 a, .param .b64 b);\n"
-                         ".entry k(.param .u64 g, .param .u64 t, .param .u64 s) {\n"
-                         ".reg .b64 %%g, %%t, %%s, %%d; .reg .b32 %%r, %%q; .reg .pred %%p;\n"
-                         ".shared .align 16 .b8 tile[64]; .shared .b64 bar;\n"
+                         ".entry k(.param .u64 g, .param .u64 t, .param .u64 s, .param .u64 m) {\n"
+                         ".reg .b64 %%g, %%t, %%s, %%m, %%d; .reg .b32 %%r, %%q; .reg .pred %%p;\n"
+                         ".shared .align 128 .b8 tile[128]; .shared .b64 bar;\n"
                          "ld.param.u64 %%g, [g]; ld.param.u64 %%t, [t]; ld.param.u64 %%s, [s];\n"
-                         "%s }",
+                         "ld.param.u64 %%m, [m]; %s }",
                          sample->ptx) > 0);
     Module *module = module_open(&gpu, (const char *[]){text}, 1, NULL, &error);
     const Kernel *kernel =
@@ -154,6 +176,7 @@ static void run_one_warp(const Sample *sample, const uint64_t *parameters)
                                                     kernel,
                                                     {1, 1, 1},
                                                     {WARP_SIZE, 1, 1},
+                                                    .cluster = {1, 1, 1},
                                                     .parameters = parameters,
                                                     .observers = &(Observers){{&listener}, 1}});
     launch_run(launch, false);
@@ -174,7 +197,16 @@ static void each_instruction_tells_what_it_does(void **state)
     unsigned wrong = 0;
 
     surface.is_surface = true;
-    uint64_t parameters[] = {buffer->address, texture_publish(&texture), texture_publish(&surface)};
+    Allocation *map = memory_allocate(&(Allocation){.size = sizeof(TensorMap)});
+    Tensor row = {.address = buffer->address,
+                  .type = TENSOR_U32,
+                  .rank = 1,
+                  .extents = {4},
+                  .box = {4},
+                  .steps = {1}};
+    *(TensorMap *)map->data = tensor_encode(&row);
+    uint64_t parameters[] = {buffer->address, texture_publish(&texture), texture_publish(&surface),
+                             map->address};
     for (const Sample *sample = samples; sample < samples + COUNT_OF(samples); sample++) {
         if (sample->why_silent)
             continue;

@@ -20,6 +20,7 @@ static const struct {
     {"nvcc -gencode arch=compute_90a,code=compute_90a",
      "nvcc -gencode=arch=compute_90a,code=[sm_90a,compute_90a]" ADDED},
     {"clang++ a.cu", "clang++ a.cu -g1 --cuda-include-ptx=all"},
+    {"nvcc -arch=sm_120f", "nvcc -gencode=arch=compute_120f,code=[sm_120f,compute_120f]" ADDED},
     {"clang++ -g -c -x cuda --offload-arch=sm_80 a.cpp",
      "clang++ -g -c -x cuda --offload-arch=sm_80 a.cpp --cuda-include-ptx=all"},
     {"clang++ -gcc-toolchain /x a.cpp", "clang++ -gcc-toolchain /x a.cpp -g1"},

@@ -37,6 +37,10 @@ void count_bytes(AsyncSlot *slot, const Sync *sync)
     const PtxInsn *in = sync->site->origin;
     ByteCount *count = count_at(owner, sync->id, sync->kind == SYNC_MBARRIER_BYTES);
 
+    if (sync->kind == SYNC_MBARRIER_ARRIVE && sync->state.pending > sync->state.expected)
+        add_mistake(slot,
+                    (Occurrence){sync->site, .cause = cause_of((Hazard){MISTAKE_TOO_MANY_ARRIVALS}),
+                                 .thread = sync->warp * WARP_SIZE + first_lane(sync->lanes)});
     if (!count)
         return;
     count->state = sync->state;

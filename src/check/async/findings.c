@@ -1,5 +1,6 @@
 #include "check/async/findings.h"
 
+#include "base/text.h"
 #include "check/checkers.h"
 #include "check/common/describe.h"
 #include "check/common/same_cause.h"
@@ -52,6 +53,10 @@ static const char *missing_wait(const Occurrence *o)
 {
     Hazard hazard = hazard_of(o);
 
+    if (hazard.is_awaited)
+        return "that thread does wait for it, but after the last barrier or arrival that this one "
+               "has seen: make its wait_group cover it before that, or put a barrier after the "
+               "wait";
     switch (hazard.ending) {
     case CHANNEL_MULTIPLIED:
         return "before this line, that warp needs wgmma.commit_group, then a wgmma.wait_group that "
@@ -79,6 +84,29 @@ static const char *proxy_fence_for(const Occurrence *o)
 {
     return o->place.space == SPACE_SHARED ? "fence.proxy.async.shared::cta"
                                           : "fence.proxy.async.global";
+}
+
+static bool is_in_memcpy_async(const Site *site)
+{
+    for (const SourceLine *line = site->origin->location; line; line = line->inlined_at)
+        if (ends_with(line->file, "/cuda/__memcpy_async/cp_async_bulk_shared_global.h"))
+            return true;
+    return false;
+}
+
+/* Under -G the copy is in a function of its own, and every call of that must be the library's. */
+static bool is_chosen_by_library(const Kernel *kernel, const Site *copy)
+{
+    bool is_chosen = is_in_memcpy_async(copy);
+
+    for (const Site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
+        const PtxInsn *in = site->origin;
+        const PtxSymbol *callee =
+            in->op == OP_call ? in->src[insn_first_source_at(in, CALL_CALLEE)].symbol : NULL;
+        if (callee == copy->function->symbol && !(is_chosen = is_in_memcpy_async(site)))
+            break;
+    }
+    return is_chosen;
 }
 
 static void explain_pair(const LaunchInfo *launch, const Occurrence *o, Finding *finding)
@@ -112,7 +140,7 @@ static void explain_pair(const LaunchInfo *launch, const Occurrence *o, Finding 
                                      proxy_fence_for(o));
     } else {
         finding->is_warning = hazard.mistake == MISTAKE_UNFENCED_COPY;
-        finding->trait = hazard.kind == ACCESS_STORE ? TRAIT_REFILL : NULL;
+        finding->trait = is_chosen_by_library(launch->kernel, o->site) ? TRAIT_MEMCPY_ASYNC : NULL;
         finding->message = phrase(
             "%s in the async proxy, and no proxy fence has followed %s's write at {other access}%s",
             deed.text, other.text,
@@ -221,6 +249,12 @@ static void explain_life(const Occurrence *o, Finding *finding)
 static void explain(const LaunchInfo *launch, const Occurrence *o, Finding *finding)
 {
     switch (hazard_of(o).mistake) {
+    case MISTAKE_TOO_MANY_ARRIVALS:
+        finding->message = phrase("arrives at an mbarrier whose phase needs no more arrivals");
+        finding->hint = phrase(
+            "before refilling a stage, wait on the mbarrier at which its readers arrive; and "
+            "make the count given to mbarrier.init equal the arrivals in each phase");
+        break;
     case MISTAKE_TOO_FEW_EXPECTED:
     case MISTAKE_TOO_MANY_EXPECTED:
         explain_bytes(o, finding);
@@ -257,6 +291,9 @@ static bool shares_cure(const Occurrence *leader, const Occurrence *o)
     Hazard first = hazard_of(leader), second = hazard_of(o);
     bool shares_line = is_on_line_of(o->site, leader) || is_on_line_of(o->other, leader);
 
+    if (first.mistake == MISTAKE_TOO_MANY_ARRIVALS)
+        return second.mistake <= MISTAKE_TOO_FEW_EXPECTED ||
+               (second.ending == CHANNEL_MBARRIERS && second.kind != ACCESS_LOAD);
     if (first.mistake == MISTAKE_TOO_FEW_EXPECTED && second.ending == CHANNEL_MBARRIERS)
         return true;
     if (first.mistake == MISTAKE_IN_FLIGHT && second.mistake == MISTAKE_LEFT_IN_FLIGHT)

@@ -8,6 +8,7 @@
  * first. */
 typedef enum {
     MISTAKE_NONE,
+    MISTAKE_TOO_MANY_ARRIVALS,
     MISTAKE_TOO_FEW_EXPECTED,
     MISTAKE_TOO_MANY_EXPECTED,
     MISTAKE_IN_FLIGHT,
@@ -31,6 +32,7 @@ typedef struct {
     AccessKind kind : 2, other_kind : 2;
     ClockChannel ending : 8; /* of the other access */
     bool spans_blocks : 1;
+    bool is_awaited : 1;  /* by the thread that issued it, unknown to this one */
     bool is_hopeless : 1; /* the kernel has no way to order those blocks */
 } Hazard;
 

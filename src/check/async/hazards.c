@@ -37,11 +37,14 @@ static bool happened_before(const Visit *visit, const AsyncRecord *earlier)
            knows(visit->known, earlier->key, earlier, is_own_warp ? own : 0);
 }
 
+static ClockChannel proxy_channel(const Visit *visit)
+{
+    return visit->access->space == SPACE_SHARED ? CHANNEL_SHARED_PROXY : CHANNEL_GLOBAL_PROXY;
+}
+
 static bool is_fenced(const Visit *visit, const AsyncRecord *write)
 {
-    return is_in_channel(
-        visit, visit->access->space == SPACE_SHARED ? CHANNEL_SHARED_PROXY : CHANNEL_GLOBAL_PROXY,
-        write);
+    return is_in_channel(visit, proxy_channel(visit), write);
 }
 
 /* One warp's wait frees its warpgroup's stage for the next bulk copy, as CUTLASS's pipelines take
@@ -93,6 +96,30 @@ static Mistake judge(const Visit *visit, const AsyncRecord *earlier, AccessKind 
     return kind == ACCESS_STORE && stores_the_same(visit) ? MISTAKE_NONE : MISTAKE_IN_FLIGHT;
 }
 
+static bool issuer_has_waited(const Visit *visit, const AsyncRecord *earlier)
+{
+    const BlockOrder *order = visit->slot->order;
+
+    return channel_of_record(earlier) != CHANNEL_MBARRIERS &&
+           key_block(earlier->thread) == key_block(order->block) &&
+           knows(cohort_of(order, key_thread(earlier->thread))->knowledge.known, earlier->key,
+                 earlier, 0);
+}
+
+/* A record of ordinary accesses may be of several lanes, of which some are in the clear. */
+static ThreadKey culprit_of(const Visit *visit, const AsyncRecord *earlier, Mistake mistake)
+{
+    ClockChannel channel = mistake == MISTAKE_UNORDERED ? CHANNEL_PLAIN : proxy_channel(visit);
+
+    if (channel_of_record(earlier) != CHANNEL_PLAIN)
+        return earlier->thread;
+    FOR_ACTIVE (l, earlier->lanes & ~vclock_covers(visit->known, in_channel(channel, earlier->key),
+                                                   earlier->tick))
+        if (channel != CHANNEL_PLAIN || earlier->key + l != visit->record.thread)
+            return earlier->key + l;
+    return earlier->thread;
+}
+
 static void add_hazard(const Visit *visit, const AsyncRecord *earlier, AccessKind kind,
                        Mistake mistake)
 {
@@ -104,11 +131,12 @@ static void add_hazard(const Visit *visit, const AsyncRecord *earlier, AccessKin
     add_mistake(
         visit->slot,
         (Occurrence){access->site, &info->kernel->sites[earlier->site],
-                     cause_of((Hazard){mistake, access->kind, kind, channel_of_record(earlier),
-                                       block != other,
-                                       is_far && !visit->slot->launch->roles->leaves_cluster}),
+                     cause_of((Hazard){
+                         mistake, access->kind, kind, channel_of_record(earlier), block != other,
+                         mistake == MISTAKE_IN_FLIGHT && issuer_has_waited(visit, earlier),
+                         is_far && !visit->slot->launch->roles->leaves_cluster}),
                      .thread = key_thread(visit->record.thread),
-                     .other_thread = key_thread(earlier->thread),
+                     .other_thread = key_thread(culprit_of(visit, earlier, mistake)),
                      .place = place_of(access, visit->lane)});
 }
 

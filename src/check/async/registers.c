@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     uint64_t committed, ended, fences;
     bool has_fenced; /* in this block */
-    bool is_open;    /* it has fenced since its last commit */
+    bool is_open;    /* it has fenced since a wait last left nothing in flight */
     RegisterState *registers;
 } WarpProducts;
 
@@ -160,9 +160,9 @@ static void on_sync(void *state, const Sync *sync)
         warp->has_fenced = warp->is_open = true;
     } else if (op == OP_wgmma_commit && sync->kind == SYNC_GROUP_COMMIT) {
         warp->committed++;
-        warp->is_open = false;
     } else if (op == OP_wgmma_wait && sync->kind == SYNC_GROUP_WAIT) {
         warp->ended = MAX(warp->ended, warp->committed - MIN(warp->committed, sync->id));
+        warp->is_open &= sync->id > 0;
     }
 }
 

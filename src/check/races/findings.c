@@ -257,7 +257,7 @@ static const char *verdict_on(const RaceKey *key)
                            : "and signals, but this thread has not acquired that signal, and its "
                              "block's cache may hold the line from before";
     if (key->cause == CAUSE_WEAK_ARRIVAL)
-        return "and the arrival that comes between does not release that write";
+        return "but the arrival that comes between does not release that write";
     if (key->excuse == EXCUSE_UNCHANGED)
         return "with nothing to order the two; the value did not change in this run";
     if (key->excuse == EXCUSE_GUARD)

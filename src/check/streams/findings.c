@@ -87,6 +87,7 @@ void report_clash(const Clash *clash)
                                  ? "this launch may start before that kernel has ended: call "
                                    "cudaGridDependencySynchronize() before this line"
                                  : missing_wait(later, earlier)),
+        .trait = clash->is_early ? TRAIT_BEFORE_WAIT : NULL,
         .kernel = later->kernel,
         .locations[4] = allocation_location(clash->allocation)};
     add_places(clash->later, false, &finding.locations[0]);

@@ -33,7 +33,7 @@ typedef struct {
     const LaunchInfo *info;
     const Roles *roles;
     uint64_t began;
-    _Atomic bool holds_back; /* see WorkRecord */
+    _Atomic bool holds_back; /* see find_overlap() */
     pthread_mutex_t lock;    /* of the rest */
     Arena arena;
     Map by_key;
@@ -400,8 +400,7 @@ static void add_launch(const StreamLaunch *launch, WorkRecord *work)
     work->began = launch->began;
     work->ended = stream_time();
     work->can_signal = launch->roles->leaves_cluster;
-    work->holds_back = launch->holds_back;
-    find_overlap(work);
+    find_overlap(work, launch->holds_back);
     unguard_foreseen(work);
     FOR_EACH (each, launch->footprints)
         if ((*each)->key.manner & (MANNER_STRONG | MANNER_WRITES) &&

@@ -71,7 +71,6 @@ typedef struct WorkRecord {
     /* The first of the kernels, up to its origin's `overlapped`, that may be running when it
      * starts. */
     Tick overlaps_from;
-    bool holds_back; /* it waits for those before it lets the next kernel start */
     /* While the host has not waited for it. */
     bool is_unguarded;
     Guards guards;
@@ -166,8 +165,8 @@ VectorClock *all_awaited(void);
 bool is_settled(const WorkRecord *work);
 
 bool is_plainly_before(const WorkRecord *earlier, const WorkRecord *later);
-/* Sets `overlaps_from`. */
-void find_overlap(WorkRecord *work);
+/* Sets `overlaps_from`. One that holds back waits before it lets the next kernel start. */
+void find_overlap(WorkRecord *work, bool holds_back);
 bool may_overlap(const WorkRecord *earlier, const WorkRecord *later);
 /* Counting the edges too. */
 bool is_before(const WorkRecord *earlier, const WorkRecord *later, bool is_late);

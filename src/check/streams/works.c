@@ -147,15 +147,27 @@ bool is_plainly_before(const WorkRecord *earlier, const WorkRecord *later)
     return vclock_follows(later->origin.clock, earlier->origin.moment);
 }
 
-void find_overlap(WorkRecord *work)
+void find_overlap(WorkRecord *work, bool holds_back)
 {
-    Moment moment = work->origin.overlapped;
-    WorkRecord *const *before = (WorkRecord *const *)map_get(&works, KEY_OF(moment));
+    /* For each timeline, the latest launch that lets the next overlap all that it does itself. */
+    static Map chains;
+    struct {
+        Tick last, overlaps_from;
+    } *chain;
+    Moment before = work->origin.overlapped, own = work->origin.moment;
 
-    work->overlaps_from = before && (*before)->overlaps_from && !(*before)->holds_back &&
-                                  (*before)->origin.overlapped.timeline == moment.timeline
-                              ? (*before)->overlaps_from
-                              : moment.tick;
+    if (!before.tick)
+        return;
+    chain = map_get(&chains, KEY_OF(before.timeline));
+    work->overlaps_from = chain && chain->last == before.tick ? chain->overlaps_from : before.tick;
+    if (holds_back || own.timeline != before.timeline)
+        return;
+    if ((chain = map_obtain(&arena, &chains, KEY_OF(own.timeline), sizeof *chain, NULL))) {
+        chain->last = own.tick;
+        chain->overlaps_from = work->overlaps_from;
+    } else {
+        checkers_lack_memory();
+    }
 }
 
 bool may_overlap(const WorkRecord *earlier, const WorkRecord *later)

@@ -4,7 +4,7 @@
 #include "base/growth.h"
 #include "check/values/sources.h"
 
-enum { MOST_LANE_BYTES = 16 };
+enum { MOST_LANE_BYTES = 32 };
 
 /* All the uses of one kind that a launch makes of one source, told through the earliest block. */
 typedef struct {

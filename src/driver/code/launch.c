@@ -1,9 +1,11 @@
 /* Checking a launch against the card, and running it as a stream's work. */
 #include "driver/code/launch.h"
 #include "device/clusters.h"
+#include "device/tensor_cores.h"
 #include "driver/code/library.h"
 #include "driver/streams/capture.h"
 #include "events/subscribers.h"
+#include "findings/failure.h"
 #include "vm/memory/addresses.h"
 #include "vm/memory/allocator.h"
 
@@ -80,11 +82,22 @@ static CUresult choose_cluster(const KernelCall *call, Dim3 *cluster)
                : CUDA_SUCCESS;
 }
 
+static void count_caveats(const Kernel *kernel)
+{
+    if (kernel->rounds_on_tensor_cores && !tensor_summation_is_measured(machine.card))
+        count_unchecked("launches whose tensor cores round as is published for that generation, "
+                        "which was not measured");
+    if (kernel->tries_to_cancel)
+        count_unchecked("launches in which try_cancel always failed, so that no block took over "
+                        "another's work");
+}
+
 static Launch *start(KernelWork *kernel)
 {
     const KernelCall *call = &kernel->call;
     Gpu *gpu = &kernel->work.context->gpu;
 
+    count_caveats(call->function->kernel);
     if (call->cooperative &&
         !(kernel->workspace = memory_allocate(&(Allocation){
               .size = WORKSPACE_BYTES, .kind = MEMORY_VARIABLE, .device = gpu->device})))

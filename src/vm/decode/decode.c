@@ -256,6 +256,16 @@ static Ref source_ref(Decoder *decoder, const Routine *routine, const PtxInsn *i
                         names_shared);
 }
 
+static void note_traits(Kernel *kernel, const PtxInsn *in)
+{
+    kernel->communicates |= insn_is_strong(in);
+    kernel->reaches_peers |= in->op == OP_mapa || in->qualifiers.spans_cluster;
+    kernel->has_warpgroup_products |= in->op == OP_wgmma;
+    kernel->rounds_on_tensor_cores |=
+        insn_is_tensor(in) && (in->types[0] == TYPE_F32 || in->types[0] == TYPE_F16);
+    kernel->tries_to_cancel |= insn_has(in, MOD_DECLINES);
+}
+
 static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *select)
 {
     const PtxInsn *ptx = d->ptx;
@@ -278,9 +288,7 @@ static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *sel
     insn->flip = ptx->guard.kind && ptx->guard.negated ? ALL_LANES : 0;
     insn->site = site;
     *site = (Site){insn - decoder->program->code, ptx, d->routine->function, insn->guard, dst, src};
-    decoder->program->kernel.communicates |= insn_is_strong(ptx);
-    decoder->program->kernel.has_warpgroup_products |= ptx->op == OP_wgmma;
-    decoder->program->kernel.reaches_peers |= ptx->op == OP_mapa || ptx->qualifiers.spans_cluster;
+    note_traits(&decoder->program->kernel, ptx);
     d->displacements = displacements;
     insn->run = select(d);
     if (!insn->run || !modifiers_are_empty(&d->left))

@@ -21,8 +21,13 @@ static void copy_for_lane(Warp *w, const Insn *in, unsigned lane, uint64_t to, u
         mover.element_bytes = type_bytes(in->site->origin->types[0]);
     }
     /* It stops once it is well outside its buffer, however large the size. */
-    for (uint64_t at = 0; at < size && !mover.has_failed; at += PIECE_BYTES)
-        mover_add(&mover, to + at, from + at, PIECE_BYTES, false);
+    for (uint64_t at = 0; at < size && !mover.has_failed; at += PIECE_BYTES) {
+        if (form->byte_mask)
+            mover_add_bytes(&mover, to + at, from + at,
+                            (uint16_t)source_lane(w, in, form->byte_mask, lane));
+        else
+            mover_add(&mover, to + at, from + at, PIECE_BYTES, false);
+    }
     mover_finish(&mover, size);
 }
 
@@ -72,7 +77,7 @@ static Step st_async(Warp *w, const Insn *in, Mask active)
     const BulkForm *form = in->extra;
     uint64_t to[WARP_SIZE], mbarriers[WARP_SIZE];
 
-    if (!w->launch->info.has_clusters)
+    if (!w->launch->info.has_clusters && !insn_has(in->site->origin, MOD_DECLINES))
         return warp_misuse(w, in, active, MISUSE_NO_CLUSTER, 0);
     source_addresses(w, in, 0, form->displacements, to);
     source_addresses(w, in, form->mbarrier, form->displacements, mbarriers);
@@ -90,6 +95,7 @@ static Handler *select_store(Decoding *d)
     take_space(d);
     take_ordering(d);
     take(d, MOD_COMPLETES_BYTES);
+    take(d, MOD_DECLINES);
     *form = (BulkForm){d->displacements, count + 1};
     if (in->op == OP_red_async && (count > 1 || !(form->reduction = take_operation(d))))
         return NULL;

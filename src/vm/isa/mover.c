@@ -16,6 +16,7 @@ BulkForm *take_bulk_form(Decoding *d, unsigned sizes, unsigned offsets)
     form->mbarrier = to_shared ? next++ : 0;
     next += offsets;
     form->ranks = to_shared && take(d, MOD_MULTICAST) ? next++ : 0;
+    form->byte_mask = in->op == OP_cp_bulk && take(d, MOD_BYTE_MASK) ? next++ : 0;
     d->insn->extra = form;
     d->insn->bytes = PIECE_BYTES;
     return take(d, MOD_SECOND_SPACE) && take(d, to_shared ? MOD_COMPLETES_BYTES : MOD_BULK_GROUP) &&
@@ -145,18 +146,20 @@ static void move_waiting(Mover *mover)
     mover->waiting.all = mover->waiting.read = 0;
 }
 
-static void move_elements(Mover *mover, uint64_t to, uint64_t from, unsigned bytes, bool fills)
+static void move_elements(Mover *mover, uint64_t to, uint64_t from, Mask all, Mask read)
 {
-    unsigned size = mover->element_bytes;
-    Pieces elements = {.all = lowest_lanes((fills ? PIECE_BYTES : bytes) / size),
-                       .read = lowest_lanes(bytes / size),
-                       .bytes = size};
+    Pieces elements = {.all = all, .read = read, .bytes = mover->element_bytes};
 
-    FOR_ACTIVE (l, elements.all) {
-        elements.to[l] = to + (uint64_t)l * size;
-        elements.from[l] = from + (uint64_t)l * size;
+    FOR_ACTIVE (l, all) {
+        elements.to[l] = to + (uint64_t)l * elements.bytes;
+        elements.from[l] = from + (uint64_t)l * elements.bytes;
     }
     move(mover, &elements);
+}
+
+void mover_add_bytes(Mover *mover, uint64_t to, uint64_t from, Mask bytes)
+{
+    move_elements(mover, to, from, bytes, bytes);
 }
 
 void mover_add(Mover *mover, uint64_t to, uint64_t from, unsigned bytes, bool fills)
@@ -165,7 +168,9 @@ void mover_add(Mover *mover, uint64_t to, uint64_t from, unsigned bytes, bool fi
     unsigned next = count_lanes(pieces->all);
 
     if (bytes % PIECE_BYTES) {
-        move_elements(mover, to, from, bytes, fills);
+        move_elements(mover, to, from,
+                      lowest_lanes((fills ? PIECE_BYTES : bytes) / mover->element_bytes),
+                      lowest_lanes(bytes / mover->element_bytes));
     } else if (bytes || fills) {
         pieces->to[next] = to;
         pieces->from[next] = from;

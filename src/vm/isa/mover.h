@@ -33,7 +33,7 @@ typedef struct {
 /* What the selectors of such copies work out. */
 typedef struct {
     const uint64_t *displacements;
-    unsigned mbarrier, ranks; /* the indices of those sources, or zero */
+    unsigned mbarrier, ranks, byte_mask; /* the indices of those sources, or zero */
     const Operation *reduction;
 } BulkForm;
 
@@ -45,6 +45,8 @@ BulkForm *take_bulk_form(Decoding *d, unsigned sizes, unsigned offsets);
 bool mover_start(Mover *mover, Warp *w, const Insn *in, unsigned lane);
 /* A piece, of which the first `bytes` are copied. The rest is filled, or else left alone. */
 void mover_add(Mover *mover, uint64_t to, uint64_t from, unsigned bytes, bool fills);
+/* A piece, of which only these bytes are copied. */
+void mover_add_bytes(Mover *mover, uint64_t to, uint64_t from, Mask bytes);
 /* Tells each mbarrier of so many bytes. */
 void mover_finish(Mover *mover, uint32_t bytes);
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { BOX_ALIGN = 128, NAN_FILL = 0x7ff7 };
+enum { BOX_ALIGN = 128, GATHERED_ROWS = 4, NAN_FILL = 0x7ff7 };
 
 typedef struct {
     Mover mover;
@@ -101,6 +101,13 @@ static void walk_box(TensorCopy *copy)
             at[axis] = copy->start[axis];
         }
     }
+}
+
+/* The coordinates are a column and the rows. */
+static void walk_rows(TensorCopy *copy)
+{
+    for (unsigned row = 1; row <= GATHERED_ROWS; row++)
+        add_row(copy, (int64_t[MAX_TENSOR_RANK]){copy->start[0], copy->start[row]});
 }
 
 /* Pixels follow each other within the corners, from one image on into the next. */
@@ -210,7 +217,7 @@ static void copy_for_lane(Warp *w, const Insn *in, unsigned lane)
         return;
     source_addresses(w, in, copy.loads ? 0 : 1 + in->mode, form->displacements, addresses);
     copy.box = addresses[lane];
-    for (unsigned axis = 0; axis < in->mode; axis++)
+    for (unsigned axis = 0; axis + 1 < insn_sources_at(in->site->origin, copy.loads); axis++)
         copy.start[axis] = (int32_t)source_lane(w, in, copy.loads + 1 + axis, lane);
     for (unsigned axis = 0; insn_has(in->site->origin, MOD_IM2COL) && axis < in->mode - 2; axis++)
         offsets[axis] = (uint16_t)source_lane(w, in, form->mbarrier + 1 + axis, lane);
@@ -222,7 +229,10 @@ static void copy_for_lane(Warp *w, const Insn *in, unsigned lane)
     copy.mover.element_bytes = tensor_element_bytes(copy.tensor.type);
     copy.mover.fill = copy.tensor.fill ? NAN_FILL : 0;
     copy.mover.convert = copy.loads && copy.tensor.type >= TENSOR_TF32 ? to_tf32 : NULL;
-    copy.tensor.is_im2col ? walk_pixels(&copy, offsets) : walk_box(&copy);
+    if (copy.tensor.is_im2col)
+        walk_pixels(&copy, offsets);
+    else
+        insn_has(in->site->origin, MOD_GATHER) ? walk_rows(&copy) : walk_box(&copy);
     mover_finish(&copy.mover, copy.bytes);
 }
 
@@ -264,7 +274,8 @@ Handler *select_tensor(Decoding *d)
     }
     bool is_im2col =
         !take(d, MOD_TILE) && rank >= 3 && take(d, loads ? MOD_IM2COL : MOD_IM2COL_NO_OFFSETS);
-    if (rank > MAX_TENSOR_RANK || insn_sources_at(in, loads) != 1 + rank ||
+    unsigned coordinates = loads && rank == 2 && take(d, MOD_GATHER) ? 1 + GATHERED_ROWS : rank;
+    if (rank > MAX_TENSOR_RANK || insn_sources_at(in, loads) != 1 + coordinates ||
         (in->op == OP_cp_reduce_tensor && (loads || !take_any_reduction(d))))
         return NULL;
     return take_bulk_form(d, 0, loads && is_im2col ? rank - 2 : 0) ? cp_tensor : NULL;

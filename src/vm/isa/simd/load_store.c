@@ -2,7 +2,7 @@
  * or doubleword a lane, a register is such a buffer already. */
 #include "vm/isa/simd/locate.h"
 
-enum { MAX_LANE_BYTES = 16 };
+enum { MAX_LANE_BYTES = 32 };
 
 /* The mode: the space, then these. */
 enum { SPACE_MASK = 7, SIGN_EXTENDS = 8, ELEMENT_SHIFT = 8 };
@@ -301,8 +301,10 @@ static Step ld_elements(Warp *w, const Insn *in, Mask active)
         return load_elements(w, in, active, 4);
     case 8:
         return load_elements(w, in, active, 8);
-    default:
+    case 16:
         return load_elements(w, in, active, 16);
+    default:
+        return load_elements(w, in, active, 32);
     }
 }
 
@@ -317,8 +319,10 @@ static Step st_elements(Warp *w, const Insn *in, Mask active)
         return store_elements(w, in, active, 4);
     case 8:
         return store_elements(w, in, active, 8);
-    default:
+    case 16:
         return store_elements(w, in, active, 16);
+    default:
+        return store_elements(w, in, active, 32);
     }
 }
 
