@@ -30,7 +30,7 @@ test: setup-test all
 test-all: setup-test all
 	$(CTEST) --test-dir $(BUILD)
 
-# Slower tests against other people's software: MPI, PyCUDA, numba-cuda, CPack and FetchContent.
+# Slower tests against other people's software: CUTLASS, MPI, PyCUDA, numba-cuda, CPack and FetchContent.
 integrations: setup-test setup-integrations all
 	$(CTEST) --test-dir $(BUILD) --build-config integrations --tests-regex ^integrations/
 

@@ -10,6 +10,7 @@ from as_a_user import HEDDLE
 RECORDED = Path(__file__).parent
 FLAGS = ["-std=c++20", "--extended-lambda", "-w", "-lcuda", "-lcublas", "-lcufft"]
 ANSWERING = "runtime_edges", "driver_edges", "options", "library_options"
+ANSWERING += "clusters", "tensor_maps"
 # The card cuts the sum of two slices in a way that shows in one lookup of a thousand.
 KNOWN_TO_DIFFER = "f32 3D\t"
 
@@ -32,7 +33,7 @@ def test_the_api_answers_as_the_card_does(program, group, answers):
     assert printed(program, group) == answers
 
 
-@pytest.mark.parametrize("program", ["numerics", "filtering"])
+@pytest.mark.parametrize("program", ["numerics", "filtering", "tensor_copies"])
 def test_results_have_the_cards_bits(program):
     def compared(text):
         return [line for line in text.splitlines() if not line.startswith(KNOWN_TO_DIFFER)]
