@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_IN_BOX = 256, MOST_PIXELS = 1024, LONGEST_STEP = 8, PIECE = 16 };
+enum { MOST_IN_BOX = 256, MOST_PIXELS = 1024, LONGEST_STEP = 8, PIECE = 16, ADDRESS_BITS = 57 };
 
 _Static_assert(sizeof(TensorMap) == TENSOR_MAP_BYTES, "its fields fit");
 
@@ -93,6 +93,9 @@ static bool has_valid_layout(const Tensor *t, BrokenRule *rule)
 {
     unsigned align = MAX(interleave_bytes(t->interleave), PIECE);
 
+    if (t->address >> ADDRESS_BITS)
+        return refuse(rule, phrase("globalAddress is not below 2^%d", ADDRESS_BITS),
+                      "pass a pointer to global memory");
     if (t->address % align)
         return refuse(
             rule,

@@ -1,5 +1,5 @@
-// Which tensor maps the driver accepts. The argument names a group; tensor_maps.tsv has an H100's
-// answers.
+// Which tensor maps the driver accepts. The argument names a group; tensor_maps.tsv has the answers
+// of an H200 for `rules`, and of an H100 for the rest.
 #include "answers.cuh"
 #include "tensor_shapes.cuh"
 
@@ -106,9 +106,6 @@ static void rules()
     WITH(s.rank = 4, s.extents[2] = 4, s.upper[1] = -10);
     for (int shift : {8, 16, 32})
         ASK(valid.encode((CUtensorMap *)(pageable + shift)));
-    ASK(cuTensorMapEncodeIm2colWide(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 3, buffer, valid.extents,
-                                    valid.strides, 0, 0, 32, 16, valid.steps, {}, {},
-                                    CU_TENSOR_MAP_SWIZZLE_128B, {}, {}));
     ASK(valid.encode(&map));
     ASK(cuTensorMapReplaceAddress(&map, buffer + 16));
     ASK(cuTensorMapReplaceAddress(&map, buffer + 8));

@@ -19,10 +19,7 @@ static CUresult check_place(const CUtensorMap *map)
         refuse("this card has no tensor maps", "they need compute capability 9.0");
         return CUDA_ERROR_NOT_SUPPORTED;
     }
-    if (!map || (uintptr_t)map % TENSOR_MAP_ALIGN)
-        return refuse("the CUtensorMap is not at a multiple of 64 bytes",
-                      "declare it as a variable, or allocate it with that alignment");
-    return CUDA_SUCCESS;
+    return map ? CUDA_SUCCESS : refuse("the CUtensorMap is null", "pass the address of a variable");
 }
 
 static CUresult write_map(CUtensorMap *map, const Tensor *tensor)
@@ -35,7 +32,7 @@ static CUresult write_map(CUtensorMap *map, const Tensor *tensor)
     if (!tensor_is_valid(tensor, machine.card->shared_per_multiprocessor, &rule))
         return refuse(rule.cause.text, rule.fix.text);
     TensorMap encoded = tensor_encode(tensor);
-    memcpy(map, &encoded, sizeof encoded);
+    memcpy((void *)map, &encoded, sizeof encoded);
     return CUDA_SUCCESS;
 }
 
@@ -100,8 +97,12 @@ CUresult cuTensorMapReplaceAddress(CUtensorMap *map, void *address)
     TensorMap encoded;
 
     TRY(check_place(map));
-    memcpy(&encoded, map, sizeof encoded);
-    Tensor tensor = tensor_decode(&encoded);
-    tensor.address = (uintptr_t)address;
-    return write_map(map, &tensor);
+    if (!address || (uintptr_t)address % 16)
+        return refuse(
+            "globalAddress is null, or not a multiple of 16 bytes",
+            "start the tensor at an aligned address, and add the rest to the coordinates");
+    memcpy(&encoded, (const void *)map, sizeof encoded);
+    encoded.address = (uintptr_t)address;
+    memcpy((void *)map, &encoded, sizeof encoded);
+    return CUDA_SUCCESS;
 }

@@ -109,11 +109,6 @@ static void place_blocks(Decoder *decoder, Routine *routine, const Insn **next)
     }
 }
 
-static uint32_t aligned_offset(uint32_t offset, uint32_t align)
-{
-    return ROUND_UP(SHARED_START + offset, align) - SHARED_START;
-}
-
 static void place_shared_variable(Decoder *decoder, const PtxSymbol *symbol, uint32_t *align)
 {
     Program *program = decoder->program;
@@ -123,7 +118,7 @@ static void place_shared_variable(Decoder *decoder, const PtxSymbol *symbol, uin
         *align = MAX(*align, symbol->align);
     if (!symbol->defined || map_get(&decoder->shared_numbers, KEY_OF(symbol)))
         return;
-    uint32_t offset = aligned_offset(*end, symbol->align);
+    uint32_t offset = ROUND_UP(*end, symbol->align);
     if (offset + symbol->size + SHARED_START >= SHARED_REACH ||
         program->shared.count == MAX_SHARED_OBJECTS)
         arena_fail(decoder->arena, "its shared variables are more than any card can hold");
@@ -164,7 +159,7 @@ static void place_shared(Decoder *decoder)
     FOR_EACH (symbol, used)
         if (*symbol == reserved)
             place_shared_variable(decoder, *symbol, &align);
-    program->dynamic_shared_offset = aligned_offset(decoder->shared_end, align);
+    program->dynamic_shared_offset = ROUND_UP(decoder->shared_end, align);
     program->shared.items[0].offset = program->dynamic_shared_offset;
     program->kernel.shared = program->shared.items;
     program->kernel.shared_count = (uint32_t)program->shared.count;
