@@ -30,6 +30,7 @@ enum { MAX_LOCATIONS = 6 };
 /* What a built-in suppression needs to know about a finding. */
 #define TRAIT_WRITE_AFTER_READ "write after read"
 #define TRAIT_MEMCPY_ASYNC "a bulk copy that cuda::memcpy_async chose"
+#define TRAIT_CUTLASS_EPILOGUE "a store of CUTLASS's epilogue, after its own wait"
 #define TRAIT_BEFORE_WAIT "before the wait for the kernel before"
 #define TRAIT_SCRATCH "unwritten scratch"
 #define TRAIT_TILE_SCRATCH "the scratch of cooperative groups"

@@ -32,6 +32,8 @@ static const Rule rules[] = {
      "only a later CUB cures it"},
     {"memcpy-async", KIND_ASYNC_RACE, TRAIT_MEMCPY_ASYNC, NULL,
      "cuda::memcpy_async asks for no proxy fence, although it may choose a bulk copy"},
+    {"cutlass-epilogue", KIND_ASYNC_RACE, TRAIT_CUTLASS_EPILOGUE, NULL,
+     "in its kernels of one tile, each warp reuses the stages after only its own wgmma.wait_group"},
     {"thrust-set-operations", KIND_UNINITIALIZED, TRAIT_SCRATCH,
      THRUST("__set_operations::SetOpAgent"),
      "a thread compares the keys beyond the end of its tile, and then discards the outcome"},

@@ -1,6 +1,5 @@
 #include "check/async/findings.h"
 
-#include "base/text.h"
 #include "check/checkers.h"
 #include "check/common/describe.h"
 #include "check/common/same_cause.h"
@@ -53,6 +52,9 @@ static const char *missing_wait(const Occurrence *o)
 {
     Hazard hazard = hazard_of(o);
 
+    if (hazard.is_after_own_wait)
+        return "a wait covers only its own warp's part of the wgmma: put a barrier for the "
+               "warpgroup after wgmma.wait_group, and before this line";
     if (hazard.is_awaited)
         return "that thread does wait for it, but after the last barrier or arrival that this one "
                "has seen: make its wait_group cover it before that, or put a barrier after the "
@@ -86,29 +88,6 @@ static const char *proxy_fence_for(const Occurrence *o)
                                           : "fence.proxy.async.global";
 }
 
-static bool is_in_memcpy_async(const Site *site)
-{
-    for (const SourceLine *line = site->origin->location; line; line = line->inlined_at)
-        if (ends_with(line->file, "/cuda/__memcpy_async/cp_async_bulk_shared_global.h"))
-            return true;
-    return false;
-}
-
-/* Under -G the copy is in a function of its own, and every call of that must be the library's. */
-static bool is_chosen_by_library(const Kernel *kernel, const Site *copy)
-{
-    bool is_chosen = is_in_memcpy_async(copy);
-
-    for (const Site *site = kernel->sites; site < kernel->sites + kernel->site_count; site++) {
-        const PtxInsn *in = site->origin;
-        const PtxSymbol *callee =
-            in->op == OP_call ? in->src[insn_first_source_at(in, CALL_CALLEE)].symbol : NULL;
-        if (callee == copy->function->symbol && !(is_chosen = is_in_memcpy_async(site)))
-            break;
-    }
-    return is_chosen;
-}
-
 static void explain_pair(const LaunchInfo *launch, const Occurrence *o, Finding *finding)
 {
     Hazard hazard = hazard_of(o);
@@ -140,7 +119,6 @@ static void explain_pair(const LaunchInfo *launch, const Occurrence *o, Finding 
                                      proxy_fence_for(o));
     } else {
         finding->is_warning = hazard.mistake == MISTAKE_UNFENCED_COPY;
-        finding->trait = is_chosen_by_library(launch->kernel, o->site) ? TRAIT_MEMCPY_ASYNC : NULL;
         finding->message = phrase(
             "%s in the async proxy, and no proxy fence has followed %s's write at {other access}%s",
             deed.text, other.text,
@@ -335,9 +313,11 @@ static void report_group(const LaunchInfo *launch, Occurrence *leader, const Occ
     finding.locations[1] = has_other ? site_location("other access", leader->other) : (Location){0};
     finding.locations[2] = allocation_location(&leader->place.object);
     finding.count = leader->count;
+    finding.trait = library_trait(launch->kernel, leader->site, hazard_of(leader));
     same_cause_start(same, leader->site, has_other ? leader->other : leader->site);
     for (Occurrence *o = leader + 1; o < end; o++) {
-        if (!o->count || !shares_cure(leader, o))
+        if (!o->count || !shares_cure(leader, o) ||
+            library_trait(launch->kernel, o->site, hazard_of(o)) != finding.trait)
             continue;
         finding.count += o->count;
         o->count = 0;

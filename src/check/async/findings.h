@@ -32,8 +32,9 @@ typedef struct {
     AccessKind kind : 2, other_kind : 2;
     ClockChannel ending : 8; /* of the other access */
     bool spans_blocks : 1;
-    bool is_awaited : 1;  /* by the thread that issued it, unknown to this one */
-    bool is_hopeless : 1; /* the kernel has no way to order those blocks */
+    bool is_awaited : 1;        /* by the thread that issued it, unknown to this one */
+    bool is_after_own_wait : 1; /* for the same group of its warpgroup's products */
+    bool is_hopeless : 1;       /* the kernel has no way to order those blocks */
 } Hazard;
 
 typedef union {
@@ -47,6 +48,9 @@ static inline unsigned cause_of(Hazard hazard)
 {
     return (HazardBits){hazard}.cause;
 }
+
+/* What a built-in suppression knows this mistake by, if it is a library's own; or null. */
+const char *library_trait(const Kernel *kernel, const Site *site, Hazard hazard);
 
 /* Empties the list. */
 void report_mistakes(const LaunchInfo *launch, Occurrences *found);

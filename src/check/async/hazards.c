@@ -134,6 +134,8 @@ static void add_hazard(const Visit *visit, const AsyncRecord *earlier, AccessKin
                      cause_of((Hazard){
                          mistake, access->kind, kind, channel_of_record(earlier), block != other,
                          mistake == MISTAKE_IN_FLIGHT && issuer_has_waited(visit, earlier),
+                         channel_of_record(earlier) == CHANNEL_MULTIPLIED &&
+                             is_in_channel(visit, CHANNEL_WARPGROUP, earlier),
                          is_far && !visit->slot->launch->roles->leaves_cluster}),
                      .thread = key_thread(visit->record.thread),
                      .other_thread = key_thread(culprit_of(visit, earlier, mistake)),

@@ -125,7 +125,7 @@ template <bool BY_COPY> __global__ void refill_after_own_wait(float *out, const 
     if (BY_COPY)
         WAIT(filled, 0);
     else
-        b[threadIdx.x] = 0; // ERROR: async-race may still be reading it
+        b[threadIdx.x] = 0; // ERROR: async-race a wait covers only its own warp
     out[threadIdx.x] = c[0];
 }
 
