@@ -1,5 +1,5 @@
 // Which tensor maps the driver accepts. The argument names a group; tensor_maps.tsv has the answers
-// of an H200 for `rules`, and of an H100 for the rest.
+// of an H100.
 #include "answers.cuh"
 #include "tensor_shapes.cuh"
 

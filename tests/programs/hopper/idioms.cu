@@ -1,4 +1,4 @@
-// Correct uses of clusters, bulk copies and tensor maps. An H200 passes this too.
+// Correct uses of clusters, bulk copies and tensor maps. An H100 passes this too.
 // RUN: check -arch=sm_90a -lcuda
 // RUN: check --seed 5 -arch=sm_90a -lcuda
 // RUN: check -G -arch=sm_90a -lcuda
