@@ -59,21 +59,19 @@ template <bool is_im2col> __global__ void fetch(const __grid_constant__ CUtensor
 template <bool is_im2col> static void expect_numbers(const CUtensorMap &map, int first)
 {
     Buffer<int> out(THREADS);
-    int got[THREADS];
 
-    fetch<is_im2col><<<1, THREADS>>>(map, out.data);
-    OK(cudaMemcpy(got, out.data, sizeof got, cudaMemcpyDeviceToHost));
+    fetch<is_im2col><<<1, THREADS>>>(map, out);
     for (int i = 0; i < THREADS; i++)
-        EXPECT(got[i] == first + i);
+        EXPECT(out.at(i) == first + i);
 }
 
 static void a_map_moves_to_another_buffer()
 {
     Numbers one(THREADS), other(THREADS, 1000);
-    CUtensorMap map = map_of_row(one.data, THREADS);
+    CUtensorMap map = map_of_row(one, THREADS);
 
     expect_numbers<false>(map, 0);
-    OK(cuTensorMapReplaceAddress(&map, other.data));
+    OK(cuTensorMapReplaceAddress(&map, other));
     expect_numbers<false>(map, 1000);
 }
 
@@ -87,8 +85,8 @@ static void pixels_run_on_into_the_next_image()
     int corner = 0;
     CUtensorMap map;
 
-    OK(cuTensorMapEncodeIm2col(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 3, images.data, extents,
-                               strides, &corner, &corner, CHANNELS, PIXELS, steps, {}, {}, {}, {}));
+    OK(cuTensorMapEncodeIm2col(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 3, images, extents, strides,
+                               &corner, &corner, CHANNELS, PIXELS, steps, {}, {}, {}, {}));
     expect_numbers<true>(map, CHANNELS);
 }
 
