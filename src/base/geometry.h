@@ -37,6 +37,14 @@ static inline Mask lane_bit(unsigned lane)
     return (Mask)1 << lane;
 }
 
+/* Whether no lane is missing between its first and its last. It has some. */
+static inline bool is_unbroken(Mask lanes)
+{
+    Mask run = lanes >> __builtin_ctz(lanes);
+
+    return !(run & (run + 1));
+}
+
 static inline Mask lowest_lanes(uint32_t count)
 {
     return count >= WARP_SIZE ? ALL_LANES : lane_bit(count) - 1;

@@ -12,6 +12,13 @@
 #define EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* Loops over lanes in a function so marked use the host's widest vectors. */
+#if defined __x86_64__ && !defined __SANITIZE_THREAD__ && !defined __clang__
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+
 /* For an enum whose order carries meaning: each of these three to six follows the one before it. */
 #define ASSERT_CONSECUTIVE(a, b, c, ...)                                                           \
     _Static_assert(ARE_CONSECUTIVE_(a, b, c, ##__VA_ARGS__, -1, -1, -1, -1),                       \

@@ -34,6 +34,7 @@ typedef struct {
     struct {
         const Site *barrier, *store;
     } harmless[REMEMBERED_ANSWERS];
+    bool is_eventful;
     Occurrences occurrences;
 } BarrierSlot;
 
@@ -161,6 +162,7 @@ static bool may_have_returned(const Site *barrier)
 static void add_occurrence(BarrierSlot *slot, unsigned cause, const Visit *waiter,
                            const Visit *other)
 {
+    slot->is_eventful = true;
     occurrences_add(&slot->occurrences,
                     &(Occurrence){waiter->site, cause == WAIT_APART ? other->site : NULL, cause,
                                   other->site, count_lanes(other->lanes), slot->block,
@@ -266,15 +268,21 @@ static void on_sync(void *state, const Sync *sync)
     }
 }
 
-static Wishes on_access(void *state, const Access *access)
+static void on_store(void *state, const Site *site, uint32_t warp, Mask lanes)
 {
     BarrierSlot *slot = state;
 
-    if (access->kind != ACCESS_LOAD && !access->async) {
-        note_store(slot->stores[access->warp], access->active, access->site->index);
-        slot->has_stored[access->warp] |= access->active;
-    }
-    return WISH_NOTHING;
+    note_store(slot->stores[warp], lanes, site->index);
+    slot->has_stored[warp] |= lanes;
+}
+
+static Review review(void *state)
+{
+    BarrierSlot *slot = state;
+    bool was_eventful = slot->is_eventful;
+
+    slot->is_eventful = false;
+    return was_eventful ? REVIEW_EVENTFUL : REVIEW_ROUTINE;
 }
 
 static void begin_block(void *state, uint64_t block)
@@ -315,11 +323,18 @@ static void report(void *state, const Occurrence *occurrence)
 
 static void *begin_launch(const LaunchInfo *info)
 {
+    if (!info->kernel->has_barriers)
+        return declined_launch(info);
     BarrierLaunch *launch = calloc(1, sizeof *launch);
-
     if (launch)
         launch->info = info;
     return launch;
+}
+
+static void narrow_interests(void *launch, Interests *interests)
+{
+    interests->syncs = 1 << SYNC_ARRIVE | 1 << SYNC_RELEASE | 1 << SYNC_EXIT;
+    interests->judges_episodes = true;
 }
 
 static void *open_slot(void *launch)
@@ -330,6 +345,7 @@ static void *open_slot(void *launch)
         return NULL;
     slot->launch = launch;
     slot->occurrences = (Occurrences){0};
+    slot->is_eventful = false;
     memset(slot->harmless, 0, sizeof slot->harmless);
     return slot;
 }
@@ -348,12 +364,13 @@ static void end_launch(void *launch)
 
 static const Observer kernel_events = {
     .name = "barriers",
-    .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .narrow_interests = narrow_interests,
     .begin_block = begin_block,
-    .access = on_access,
+    .store = on_store,
     .sync = on_sync,
+    .review = review,
     .close_slot = close_slot,
     .end_launch = end_launch,
 };

@@ -39,6 +39,7 @@ void checkers_subscribe(Mode mode)
             continue;
         checked_kinds |= kind_bit(kind);
         subscribe(checkers[kind]->kernels, checkers[kind]->host);
+        subscribe(checkers[kind]->kernels_too, NULL);
     }
     if (mode != MODE_CHECK)
         return;

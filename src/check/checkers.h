@@ -5,10 +5,11 @@
 #include "events/host.h"
 #include "findings/kinds.h"
 
-/* Either may be null. */
+/* Any may be null. */
 typedef struct {
     const Observer *kernels;
     const HostObserver *host;
+    const Observer *kernels_too;
 } Checker;
 
 #define KIND(name, spelling, when, checker, summary) extern const Checker checker;

@@ -70,7 +70,7 @@ static Wishes on_access(void *state, const Access *access)
                                       .count = count_lanes(access->active), .block = slot->block,
                                       .thread = access_thread(access, lane), .place = place});
     }
-    return WISH_NOTHING;
+    return own && own != access->allocation ? WISH_NOTHING : WISH_NO_MORE;
 }
 
 static void close_slot(void *launch_state, void *state)

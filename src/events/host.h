@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "device/occupancy.h"
-#include "events/kernel.h"
+#include "events/observer.h"
 #include "events/operand.h"
 
 /* Bytes inside one allocation; or, with none, pageable memory. */

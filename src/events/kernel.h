@@ -104,7 +104,7 @@ typedef struct {
     uint32_t shared_count;
     bool communicates;  /* it has a strong instruction */
     bool reaches_peers; /* it may use the shared memory of other blocks in its cluster */
-    bool has_warpgroup_products;
+    bool has_barriers, has_warpgroup_products;
     bool rounds_on_tensor_cores; /* so its bits depend on the generation */
     bool tries_to_cancel;        /* the launch of another block, to take over its work */
     bool needs_lockstep; /* its lanes repeat one thread's work, and count on staying together */
@@ -146,6 +146,8 @@ typedef struct {
     uint64_t base;               /* from the start of the allocation; zero elsewhere */
     uint8_t *data; /* the bytes at `base`: of the block's shared memory, or of the warp's stacks */
     const uint8_t *stored; /* what a store writes: `bytes` for each of the 32 lanes */
+    /* Likewise what it overwrites, if it is told late; `data` has then moved on. */
+    const uint8_t *replaced;
     uint8_t *const *banks; /* the warp's operands */
     /* For `wmma`, the fragment's first element that moves; for `tld4`, the result; for `wgmma`, the
      * piece of lane 0, where B's follow MOST_OPERAND_PIECES of A's. */
@@ -156,6 +158,13 @@ typedef struct {
 static inline uint32_t lane_offset(const Access *access, unsigned lane)
 {
     return access->is_range ? range_offset(access->range, lane) : access->offsets[lane];
+}
+
+/* What a lane's store overwrites. */
+static inline const uint8_t *replaced_bytes(const Access *access, unsigned lane)
+{
+    return access->replaced ? access->replaced + (size_t)lane * access->bytes
+                            : access->data + lane_offset(access, lane);
 }
 
 /* In its block, the thread that a lane of the access belongs to. */
@@ -190,6 +199,8 @@ typedef enum {
     SYNC_MBARRIER_COMPLETE, /* its phase ends */
     SYNC_MBARRIER_PASS,     /* the lanes' wait succeeds */
 } SyncKind;
+
+enum { SYNC_KINDS = SYNC_MBARRIER_PASS + 1 };
 
 typedef struct {
     SyncKind kind;
@@ -345,56 +356,3 @@ typedef struct {
     int ptx_line;
     const HostStack *launched_at;
 } Printer;
-
-/* What an observer asks for, on hearing of an access. */
-typedef enum {
-    WISH_NOTHING = 0,
-    WISH_TRACE = 1, /* the warp's steps from here on */
-    WISH_END = 2,   /* end_access(), once the bytes have been used; the Access lasts until then */
-} Wishes;
-
-/* The state of a launch that an observer does not want to hear of. */
-static inline void *declined_launch(const LaunchInfo *launch)
-{
-    return (void *)&launch->origin;
-}
-
-/* Any callback may be null. A block slot holds one resident block at a time, and is used by one
- * thread at a time, so its state needs no lock. The slots of a cluster stay together, on one
- * thread: all its blocks begin before any runs, and none ends before all have left. */
-typedef struct {
-    const char *name;
-    unsigned spaces; /* a bit for each PtxSpace whose accesses it wants */
-    bool traces_every_warp;
-
-    /* These two return the state that the others get, or null if memory runs out. Without
-     * `begin_launch` the launch's state is its LaunchInfo; without `open_slot`, so is a slot's. */
-    void *(*begin_launch)(const LaunchInfo *launch);
-    void *(*open_slot)(void *launch_state);
-
-    /* Only in clusters of several blocks. `peers` has their slots by rank, and does not last. */
-    void (*join_cluster)(void *slot, void *const *peers, unsigned rank);
-    /* Asked between blocks, until it agrees: may other threads start to run this launch's blocks?
-     * While one thread runs them all, events come in the same order on every run. */
-    bool (*may_spread)(void *launch_state);
-
-    void (*begin_block)(void *slot, uint64_t block);
-    Wishes (*access)(void *slot, const Access *access);
-    void (*end_access)(void *slot);
-    /* Returns whether the observer wants the warp traced from here on. */
-    bool (*step)(void *slot, const Trace *trace);
-    bool (*odd_value)(void *slot, const OddValue *value); /* likewise */
-    void (*sync)(void *slot, const Sync *sync);
-    void (*end_block)(void *slot);
-
-    /* These two are called from one thread, after every block has ended. */
-    void (*close_slot)(void *launch_state, void *slot);
-    void (*end_launch)(void *launch_state);
-} Observer;
-
-enum { MAX_OBSERVERS = 31 }; /* a warp has a bit for each, and one more */
-
-typedef struct {
-    const Observer *items[MAX_OBSERVERS];
-    unsigned count;
-} Observers;

@@ -1,5 +1,6 @@
 #include "events/subscribers.h"
 
+_Atomic unsigned taint_view_changes;
 Observers kernel_observers;
 const HostObserver *host_observers[MAX_OBSERVERS + 1];
 

@@ -143,6 +143,10 @@ static Action access_action(const Plan *plan, const Operation *op)
         count * type_bytes(in->types[0]) != bytes || insn_is_strong(in) ||
         insn_space(in) == SPACE_LOCAL || !HAS_ONLY(in, MOD_SPACE, MOD_ORDERING, MOD_V2, MOD_V4))
         return DO_HANDLER;
+    /* Observed code takes a generic load for a global one, unless that has proved wrong. */
+    if (plan->observation && !stores && insn_space(in) == SPACE_GENERIC &&
+        (plan->cautious || plan->program->kernel.function->body.unit->debug))
+        return DO_HANDLER;
     if (insn_space(in) != SPACE_PARAM)
         return stores ? DO_STORE : DO_LOAD;
     bool is_parameter = !stores && in->src[0].kind == OPERAND_SYMBOL && offset % bytes == 0 &&
@@ -224,7 +228,9 @@ static Action action_for(const Plan *plan, const Operation *op, bool can_call)
                    ? DO_SHARED_ADD
                    : DO_HANDLER;
     case OP_bra:
-        return is_bare_exit(op->insn->target) ? DO_EXIT : DO_BRANCH;
+        return is_bare_exit(op->insn->target) && plan->observation != OBSERVATION_COUNTS
+                   ? DO_EXIT
+                   : DO_BRANCH;
     case OP_brx:
         return DO_SWITCH;
     case OP_ret:
@@ -252,6 +258,9 @@ static Action action_for(const Plan *plan, const Operation *op, bool can_call)
     case OP_assert:
         return DO_LEAVE;
     case OP_bar_warp:
+        return is_whole_warp_form(plan, in) && plan->observation != OBSERVATION_CHECKS
+                   ? DO_COLLECTIVE
+                   : DO_GATHERED;
     case OP_shfl:
     case OP_vote:
         return is_whole_warp_form(plan, in) ? DO_COLLECTIVE : DO_GATHERED;

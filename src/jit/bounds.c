@@ -16,6 +16,12 @@ static Value read_address(const Transfer *t)
     return apply(e, LLVMAdd, base, load_fixed(e, LLVMTypeOf(base), field(e, entry, offset)));
 }
 
+Value window_of(const Emitter *e)
+{
+    return field(e, e->frame,
+                 offsetof(NativeFrame, windows) + (e->op - e->plan->operations) * sizeof(Window));
+}
+
 /* Finds the offsets and the data. Returns the limit. A static shared array needs no window. */
 static Value open_window(Transfer *t, Value address)
 {
@@ -32,9 +38,7 @@ static Value open_window(Transfer *t, Value address)
         t->origin = t->data;
         return word(e, object->size >= t->span ? object->size - t->span + 1 : 0);
     }
-    Value window =
-        field(e, e->frame,
-              offsetof(NativeFrame, windows) + (e->op - e->plan->operations) * sizeof(Window));
+    Value window = window_of(e);
     Value start = load(e, type, field(e, window, offsetof(Window, start)));
     t->offsets = apply(e, LLVMSub, address, spread(e, start, width_of(address)));
     t->data = load(e, e->pointer, field(e, window, offsetof(Window, data)));
@@ -114,22 +118,18 @@ void check_in_window(Transfer *t, Label slowly)
     } else {
         expect(e, good, slowly);
     }
-    if (t->pieces && !t->loads && t->bits / 8 < e->abilities.narrowest_masked_store &&
-        !shape_is_uniform(&t->shape))
+    if (t->pieces && !t->loads && (t->shared || !e->plan->observation) &&
+        t->bits / 8 < e->abilities.narrowest_masked_store && !shape_is_uniform(&t->shape))
         expect(e, compare_number(e, LLVMIntEQ, e->active, ALL_LANES), slowly);
 }
 
 static void find_buffer(Emitter *e, uint32_t index)
 {
-    LLVMTypeRef types[] = {e->pointer, integers(e, 64, 1), e->pointer};
-    Value find = load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, find_buffer)));
-    Value start = read_register(e, index), room = new_variable(e, types[1]);
+    Value start = read_register(e, index), room = new_variable(e, integers(e, 64, 1));
 
     leave_unless(e, is_aligned(e, start, e->plan->registers[index].widest_access),
                  e->plan->operations, BAILOUT_OUTSIDE_BUFFER);
-    e->homes[index].data =
-        LLVMBuildCall2(e->builder, LLVMFunctionType(e->pointer, types, COUNT_OF(types), false),
-                       find, (Value[]){e->frame, start, room}, COUNT_OF(types), "");
+    e->homes[index].data = CALL_SERVICE(e, find_buffer, e->pointer, e->frame, start, room);
     e->homes[index].room = get(e, room);
 }
 

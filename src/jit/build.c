@@ -1,6 +1,6 @@
 #include "jit/emit.h"
 
-enum { MAX_ELEMENTS = 4 * WARP_SIZE, USUAL_WEIGHT = 1 << 20 };
+enum { MAX_ELEMENTS = 4 * WARP_SIZE, MAX_ARGUMENTS = 6, USUAL_WEIGHT = 1 << 20 };
 
 static LLVMTypeRef several(LLVMTypeRef type, unsigned width)
 {
@@ -256,6 +256,19 @@ Value new_variable(const Emitter *e, LLVMTypeRef type)
 Value get(const Emitter *e, Value variable)
 {
     return load(e, LLVMGetAllocatedType(variable), variable);
+}
+
+Value call_service(const Emitter *e, size_t offset, LLVMTypeRef result, Value *arguments,
+                   unsigned count)
+{
+    LLVMTypeRef types[MAX_ARGUMENTS];
+
+    for (unsigned i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(arguments[i]);
+    return LLVMBuildCall2(
+        e->builder,
+        LLVMFunctionType(result ? result : LLVMVoidTypeInContext(e->context), types, count, false),
+        load(e, e->pointer, field(e, e->frame, offset)), arguments, count, "");
 }
 
 Label new_label(const Emitter *e)

@@ -52,12 +52,28 @@ static void shuffle(Emitter *e, const Inference *inference)
     }
 }
 
+/* A lane may read one that is absent, and then the checkers follow its value. */
+static void checked_shuffle(Emitter *e, const Inference *inference)
+{
+    Label partial = new_label(e), done = new_label(e);
+
+    expect(e, compare_number(e, LLVMIntEQ, e->active, ALL_LANES), partial);
+    shuffle(e, inference);
+    go_to(e, done);
+    place(e, partial);
+    call_handler(e, inference->result.width, 0);
+    go_to(e, done);
+    place(e, done);
+}
+
 void emit_collective(Emitter *e, const Inference *inference)
 {
     if (e->op->ptx->op == OP_activemask)
         write_result(e, 0, e->active, &inference->result);
     else if (e->op->ptx->op == OP_vote)
         vote(e, inference);
+    else if (e->op->ptx->op == OP_shfl && e->plan->observation == OBSERVATION_CHECKS)
+        checked_shuffle(e, inference);
     else if (e->op->ptx->op == OP_shfl)
         shuffle(e, inference);
 }

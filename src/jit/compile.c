@@ -113,12 +113,24 @@ static void plan_and_emit(void *argument)
     Compilation *job = argument;
     Compiled *compiled = job->compiled;
 
-    compiled->plan = (Plan){&compiled->arena, job->request->program, job->request->block,
-                            .cautious = job->request->cautious};
+    compiled->plan =
+        (Plan){&compiled->arena, job->request->program, job->request->block,
+               .observation = job->request->observation, .cautious = job->request->cautious};
     plan_kernel(&compiled->plan);
     emit_kernel(&job->emitter);
     compiled->layout = job->emitter.layout;
-    compiled->native.saved_bytes = compiled->layout.bytes;
+    compiled->native = (Native){.hand_over = hand_over,
+                                .fingerprint = fingerprint,
+                                .release = compiled->native.release,
+                                .saved_bytes = compiled->layout.bytes,
+                                .progress_at = compiled->layout.progress,
+                                .alive_at = compiled->layout.alive,
+                                .barriers = compiled->plan.barriers.items,
+                                .observation = compiled->plan.observation,
+                                .forms = job->emitter.forms.items,
+                                .form_count = job->emitter.forms.count,
+.largest_record = job->emitter.largest_record,
+                                .starts_region = compiled->plan.starts_region};
 }
 
 /* The IR holds no address, and everything else that the code depends on. */
@@ -242,7 +254,7 @@ Native *heddle_compile(const NativeRequest *request, Error *error)
         fail_out_of_memory(error);
         return NULL;
     }
-    compiled->native = (Native){.hand_over = hand_over, .release = release};
+    compiled->native = (Native){.release = release};
     if (!host.machine)
         describe_host(&host);
     if (!host.machine)

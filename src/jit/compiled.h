@@ -15,3 +15,4 @@ typedef struct {
 } Compiled;
 
 Bailout hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const Insn **at);
+uint64_t fingerprint(const Native *native, NativeFrame *frame, uint32_t warp);

@@ -68,18 +68,10 @@ static void add_waiting(const Emitter *e, uint32_t at, Value lanes)
     store(e, e->waiting[at], apply(e, LLVMOr, get(e, e->waiting[at]), lanes));
 }
 
-static Value must_leave(const Emitter *e)
-{
-    Value ask = load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, must_leave)));
-    LLVMTypeRef type = LLVMFunctionType(integers(e, 8, 1), (LLVMTypeRef[]){e->pointer}, 1, false);
-
-    return is_any(e, LLVMBuildCall2(e->builder, type, ask, (Value[]){e->frame}, 1, ""));
-}
-
 static void jump_back(const Control *c, uint32_t target)
 {
     Emitter *e = c->e;
-    Label refuel = new_label(e);
+    Label refuel = new_label(e), leave = new_label(e);
     Value fuel = apply_number(e, LLVMSub, get(e, e->fuel), 1);
 
     store(e, e->fuel, fuel);
@@ -87,9 +79,12 @@ static void jump_back(const Control *c, uint32_t target)
     go_to(e, c->heads[target]);
     place(e, refuel);
     store(e, e->fuel, word(e, NATIVE_FUEL));
-    leave_unless(e, invert(e, must_leave(e)),
-                 &e->plan->operations[e->plan->stretches.items[target].first], BAILOUT_TO_YIELD);
-    go_to(e, c->heads[target]);
+    save_state(e, e->plan->stretches.items[target].first, target, word(e, BAILOUT_TO_YIELD));
+    branch(e,
+           is_any(e, CALL_SERVICE(e, must_leave, integers(e, 8, 1), e->frame, e->saved, e->warp)),
+           leave, c->heads[target]);
+    place(e, leave);
+    LLVMBuildRet(e->builder, e->warp);
 }
 
 static void emit_branch(const Control *c, uint32_t at)
@@ -126,10 +121,7 @@ static void emit_switch(const Control *c, uint32_t at)
     unsigned arms = e->op->ptx->src_count - 1;
     Value running = get(e, e->running), index = read_lanes(e, 0);
     Value taking = apply(e, LLVMAnd, running, mask_from_flags(e, read_guard(e)));
-    Value astray = mask_from_flags(e, compare_number(e, LLVMIntUGE, index, arms));
 
-    leave_unless(e, invert(e, is_any(e, apply(e, LLVMAnd, taking, astray))), e->op,
-                 BAILOUT_AT_INSTRUCTION);
     for (unsigned i = 0; i < arms; i++) {
         Value choosing = mask_from_flags(e, compare_number(e, LLVMIntEQ, index, i));
         add_waiting(e, arm_of(e->plan, e->op, i), apply(e, LLVMAnd, taking, choosing));
@@ -150,6 +142,8 @@ static void emit_exit(const Control *c, uint32_t at)
     }
     Value running = get(e, e->running);
     Value ending = apply(e, LLVMAnd, running, mask_from_flags(e, guard));
+    if (e->plan->observation == OBSERVATION_CHECKS && e->plan->program->kernel.has_barriers)
+        record_exit(e, ending);
     store(e, e->alive, apply(e, LLVMXor, get(e, e->alive), ending));
     go_on_with(c, apply(e, LLVMXor, running, ending), at);
 }
@@ -212,9 +206,6 @@ static void emit_barrier(Control *c, uint32_t at)
     Label resumed = new_label(e);
     Value progress = word(e, ++c->barriers_seen);
 
-    if (some_may_wait(e))
-        leave_unless(e, compare(e, LLVMIntEQ, get(e, e->running), get(e, e->alive)), e->op,
-                     BAILOUT_AT_INSTRUCTION);
     if (e->op->ptx->dst_count) {
         add_votes(e, c->ayes, read_lanes(e, 1));
         add_votes(e, c->noes, invert(e, read_lanes(e, 1)));
@@ -230,6 +221,10 @@ static void emit_barrier(Control *c, uint32_t at)
                        : first_lanes(e));
     if (e->op->ptx->dst_count)
         take_count(e);
+    if (e->plan->observation) {
+        e->region.lanes = get(e, e->running);
+        observe_results(e);
+    }
     go_to(e, c->heads[at + 1]);
 }
 
@@ -260,6 +255,76 @@ static void gather_waiting(const Control *c, uint32_t at)
         store(e, e->running, get(e, e->alive));
 }
 
+/* What could make the interpreter take over must be known before the operation has an effect. */
+static void check_beforehand(Emitter *e)
+{
+    const Operation *op = e->op;
+
+    if (op->action == DO_BARRIER && some_may_wait(e))
+        leave_unless(e, compare(e, LLVMIntEQ, get(e, e->running), get(e, e->alive)), op,
+                     BAILOUT_AT_INSTRUCTION);
+    bool needs_members = op->has_effect && (op->action == DO_GATHERED ||
+                                            insn_category(op->ptx) == CATEGORY_GRID_DEPENDENCY);
+    if (op->action != DO_SWITCH && !needs_members)
+        return;
+    e->active = apply(e, LLVMAnd, get(e, e->running), mask_from_flags(e, read_guard(e)));
+    if (needs_members)
+        require_members(e);
+    else
+        leave_unless(
+            e,
+            none_active(e, compare_number(e, LLVMIntUGE, read_lanes(e, 0), op->ptx->src_count - 1)),
+            op, BAILOUT_AT_INSTRUCTION);
+}
+
+static bool is_control(const Operation *op)
+{
+    return op->action >= DO_BRANCH && op->action != DO_LEAVE;
+}
+
+static void emit_observed_operation(Emitter *e, uint32_t index)
+{
+    const Operation *op = e->op;
+
+    if (op->action == DO_BARRIER && index != e->region.first) {
+        close_region(e);
+        open_region(e, index, op->stretch);
+    }
+    observe_sources(e);
+    check_beforehand(e);
+    if (op->has_effect)
+        close_region(e);
+    if (is_control(op))
+        return;
+    if (op->has_effect)
+        store(e, e->handled, word(e, HANDLED));
+    emit_operation(e);
+    observe_results(e);
+    if (!op->has_effect)
+        return;
+    open_region(e, index + 1, op->stretch);
+    abandon_unless(e, compare_number(e, LLVMIntEQ, get(e, e->handled), HANDLED), BAILOUT_TO_TRACE);
+}
+
+static void emit_operations(Emitter *e, uint32_t at)
+{
+    const Stretch *stretch = &e->plan->stretches.items[at];
+
+    if (e->plan->observation)
+        open_region(e, stretch->first, at);
+    for (uint32_t index = stretch->first; index < stretch->end; index++) {
+        e->op = &e->plan->operations[index];
+        if (e->plan->observation)
+            emit_observed_operation(e, index);
+        else if (is_control(e->op))
+            check_beforehand(e);
+        else
+            emit_operation(e);
+    }
+    if (e->region.is_open)
+        close_region(e);
+}
+
 static void emit_stretch(Control *c, uint32_t at)
 {
     Emitter *e = c->e;
@@ -270,11 +335,7 @@ static void emit_stretch(Control *c, uint32_t at)
         forget_last_iteration(e, stretch);
     if (e->waiting[at])
         gather_waiting(c, at);
-    for (uint32_t index = stretch->first; index < stretch->end; index++) {
-        e->op = &e->plan->operations[index];
-        if (e->op->action < DO_BRANCH || e->op->action == DO_LEAVE)
-            emit_operation(e);
-    }
+    emit_operations(e, at);
     if (e->op->action == DO_BRANCH)
         emit_branch(c, at);
     else if (e->op->action == DO_SWITCH)
@@ -296,6 +357,7 @@ static void lay_out_saved(Emitter *e)
     layout->ayes = reserve_saved(e, 4);
     layout->noes = reserve_saved(e, 4);
     layout->left_at = reserve_saved(e, 4);
+    layout->left_in = reserve_saved(e, 4);
     layout->why = reserve_saved(e, 4);
     layout->running = reserve_saved(e, 4);
     layout->completed = reserve_saved(e, 4);
@@ -345,7 +407,8 @@ static void emit_rounds(Control *c)
     Emitter *e = c->e;
     uint64_t turns = e->plan->lane_by_lane ? volume(e->plan->block) : e->plan->warps;
     Value turn = new_variable(e, integers(e, 32, 1));
-    Label round = new_label(e), warp = new_label(e), after = new_label(e), end = new_label(e);
+    Label round = new_label(e), warp = new_label(e), after = new_label(e);
+    Label opening = new_label(e), end = new_label(e);
 
     store(e, e->fuel, word(e, NATIVE_FUEL));
     if (e->plan->barriers.count)
@@ -369,7 +432,11 @@ static void emit_rounds(Control *c)
     place(e, after);
     store(e, field(e, e->saved, e->layout.ayes), get(e, c->ayes));
     store(e, field(e, e->saved, e->layout.noes), get(e, c->noes));
-    branch(e, is_any(e, get(e, c->another_round)), round, end);
+    branch(e, is_any(e, get(e, c->another_round)), opening, end);
+    place(e, opening);
+    if (e->plan->observation)
+        CALL_SERVICE(e, open_barrier, NULL, e->frame, e->saved);
+    go_to(e, round);
     place(e, end);
     LLVMBuildRet(e->builder, word(e, NATIVE_ENDED));
 }
@@ -389,6 +456,7 @@ void emit_kernel(Emitter *e)
     e->running = new_variable(e, number);
     e->alive = new_variable(e, number);
     e->fuel = new_variable(e, number);
+    e->handled = new_variable(e, number);
     c.another_round = new_variable(e, number);
     c.ayes = new_variable(e, number);
     c.noes = new_variable(e, number);

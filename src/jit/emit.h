@@ -18,18 +18,15 @@ typedef struct {
 /* Where the compiled code leaves a warp's state. Each is an array with an element for each warp. */
 typedef struct {
     uint32_t bytes;
-    uint32_t
-        progress; /* zero, then one more than the number of its last barrier, then WARP_ENDED */
+    uint32_t progress;
     uint32_t alive;
     uint32_t ayes, noes; /* single words: the votes at the barrier that opened last */
     /* The rest are single words, for the warp that leaves. */
-    uint32_t left_at, why, running;
-    uint32_t waiting;   /* one for each of the plan's waits */
-    uint32_t completed; /* the warp that the completion is to save */
-    uint32_t live;      /* room for a set of registers */
+    uint32_t left_at, left_in, why, running; /* an operation, and its stretch */
+    uint32_t waiting;                        /* one for each of the plan's waits */
+    uint32_t completed;                      /* the warp that the completion is to save */
+    uint32_t live;                           /* room for a set of registers */
 } SavedLayout;
-
-#define WARP_ENDED UINT32_MAX
 
 typedef struct {
     Value variable;
@@ -38,6 +35,43 @@ typedef struct {
     bool needs_completing;
     Value data, room; /* if accesses are based on it: where it points, and the bytes from there */
 } Home;
+
+/* A register that a record holds. */
+typedef struct {
+    uint32_t index, width, at;
+} RecordedBases;
+
+/* One that is being written to a journal. */
+typedef struct {
+    Value start; /* null until it has an entry */
+    uint32_t bytes;
+    VECTOR(Entry) entries;
+    VECTOR(RecordedBases) bases;
+} Record;
+
+/* What a register held at the start of the region. Either may be null. */
+typedef struct {
+    uint32_t index;
+    Value bases, unset;
+} Undoing;
+
+typedef struct {
+    uint32_t operation;
+    Value lanes; /* that it lets through */
+} Guard;
+
+/* The one whose code is being made. */
+typedef struct {
+    bool is_open;
+    uint32_t first, stretch;
+    VECTOR(Undoing) undoings;
+    Label way_out;
+    Value why;
+    Value doubted_lanes, doubted_flags;
+    Record records[2]; /* of global loads and of shared ones */
+    VECTOR(Guard) guards;
+    Value lanes; /* that the current operation's guard lets through */
+} Region;
 
 typedef struct {
     Plan *plan;
@@ -59,6 +93,11 @@ typedef struct {
 
     const Operation *op;
     Value active;
+
+    Region region;
+    Value handled; /* a variable: what became of the operation that ended the last region */
+    VECTOR(RecordForm) forms;
+    uint32_t largest_record;
 } Emitter;
 
 /* build.c: shorter ways to say things to LLVM. */
@@ -109,6 +148,13 @@ void store(const Emitter *e, Value pointer, Value value);
 Value new_variable(const Emitter *e, LLVMTypeRef type);
 Value get(const Emitter *e, Value variable);
 
+/* A function that the frame points to. The result's type is null if it has none. */
+Value call_service(const Emitter *e, size_t offset, LLVMTypeRef result, Value *arguments,
+                   unsigned count);
+#define CALL_SERVICE(e, name, result, ...)                                                         \
+    call_service(e, offsetof(NativeFrame, name), result, (Value[]){__VA_ARGS__},                   \
+                 COUNT_OF(((Value[]){__VA_ARGS__})))
+
 Label new_label(const Emitter *e);
 void go_to(const Emitter *e, Label label);
 void place(const Emitter *e, Label label);
@@ -127,6 +173,8 @@ void forget_register(Emitter *e, uint32_t index);
 
 Value reshape(const Emitter *e, Value bases, const Shape *from, const Shape *to);
 Value read_register(Emitter *e, uint32_t index);
+/* All of its lanes, in its own shape. */
+void set_register(Emitter *e, uint32_t index, Value bases);
 Value read_source(Emitter *e, const Operation *op, unsigned source, const Shape *shape);
 /* A source of the current operation, with a value for each lane. */
 Value read_lanes(Emitter *e, unsigned source);
@@ -150,6 +198,8 @@ Value compare_floats(const Emitter *e, const PtxInsn *in, Value a, Value b);
 
 /* Has the interpreter run the current operation. Its results have this many bases. */
 void call_handler(Emitter *e, unsigned width, uint32_t span);
+/* Leaves unless all the lanes that a collective needs are here. */
+void require_members(Emitter *e);
 
 /* bounds.c, memory.c and collectives.c */
 
@@ -160,15 +210,42 @@ void emit_collective(Emitter *e, const Inference *inference);
 
 /* leave.c */
 
-/* Unless the condition holds, leaves the block to the interpreter, before this operation. */
+void save_state(Emitter *e, uint32_t operation, uint32_t stretch, Value why);
+/* Unless the condition holds, leaves the block to the interpreter, before this operation or its
+ * region. */
 void leave_unless(Emitter *e, Value condition, const Operation *op, Bailout why);
 /* Adds the function that saves what `run` recomputes, since the interpreter cannot. */
 void emit_completion(Emitter *e);
+
+/* observing.c */
+
+void open_region(Emitter *e, uint32_t first, uint32_t stretch);
+void abandon_unless(Emitter *e, Value condition, Bailout why);
+/* Before and after the code of each operation. */
+void observe_sources(Emitter *e);
+void observe_results(Emitter *e);
+/* What it has done then stands. */
+void close_region(Emitter *e);
+
+/* records.c */
+
+/* For the current operation. */
+void add_entry(Emitter *e, Record *record, Value lanes);
+/* The register has changed. */
+void forget_base(Record *record, uint32_t index);
+void commit_records(Emitter *e, const Record records[2]);
+/* The values have each lane's elements in turn, and are null where no observer wants them. */
+void record_shared_write(Emitter *e, Value stored, Value replaced);
+/* A global store happens as the observers are told, so the frame carries it out. */
+void hand_store_over(Emitter *e, Value stored);
+void record_exit(const Emitter *e, Value lanes);
 
 /* operations.c */
 
 /* Any operation but a branch, an exit or a barrier. */
 void emit_operation(Emitter *e);
+/* Whether none of the active lanes has its flag set. */
+Value none_active(const Emitter *e, Value flags);
 /* Whether the current operation's guard holds, as a flag or as flags. */
 Value read_guard(Emitter *e);
 /* Whether lanes that are alive may be missing from the current operation. */

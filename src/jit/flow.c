@@ -96,20 +96,65 @@ static void live_after(const Plan *plan, const Stretch *stretch, RegisterSet set
         unite(plan, set, stretch[1].live);
 }
 
+void step_back(const PtxInsn *in, RegisterSet set)
+{
+    for (unsigned i = 0; !in->guard.kind && i < in->dst_count; i++)
+        mark(set, &in->dst[i], false);
+    for (unsigned i = 0; i < in->src_count; i++)
+        mark(set, &in->src[i], true);
+    mark(set, &in->guard, true);
+}
+
+RegisterSet live_at(const Plan *plan, uint32_t stretch, uint32_t operation, RegisterSet set)
+{
+    live_after(plan, &plan->stretches.items[stretch], set);
+    for (uint32_t at = plan->stretches.items[stretch].end; at-- > operation;)
+        step_back(plan->operations[at].ptx, set);
+    return set;
+}
+
 RegisterSet live_before(const Plan *plan, uint32_t operation, RegisterSet set)
 {
-    const Stretch *stretch = &plan->stretches.items[plan->operations[operation].stretch];
+    return live_at(plan, plan->operations[operation].stretch, operation, set);
+}
 
-    live_after(plan, stretch, set);
-    for (uint32_t at = stretch->end; at-- > operation;) {
-        const PtxInsn *in = plan->operations[at].ptx;
-        for (unsigned i = 0; !in->guard.kind && i < in->dst_count; i++)
-            mark(set, &in->dst[i], false);
-        for (unsigned i = 0; i < in->src_count; i++)
-            mark(set, &in->src[i], true);
-        mark(set, &in->guard, true);
+uint32_t next_member(const Plan *plan, const uint64_t *a, const uint64_t *b, uint32_t from)
+{
+    for (; from < plan->register_count; from = from / 64 * 64 + 64) {
+        uint64_t members = (a[from / 64] | b[from / 64]) >> from % 64;
+        if (members)
+            return from + __builtin_ctzll(members);
     }
-    return set;
+    return plan->register_count;
+}
+
+static bool mark_steering(Plan *plan, const PtxOperand *operands, unsigned count)
+{
+    bool changed = false;
+
+    FOR_REGISTERS(operand, operands, count)
+    {
+        changed |= !plan->registers[operand->index].steers;
+        plan->registers[operand->index].steers = true;
+    }
+    return changed;
+}
+
+void find_steering_registers(Plan *plan)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (const Operation *op = plan->operations + plan->operation_count;
+             op-- > plan->operations;) {
+            bool steers = op->action >= DO_BRANCH;
+            FOR_REGISTERS(result, op->ptx->dst, op->ptx->dst_count)
+            steers |= plan->registers[result->index].steers;
+            if (!steers)
+                continue;
+            changed |= mark_steering(plan, op->ptx->src, op->ptx->src_count);
+            changed |= mark_steering(plan, &op->ptx->guard, 1);
+        }
+    }
 }
 
 void find_live_registers(Plan *plan)
@@ -134,7 +179,8 @@ void find_live_registers(Plan *plan)
         unite(plan, set, stretch->live);
     for (uint32_t reg = 0; reg < plan->register_count; reg++) {
         plan->registers[reg].crosses_stretches = set_has(set, reg);
-        plan->registers[reg].crosses_barrier = set_has(at_barriers, reg);
+        plan->registers[reg].crosses_barrier = plan->registers[reg].is_in_memory =
+            set_has(at_barriers, reg);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Turns what compiled code has saved into the interpreter's warps. */
+#include "base/random.h"
 #include "jit/compiled.h"
 
 typedef struct {
@@ -23,6 +24,11 @@ static void restore_register(const Handing *h, const Register *from, Mask lanes)
     const void *bases = h->frame->saved + from->saved_at + h->w->index * saved_size(from);
     void *to = reg(h->w, from->ref);
 
+    if (from->unset_at)
+        h->frame->tell_odd_value(
+            h->w,
+            (OddValue){ODD_UNSET, .lanes = lanes & saved_words(h, from->unset_at)[h->w->index],
+                       .result = from->ref, .bits = UINT64_MAX});
     if (from->class == CLASS_PRED) {
         *(Mask *)to = (*(Mask *)to & ~lanes) | (*(const Mask *)bases & lanes);
         return;
@@ -64,7 +70,7 @@ static void restore_leaver(const Handing *h, Mask all)
     if (plan->lane_by_lane)
         add_group(h, 0, all & -(2 * running));
     FOR_EACH (wait, plan->waits)
-        if (may_wait_during(plan, *wait, plan->operations[at].stretch))
+        if (may_wait_during(plan, *wait, *saved_words(h, layout->left_in)))
             add_group(h, plan->stretches.items[*wait].first,
                       saved_words(h, layout->waiting)[wait - plan->waits.items]);
 }
@@ -85,7 +91,14 @@ static void give_count(const Handing *h, const Insn *barrier)
 
 static void restore_at_barrier(const Handing *h, uint32_t barrier, bool has_passed)
 {
-    add_group(h, barrier + has_passed, saved_words(h, h->compiled->layout.alive)[h->w->index]);
+    Mask alive = saved_words(h, h->compiled->layout.alive)[h->w->index];
+    Steps *steps = h->frame->steps;
+
+    if (steps && !has_passed) {
+        steps[barrier].runs--;
+        steps[barrier].idle_lanes -= count_lanes(~alive);
+    }
+    add_group(h, barrier + has_passed, alive);
     if (has_passed)
         give_count(h, h->compiled->plan.operations[barrier].insn);
 }
@@ -126,4 +139,24 @@ Bailout hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const
     }
     *at = compiled->plan.operations[*saved_words(&h, compiled->layout.left_at)].insn;
     return *saved_words(&h, compiled->layout.why);
+}
+
+uint64_t fingerprint(const Native *native, NativeFrame *frame, uint32_t warp)
+{
+    const Compiled *compiled = (const Compiled *)native;
+    const Plan *plan = &compiled->plan;
+    Handing h = {compiled, frame, (RegisterSet)(frame->saved + compiled->layout.live)};
+    uint32_t stretch = *saved_words(&h, compiled->layout.left_in);
+    const uint64_t *live = plan->stretches.items[stretch].live;
+    uint64_t digest =
+        (uint64_t)*saved_words(&h, compiled->layout.running) << 32 | stretch << 5 | warp;
+
+    FOR_MEMBERS(index, plan, live, live)
+    {
+        const Register *reg = &plan->registers[index];
+        const uint32_t *words = saved_words(&h, reg->saved_at + warp * saved_size(reg));
+        for (size_t i = 0; reg->steers && !is_recomputed(reg) && i < saved_size(reg) / 4; i++)
+            digest = (digest ^ words[i]) * RANDOM_STEP;
+    }
+    return digest;
 }

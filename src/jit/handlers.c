@@ -28,35 +28,53 @@ static Value read_flags(const Emitter *e, Value place, unsigned width)
                      : compare_number(e, LLVMIntNE, apply(e, LLVMAnd, mask, e->active), 0);
 }
 
-static Value call_step(const Emitter *e, uint32_t span)
+static Value call_step(Emitter *e, bool on_trial, uint32_t span)
 {
-    LLVMTypeRef number = integers(e, 32, 1);
-    LLVMTypeRef types[] = {e->pointer, number, number, number, number, number};
+    const PtxInsn *in = e->op->ptx;
+    Value registers = load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, registers)));
     Value arguments[] = {e->frame,  e->warp,          word(e, e->op - e->plan->operations),
                          e->active, get(e, e->alive), word(e, span)};
-    Value step = load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, step)));
 
-    return LLVMBuildCall2(e->builder,
-                          LLVMFunctionType(integers(e, 8, 1), types, COUNT_OF(types), false), step,
-                          arguments, COUNT_OF(arguments), "");
+    FOR_REGISTERS(source, in->src, in->src_count)
+    {
+        Value lanes = read_lanes(e, source - in->src);
+        store(e, field(e, registers, e->op->insn->site->src[source - in->src]),
+              bits_of(lanes) == 1 ? mask_from_flags(e, lanes) : lanes);
+    }
+    return call_service(e, on_trial ? offsetof(NativeFrame, try_step) : offsetof(NativeFrame, step),
+                        integers(e, 32, 1), arguments, COUNT_OF(arguments));
+}
+
+void require_members(Emitter *e)
+{
+    Value are_here = compare(e, LLVMIntEQ, e->active, get(e, e->alive));
+
+    /* Its handler does nothing, so a trial only looks at its mask. */
+    if (e->op->ptx->op == OP_bar_warp)
+        are_here = compare_number(e, LLVMIntEQ, call_step(e, true, 0), HANDLED);
+    leave_unless(e, apply(e, LLVMOr, are_here, compare_number(e, LLVMIntEQ, e->active, 0)), e->op,
+                 BAILOUT_AT_INSTRUCTION);
+}
+
+static Bailout why_not_handled(const Operation *op)
+{
+    return op->action == DO_GATHERED                                       ? BAILOUT_AT_INSTRUCTION
+           : op->action == DO_LOAD && insn_space(op->ptx) == SPACE_GENERIC ? BAILOUT_OUTSIDE_BUFFER
+                                                                           : BAILOUT_TO_TRACE;
 }
 
 void call_handler(Emitter *e, unsigned width, uint32_t span)
 {
     const PtxInsn *in = e->op->ptx;
     const Site *site = e->op->insn->site;
+    Value handled = call_step(e, e->region.is_open, span);
     Value registers = load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, registers)));
 
-    for (unsigned i = 0; i < in->src_count; i++) {
-        if (in->src[i].kind != OPERAND_REGISTER)
-            continue;
-        Value lanes = read_lanes(e, i);
-        store(e, field(e, registers, site->src[i]),
-              bits_of(lanes) == 1 ? mask_from_flags(e, lanes) : lanes);
-    }
-    Value done = call_step(e, span);
-    if (e->op->action == DO_GATHERED)
-        leave_unless(e, compare_number(e, LLVMIntNE, done, 0), e->op, BAILOUT_AT_INSTRUCTION);
+    if (e->plan->observation && !e->region.is_open)
+        store(e, e->handled, handled);
+    else if (e->region.is_open || e->op->action == DO_GATHERED)
+        leave_unless(e, compare_number(e, LLVMIntEQ, handled, HANDLED), e->op,
+                     why_not_handled(e->op));
     for (unsigned i = 0; i < in->dst_count; i++) {
         if (in->dst[i].kind != OPERAND_REGISTER)
             continue;

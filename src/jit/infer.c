@@ -31,6 +31,17 @@ Shape source_shape(const Plan *plan, const Operation *op, unsigned source)
     return shape;
 }
 
+Shape address_shape(const Plan *plan, const Operation *op)
+{
+    Shape shape = source_shape(plan, op, 0);
+    Extent extent = shape_extent(&shape, 0, WARP_SIZE);
+    bool bases_will_do = extent.low > -SHARED_REACH && extent.high < SHARED_REACH;
+
+    FOR_LANES (l)
+        bases_will_do &= shape.offsets[l] % op->insn->bytes == 0;
+    return bases_will_do ? shape : shape_flattened(&shape, plan->rows);
+}
+
 bool guard_varies(const Plan *plan, const Operation *op)
 {
     return op->ptx->guard.kind && plan->registers[op->ptx->guard.index].shape.width > 1;

@@ -6,39 +6,39 @@ static void save_word(const Emitter *e, uint32_t offset, Value value)
     store(e, field(e, e->saved, offset), value);
 }
 
-static void save_state(Emitter *e, const Operation *op, Bailout why)
+void save_state(Emitter *e, uint32_t operation, uint32_t stretch, Value why)
 {
     const Plan *plan = e->plan;
-    uint32_t at = (uint32_t)(op - plan->operations);
-    const uint64_t *live = live_before(plan, at, e->scratch_set);
-    const uint64_t *held = plan->stretches.items[op->stretch].held;
+    const uint64_t *live = live_at(plan, stretch, operation, e->scratch_set);
 
-    for (uint32_t index = 0; index < plan->register_count; index++) {
-        const Register *reg = &plan->registers[index];
-        if (!set_has(live, index) && !set_has(held, index))
-            continue;
-        if (is_recomputed(reg))
+    FOR_MEMBERS(index, plan, live, plan->stretches.items[stretch].held)
+    {
+        if (is_recomputed(&plan->registers[index]))
             e->homes[index].needs_completing = true;
-        else if (!reg->crosses_barrier)
+        else if (!plan->registers[index].is_in_memory)
             save_register(e, index);
     }
     FOR_EACH (wait, plan->waits)
-        if (may_wait_during(plan, *wait, op->stretch))
+        if (may_wait_during(plan, *wait, stretch))
             save_word(e, e->layout.waiting + (wait - plan->waits.items) * sizeof(Mask),
                       get(e, e->waiting[*wait]));
-    save_word(e, e->layout.left_at, word(e, at));
-    save_word(e, e->layout.why, word(e, why));
+    save_word(e, e->layout.left_at, word(e, operation));
+    save_word(e, e->layout.left_in, word(e, stretch));
+    save_word(e, e->layout.why, why);
     save_word(e, e->layout.running, get(e, e->running));
 }
 
 void leave_unless(Emitter *e, Value condition, const Operation *op, Bailout why)
 {
+    if (e->region.is_open) {
+        abandon_unless(e, condition, why);
+        return;
+    }
     Label leaving = new_label(e);
-
     expect(e, condition, leaving);
     Label staying = LLVMGetInsertBlock(e->builder);
     place(e, leaving);
-    save_state(e, op, why);
+    save_state(e, op - e->plan->operations, op->stretch, word(e, why));
     LLVMBuildRet(e->builder, e->warp);
     place(e, staying);
 }

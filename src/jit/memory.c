@@ -33,17 +33,6 @@ static unsigned count_pieces(const Transfer *t)
     return pieces;
 }
 
-/* Whether one check of the bases can stand for all the lanes. */
-static bool is_checked_by_bases(const Shape *shape, unsigned bytes)
-{
-    Extent extent = shape_extent(shape, 0, WARP_SIZE);
-
-    FOR_LANES (l)
-        if (shape->offsets[l] % bytes)
-            return false;
-    return extent.low > -SHARED_REACH && extent.high < SHARED_REACH;
-}
-
 static Value piece_start(const Transfer *t, unsigned piece, int64_t beyond)
 {
     Emitter *e = t->e;
@@ -89,36 +78,40 @@ static Value load_pieces(const Transfer *t, unsigned index, unsigned width)
 }
 
 /* Of lanes that store to one place, the last wins. */
-static void store_once(const Transfer *t)
+static void store_once(const Transfer *t, const Value *values)
 {
     Emitter *e = t->e;
 
-    for (unsigned i = 0; i < t->count; i++) {
-        Shape shape = source_shape(e->plan, e->op, 1 + i);
-        Value value = shape_is_uniform(&shape)
-                          ? read_source(e, e->op, 1 + i, &shape)
-                          : element(e, read_lanes(e, 1 + i), highest_lane(e, e->active));
-        store(e, piece_start(t, 0, i * t->bits / 8), resize(e, value, t->bits, false));
-    }
+    for (unsigned i = 0; i < t->count; i++)
+        store(e, piece_start(t, 0, i * t->bits / 8),
+              element(e, values[i], highest_lane(e, e->active)));
+}
+
+/* Each of these lanes' elements in turn. */
+static Value interleave(const Transfer *t, const Value *values, unsigned first, unsigned lanes)
+{
+    int64_t in_order[2 * WARP_SIZE], picks[MAX_ELEMENTS * WARP_SIZE];
+    Value halves[2] = {values[0], values[1]};
+
+    for (unsigned i = 0; i < COUNT_OF(in_order); i++)
+        in_order[i] = i;
+    for (unsigned i = 0; t->count == 4 && i < 2; i++)
+        halves[i] = rearrange(t->e, values[2 * i], values[2 * i + 1], in_order, COUNT_OF(in_order));
+    for (unsigned i = 0; i < lanes * t->count; i++)
+        picks[i] = i % t->count * WARP_SIZE + first + i / t->count;
+    return rearrange(t->e, halves[0], halves[1], picks, lanes * t->count);
 }
 
 static void store_pieces(const Transfer *t, const Value *values, bool masked)
 {
     Emitter *e = t->e;
     unsigned lanes = WARP_SIZE / t->pieces, total = lanes * t->count;
-    int64_t in_order[2 * WARP_SIZE], picks[MAX_ELEMENTS * WARP_SIZE], owners[COUNT_OF(picks)];
-    Value halves[2] = {values[0], values[1]};
+    int64_t owners[MAX_ELEMENTS * WARP_SIZE];
 
-    for (unsigned i = 0; i < COUNT_OF(in_order); i++)
-        in_order[i] = i;
-    for (unsigned i = 0; t->count == 4 && i < 2; i++)
-        halves[i] = rearrange(e, values[2 * i], values[2 * i + 1], in_order, COUNT_OF(in_order));
     for (unsigned piece = 0; piece < t->pieces; piece++) {
-        for (unsigned i = 0; i < total; i++) {
+        for (unsigned i = 0; i < total; i++)
             owners[i] = piece * lanes + i / t->count;
-            picks[i] = i % t->count * WARP_SIZE + owners[i];
-        }
-        Value all = rearrange(e, halves[0], halves[1], picks, total);
+        Value all = interleave(t, values, piece * lanes, lanes);
         Value at = piece_start(t, piece, t->shape.offsets[piece * lanes]);
         Value flags = rearrange(e, flags_from_mask(e, e->active), NULL, owners, total);
         if (!masked)
@@ -253,7 +246,7 @@ static Value move_lanes(const Transfer *t, unsigned index, Value values)
         reshape(e, resize(e, t->offsets, 32, false), &t->shape, &(Shape){.width = WARP_SIZE});
     Value data = field(e, t->data, index * t->bits / 8), flags = flags_from_mask(e, e->active);
 
-    if (e->op->action == DO_SHARED_ADD)
+    if (e->op->action == DO_SHARED_ADD && !t->loads)
         return add_to_shared(t, offsets, values);
     if (t->loads && (!e->abilities.gathers || t->bits < 32))
         return load_every_lane(t, data, offsets);
@@ -286,26 +279,118 @@ static void prefetch_next(const Transfer *t)
         prefetch(t, ahead + line);
 }
 
+static void load_elements(Transfer t, unsigned width, Value *values)
+{
+    t.loads = true;
+    for (unsigned i = 0; i < t.count; i++)
+        values[i] = t.pieces ? load_pieces(&t, i, width) : move_lanes(&t, i, NULL);
+}
+
+/* An update leaves what was there in `values`. */
+static void store_elements(const Transfer *t, Value *values)
+{
+    if (t->e->op->action == DO_STORE && shape_is_uniform(&t->shape))
+        store_once(t, values);
+    else if (t->pieces)
+        store_active_lanes(t, values);
+    else
+        for (unsigned i = 0; i < t->count; i++)
+            values[i] = move_lanes(t, i, values[i]);
+}
+
+static void read_stored(const Transfer *t, bool may_be_scalar, Value *values)
+{
+    Emitter *e = t->e;
+
+    for (unsigned i = 0; i < t->count; i++) {
+        Shape shape = source_shape(e->plan, e->op, 1 + i);
+        Value value = may_be_scalar && shape_is_uniform(&shape)
+                          ? read_source(e, e->op, 1 + i, &shape)
+                          : read_lanes(e, 1 + i);
+        values[i] = resize(e, value, t->bits, false);
+    }
+}
+
+/* The same access to the shadow. Goes to `none` if there is no shadow. */
+static Transfer to_shadow(const Transfer *t, Label none, Value *clean)
+{
+    Emitter *e = t->e;
+    Value shadow = t->shared ? field(e, e->frame, offsetof(NativeFrame, shared_shadow))
+                             : field(e, window_of(e), offsetof(Window, shadow));
+    Value distance = load(e, integers(e, 64, 1), field(e, shadow, offsetof(Shadow, distance)));
+    Label some = new_label(e);
+    Transfer moved = *t;
+
+    branch(e, compare_number(e, LLVMIntNE, distance, 0), some, none);
+    place(e, some);
+    *clean = load(e, integers(e, t->bits, 1), field(e, shadow, offsetof(Shadow, clean)));
+    moved.data = offset_by(e, t->data, distance);
+    moved.origin = offset_by(e, t->origin, distance);
+    return moved;
+}
+
+static void expect_clean(const Transfer *t, unsigned width, Label otherwise)
+{
+    Emitter *e = t->e;
+    Label done = new_label(e);
+    Value clean, shadows[MAX_ELEMENTS], tainted = NULL;
+
+    load_elements(to_shadow(t, done, &clean), width, shadows);
+    for (unsigned i = 0; i < t->count; i++) {
+        Value differences = apply(e, LLVMXor, shadows[i], spread(e, clean, width_of(shadows[i])));
+        tainted = tainted ? apply(e, LLVMOr, tainted, differences) : differences;
+    }
+    expect(e, none_active(e, compare_number(e, LLVMIntNE, tainted, 0)), otherwise);
+    go_to(e, done);
+    place(e, done);
+}
+
+static void make_clean(const Transfer *t)
+{
+    Label done = new_label(t->e);
+    Value clean, values[MAX_ELEMENTS] = {0};
+    Transfer moved = to_shadow(t, done, &clean);
+
+    for (unsigned i = 0; i < t->count; i++)
+        values[i] = spread(t->e, clean, WARP_SIZE);
+    store_elements(&moved, values);
+    go_to(t->e, done);
+    place(t->e, done);
+}
+
+static void store_observed(const Transfer *t, Value *values)
+{
+    Emitter *e = t->e;
+    Value replaced[MAX_ELEMENTS] = {0}, stored = interleave(t, values, 0, WARP_SIZE);
+
+    if (!t->shared) {
+        hand_store_over(e, stored);
+    } else if (e->op->action == DO_STORE && e->plan->observation == OBSERVATION_CHECKS) {
+        load_elements(*t, WARP_SIZE, replaced);
+        store_elements(t, values);
+        make_clean(t);
+        record_shared_write(e, stored, interleave(t, replaced, 0, WARP_SIZE));
+    } else {
+        store_elements(t, values);
+        record_shared_write(e, NULL, NULL);
+    }
+}
+
 static void transfer(const Transfer *t, const Shape *result)
 {
     Emitter *e = t->e;
     const PtxInsn *in = e->op->ptx;
+    bool stores_once = e->op->action == DO_STORE && shape_is_uniform(&t->shape);
     Value values[MAX_ELEMENTS] = {0};
 
-    if (e->op->action == DO_STORE && shape_is_uniform(&t->shape)) {
-        store_once(t);
-        return;
-    }
-    for (unsigned i = 0; i < t->count; i++) {
-        if (!t->loads)
-            values[i] = resize(e, read_lanes(e, 1 + i), t->bits, false);
-        if (!t->pieces)
-            values[i] = move_lanes(t, i, values[i]);
-        else if (t->loads)
-            values[i] = load_pieces(t, i, result->width);
-    }
-    if (t->pieces && !t->loads)
-        store_active_lanes(t, values);
+    if (t->loads)
+        load_elements(*t, result->width, values);
+    else
+        read_stored(t, stores_once && !e->plan->observation, values);
+    if (!t->loads && e->plan->observation)
+        store_observed(t, values);
+    else if (!t->loads)
+        store_elements(t, values);
     for (unsigned i = 0; i < in->dst_count; i++)
         write_result(e, i, resize(e, values[i], MAX(t->bits, 32), type_is_signed(in->types[0])),
                      result);
@@ -315,15 +400,13 @@ void emit_access(Emitter *e, const Inference *inference)
 {
     const PtxInsn *in = e->op->ptx;
     Transfer t = {.e = e,
-                  .shape = inference->reads[0],
+                  .shape = address_shape(e->plan, e->op),
                   .bytes = e->op->insn->bytes,
                   .bits = ptx_type_bits[in->types[0]],
                   .count = e->op->insn->bytes / type_bytes(in->types[0]),
                   .shared = insn_space(in) == SPACE_SHARED,
                   .loads = e->op->action == DO_LOAD};
 
-    if (!is_checked_by_bases(&t.shape, t.bytes))
-        t.shape = shape_flattened(&t.shape, e->plan->rows);
     t.pieces = count_pieces(&t);
     if (e->op->buffer) {
         check_in_buffer(&t);
@@ -335,6 +418,8 @@ void emit_access(Emitter *e, const Inference *inference)
     }
     Label slowly = new_label(e), done = new_label(e);
     check_in_window(&t, slowly);
+    if (e->plan->observation == OBSERVATION_CHECKS && e->op->action != DO_STORE)
+        expect_clean(&t, t.loads ? inference->result.width : WARP_SIZE, slowly);
     transfer(&t, &inference->result);
     if (!t.shared && t.pieces == 1 && is_contiguous(&t, 0, WARP_SIZE) &&
         e->op->insn->displacement % CACHE_LINE == 0)

@@ -11,7 +11,7 @@ Value read_guard(Emitter *e)
     return guard->negated ? invert(e, flags) : flags;
 }
 
-static Value none_active(const Emitter *e, Value flags)
+Value none_active(const Emitter *e, Value flags)
 {
     if (width_of(flags) == 1)
         return invert(e, flags);

@@ -124,6 +124,7 @@ static void analyse(Plan *plan)
     choose_actions(plan);
     find_stretches(plan);
     find_live_registers(plan);
+    find_steering_registers(plan);
     for (uint32_t at = 0; at < plan->operation_count; at++)
         find_formula(plan, &plan->operations[at]);
     for (bool changed = true; changed;) {
@@ -168,7 +169,9 @@ static bool loops_mostly_gather(const Plan *plan)
 void plan_kernel(Plan *plan)
 {
     analyse(plan);
-    if (!loops_mostly_gather(plan) || !lanes_are_independent(plan))
+    if (plan->observation)
+        plan_regions(plan);
+    if (plan->observation || !loops_mostly_gather(plan) || !lanes_are_independent(plan))
         return;
     *plan = (Plan){plan->arena, plan->program, plan->block, .cautious = plan->cautious,
                    .lane_by_lane = true};

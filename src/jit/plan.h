@@ -59,7 +59,8 @@ typedef struct {
     struct Register *buffer; /* the parameter that an access is taken to be based on */
     /* Neighbouring accesses, as in an unrolled loop, share the bounds check of the first. */
     bool is_checked_earlier;
-    uint32_t also_checks; /* the bytes beyond its own */
+    uint32_t also_checks;       /* the bytes beyond its own */
+    bool has_effect, tests_nan; /* see regions.c */
 } Operation;
 
 typedef uint64_t *RegisterSet;
@@ -85,9 +86,12 @@ typedef struct Register {
     /* If its value depends only on the thread and the launch: how many operations give it. */
     uint32_t formula_size;
     bool crosses_stretches, crosses_barrier;
-    bool any_nan; /* any NaN in it stands for the card's one NaN */
-    Ref ref;      /* its place among the interpreter's registers */
-    uint32_t saved_at;
+    bool is_in_memory; /* among the saved bytes */
+    bool steers;       /* a branch may depend on it */
+    bool may_be_unset; /* then a saved mask says which lanes are */
+    bool any_nan;      /* any NaN in it stands for the card's one NaN */
+    Ref ref;           /* its place among the interpreter's registers */
+    uint32_t saved_at, unset_at;
 } Register;
 
 typedef struct {
@@ -95,6 +99,7 @@ typedef struct {
     const Program *program;
     Dim3 block;
     unsigned warps, rows;
+    Observation observation;
     bool cautious;
     bool lane_by_lane; /* one lane runs at a time, so every value is uniform */
     Shape thread_ids[3];
@@ -105,7 +110,12 @@ typedef struct {
     VECTOR(Stretch) stretches;
     VECTOR(uint32_t) barriers; /* operations */
     VECTOR(uint32_t) waits;    /* the stretches where lanes may wait, in order */
+    bool *starts_region;       /* by operation, if it is observed */
 } Plan;
+
+#define FOR_REGISTERS(operand, operands, count)                                                    \
+    for (const PtxOperand *(operand) = (operands); (operand) < (operands) + (count); (operand)++)  \
+        if ((operand)->kind == OPERAND_REGISTER)
 
 /* plan.c. Fails through the arena, with the reason, for a kernel that cannot be compiled. */
 void plan_kernel(Plan *plan);
@@ -119,6 +129,11 @@ bool is_f32_arithmetic(const Operation *op);
 /* buffers.c. For a kernel whose lanes run one at a time. */
 void guess_buffers(Plan *plan);
 
+/* regions.c */
+void plan_regions(Plan *plan);
+/* Whether it copies a register that may be unset, which is not yet a use of it. */
+bool passes_unset_on(const Plan *plan, const Operation *op);
+
 /* flow.c */
 void find_stretches(Plan *plan);
 /* The stretch that a switch goes to for this index. */
@@ -128,6 +143,11 @@ void find_live_registers(Plan *plan);
 bool find_waits(Plan *plan);
 bool may_wait_during(const Plan *plan, uint32_t waiting_at, uint32_t running);
 RegisterSet live_before(const Plan *plan, uint32_t operation, RegisterSet set);
+/* The same, but the operation may be the stretch's end. */
+RegisterSet live_at(const Plan *plan, uint32_t stretch, uint32_t operation, RegisterSet set);
+/* Turns those that are live after it into those that are live before it. */
+void step_back(const PtxInsn *in, RegisterSet set);
+void find_steering_registers(Plan *plan);
 RegisterSet new_register_set(const Plan *plan);
 
 static inline size_t set_words(const Plan *plan)
@@ -140,6 +160,13 @@ static inline bool set_has(const uint64_t *set, uint32_t reg)
     return set[reg / 64] >> reg % 64 & 1;
 }
 
+/* The first register from this one that is in either set, or else their count. */
+uint32_t next_member(const Plan *plan, const uint64_t *a, const uint64_t *b, uint32_t from);
+
+#define FOR_MEMBERS(index, plan, a, b)                                                             \
+    for (uint32_t index = next_member(plan, a, b, 0); (index) < (plan)->register_count;            \
+         (index) = next_member(plan, a, b, (index) + 1))
+
 /* infer.c */
 
 enum { MAX_READS = 4 };
@@ -150,6 +177,8 @@ typedef struct {
 } Inference;
 
 Shape source_shape(const Plan *plan, const Operation *op, unsigned source);
+/* One check of its bases can stand for all the lanes. */
+Shape address_shape(const Plan *plan, const Operation *op);
 bool guard_varies(const Plan *plan, const Operation *op);
 /* The result's width is zero if that of a source still is. */
 void infer(const Plan *plan, const Operation *op, Inference *inference);

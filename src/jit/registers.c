@@ -94,8 +94,17 @@ Value read_register(Emitter *e, uint32_t index)
 
     if (is_recomputed(reg))
         return recompute(e, index);
-    return reg->crosses_barrier ? load_saved(e, reg)
-                                : as_integers(e, get(e, variable_for(e, index)));
+    return reg->is_in_memory ? load_saved(e, reg) : as_integers(e, get(e, variable_for(e, index)));
+}
+
+void set_register(Emitter *e, uint32_t index, Value bases)
+{
+    Register *reg = &e->plan->registers[index];
+
+    if (reg->is_in_memory)
+        store_saved(e, reg, bases);
+    else
+        store(e, variable_for(e, index), is_kept_as_real(reg) ? as_reals(e, bases) : bases);
 }
 
 void save_register(Emitter *e, uint32_t index)
@@ -107,7 +116,7 @@ void forget_register(Emitter *e, uint32_t index)
 {
     const Register *reg = &e->plan->registers[index];
 
-    if (reg->crosses_stretches && !reg->crosses_barrier && !is_recomputed(reg))
+    if (reg->crosses_stretches && !reg->is_in_memory && !is_recomputed(reg))
         store(e, variable_for(e, index),
               LLVMGetUndef(LLVMGetAllocatedType(variable_for(e, index))));
 }
@@ -187,9 +196,5 @@ void write_result(Emitter *e, unsigned result, Value bases, const Shape *shape)
     if (guard_varies(e->plan, e->op) ||
         (set_has(stretch->held, operand->index) && !reg->formula_size))
         bases = choose(e, flags_from_mask(e, e->active), bases, read_register(e, operand->index));
-    if (reg->crosses_barrier)
-        store_saved(e, reg, bases);
-    else
-        store(e, variable_for(e, operand->index),
-              is_kept_as_real(reg) ? as_reals(e, bases) : bases);
+    set_register(e, operand->index, bases);
 }

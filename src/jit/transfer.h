@@ -24,7 +24,12 @@ static inline bool is_contiguous(const Transfer *t, unsigned first, unsigned lan
     return true;
 }
 
-/* bounds.c. Each finds the data, and goes on only if every active lane is inside it. */
+/* bounds.c */
+
+/* The current operation's. */
+Value window_of(const Emitter *e);
+
+/* Each finds the data, and goes on only if every active lane is inside it. */
 
 void check_in_window(Transfer *t, Label slowly);
 void check_in_buffer(Transfer *t);

@@ -20,11 +20,6 @@ typedef struct {
     Counts counts;
 } Counting;
 
-/* One site's instruction. All but the first count what departs from a whole warp in step. */
-typedef struct {
-    uint64_t runs, idle_lanes, guarded_lanes, splits;
-} Steps;
-
 /* A site mostly repeats its last access, moved along; then the cost is known already. */
 typedef struct {
     uint64_t key;
@@ -49,6 +44,7 @@ typedef struct {
     Counting *launch;
     const SitePlan *plan;
     uint64_t block, sectors;
+    uint64_t weight; /* the accesses that each stands for */
     unsigned replays_left;
     Mask running; /* at the last instruction */
     unsigned idle_lanes;
@@ -77,6 +73,12 @@ static void *begin_launch(const LaunchInfo *info)
     return launch;
 }
 
+static void narrow_interests(void *launch, Interests *interests)
+{
+    interests->period = ((const Counting *)launch)->periods[CHANNEL_GLOBAL];
+    interests->judges_episodes = true;
+}
+
 static void *open_slot(void *state)
 {
     Counting *launch = state;
@@ -87,6 +89,7 @@ static void *open_slot(void *state)
     if (!slot)
         return NULL;
     slot->launch = launch;
+    slot->weight = 1;
     slot->plan = launch->plan->sites;
     slot->view.footprint = &launch->footprint;
     slot->probes = (Probe *)(slot->steps + sites);
@@ -130,6 +133,16 @@ static bool count_step(void *state, const Trace *trace)
         return count_departure(slot, steps, trace);
     steps->idle_lanes += slot->idle_lanes;
     return true;
+}
+
+static void add_steps(void *slot, const Site *site, const Steps *more)
+{
+    Steps *steps = &((CounterSlot *)slot)->steps[site->index];
+
+    steps->runs += more->runs;
+    steps->idle_lanes += more->idle_lanes;
+    steps->guarded_lanes += more->guarded_lanes;
+    steps->splits += more->splits;
 }
 
 static Channel channel_of(const Access *access)
@@ -255,7 +268,7 @@ static Wishes count_access(void *state, const Access *access)
     uint32_t number = slot->plan[access->site->index].probe;
 
     if (!number || merge_of(slot, access).absorbed || is_free(access))
-        return WISH_TRACE;
+        return WISH_NOTHING;
     Probe *probe = &slot->probes[number];
     Shape *shape = &probe->last;
     Channel channel = channel_of(access);
@@ -269,23 +282,55 @@ static Wishes count_access(void *state, const Access *access)
         learn_shape(slot, probe, access, channel);
         shape->key = key;
     }
-    probe->traffic[channel].requests += !access->continues;
-    probe->traffic[channel].cost += shape->cost.actual;
-    probe->traffic[channel].ideal += shape->cost.ideal;
+    probe->traffic[channel].requests += access->continues ? 0 : slot->weight;
+    probe->traffic[channel].cost += slot->weight * shape->cost.actual;
+    probe->traffic[channel].ideal += slot->weight * shape->cost.ideal;
     if (channel == CHANNEL_GLOBAL)
         slot->sectors += fresh = footprint_add(&slot->view, access->kind, address / SECTOR_BYTES,
                                                shape->sectors, shape->sector_count);
     else if (UNLIKELY(slot->replays_left) && channel == CHANNEL_SHARED && !access->async)
         keep_for_replay(slot, access);
     if (is_atomic(access)) {
-        probe->atomics.lanes += count_lanes(access->active);
-        probe->atomics.collisions += shape->collisions;
+        probe->atomics.lanes += slot->weight * count_lanes(access->active);
+        probe->atomics.collisions += slot->weight * shape->collisions;
         probe->atomics.sectors += fresh;
     }
-    return WISH_TRACE;
+    return WISH_NOTHING;
 }
 
-static void add_steps(Counts *counts, const SitePlan *site, const Steps *steps)
+/* A block whose accesses are kept must be heard in full. */
+static Review review(void *slot)
+{
+    return ((CounterSlot *)slot)->replays_left ? REVIEW_EVENTFUL | REVIEW_UNFINISHED
+                                               : REVIEW_ROUTINE;
+}
+
+static void repeat(void *slot, uint64_t times)
+{
+    ((CounterSlot *)slot)->weight = times;
+}
+
+static void add_extent(void *state, const Site *site, Allocation *allocation, uint64_t from,
+                       uint64_t to)
+{
+    CounterSlot *slot = state;
+
+    if (from < to && allocation->kind != MEMORY_CONSTANT && slot->plan[site->index].probe)
+        slot->sectors +=
+            footprint_add_run(&slot->view, ACCESS_LOAD, (allocation->address + from) / SECTOR_BYTES,
+                              DIVIDE_UP(allocation->address + to, SECTOR_BYTES));
+}
+
+static void end_block(void *state)
+{
+    CounterSlot *slot = state;
+
+    /* What is told between blocks was told in an earlier one too. */
+    slot->block = UINT64_MAX;
+    slot->replays_left = 0;
+}
+
+static void add_to_counts(Counts *counts, const SitePlan *site, const Steps *steps)
 {
     uint64_t running = steps->runs * WARP_SIZE - steps->idle_lanes;
 
@@ -312,8 +357,8 @@ static void add_site(Counting *launch, const SitePlan *site, const Steps *steps,
 {
     LineTally *line = site->line;
 
-    add_steps(&launch->counts, site, steps);
-    add_steps(&line->counts, site, steps);
+    add_to_counts(&launch->counts, site, steps);
+    add_to_counts(&line->counts, site, steps);
     if (!site->probe)
         return;
     add_probe(&launch->counts, probe);
@@ -354,9 +399,15 @@ const Observer counter_observer = {
     .traces_every_warp = true,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .narrow_interests = narrow_interests,
     .begin_block = begin_block,
     .access = count_access,
     .step = count_step,
+    .end_block = end_block,
+    .extent = add_extent,
+    .add_steps = add_steps,
+    .review = review,
+    .repeat = repeat,
     .close_slot = close_slot,
     .end_launch = end_launch,
 };

@@ -61,3 +61,14 @@ unsigned footprint_add(FootprintView *view, AccessKind kind, uint64_t origin,
     }
     return fresh;
 }
+
+uint64_t footprint_add_run(FootprintView *view, AccessKind kind, uint64_t first, uint64_t end)
+{
+    uint64_t fresh = 0;
+
+    for (uint64_t count; first < end; first += count) {
+        count = MIN(end - first, WORD_BITS - first % WORD_BITS);
+        fresh += mark(view, kind, first, UINT64_MAX >> (WORD_BITS - count) << first % WORD_BITS);
+    }
+    return fresh;
+}

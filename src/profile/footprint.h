@@ -27,3 +27,5 @@ typedef struct {
 /* The sectors are numbered from `origin`. Returns how many of them no such access had touched. */
 unsigned footprint_add(FootprintView *view, AccessKind kind, uint64_t origin,
                        const int32_t *sectors, unsigned count);
+/* The same for the sectors from the first to the one before the end. */
+uint64_t footprint_add_run(FootprintView *view, AccessKind kind, uint64_t first, uint64_t end);

@@ -85,9 +85,7 @@ static bool add_observer(Launch *launch, const Observer *observer)
         return state;
     launch->observer_states[index] = state;
     launch->observers.items[launch->observers.count++] = observer;
-    launch->observed |= observer->spaces;
-    launch->traced |= (unsigned)observer->traces_every_warp << index;
-    launch->hears_syncs |= observer->sync != NULL;
+    listeners_add(launch, index);
     return true;
 }
 

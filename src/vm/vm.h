@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "events/kernel.h"
+#include "events/observer.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -55,6 +55,15 @@ typedef struct {
     uint32_t votes, voters;
 } Barrier;
 
+/* While compiled code runs a block, its handlers' events go to these instead of the observers. */
+typedef struct {
+    void (*access)(Warp *w, const Access *access);
+    void (*sync)(Warp *w, const Sync *sync);
+} Relay;
+
+/* A handler on trial may have no effect but its results. One that would have any has failed. */
+typedef enum { TRIAL_NONE, TRIAL_UNDER_WAY, TRIAL_FAILED } Trial;
+
 struct Block {
     Launch *launch;
     uint64_t index;
@@ -69,8 +78,11 @@ struct Block {
     Barrier barriers[BARRIER_COUNT];
     void *slots[MAX_OBSERVERS];
     struct NativeFrame *frame; /* once compiled code has used the block */
-    Probe *probe;              /* while it is suspected of looping for ever */
-    uint64_t random;           /* under a seed */
+    void (*close_frame)(Block *block);
+    const Relay *relay;
+    Trial trial;
+    Probe *probe;    /* while it is suspected of looping for ever */
+    uint64_t random; /* under a seed */
     Block *next;
     Warp warps[];
 };
@@ -87,6 +99,16 @@ typedef struct {
     const Site *site;
 } Printed;
 
+/* Each has a bit for each observer that wants such events. */
+typedef struct {
+    unsigned accesses[SPACE_CODE + 1], syncs[SYNC_KINDS];
+    unsigned stores, block_starts, block_ends;
+    unsigned episodes; /* see Interests */
+    unsigned views, steps, extents, repeats;
+    uint32_t period;
+    bool need_interpreter;
+} Listeners;
+
 struct Launch {
     LaunchInfo info;
     Gpu *gpu;
@@ -99,8 +121,8 @@ struct Launch {
     ThreadIds *thread_ids; /* for each warp */
     Observers observers;
     void *observer_states[MAX_OBSERVERS];
+    Listeners listeners;
     unsigned observed, traced;
-    bool hears_syncs;
     uint64_t (*count_resident)(void *function, const LaunchInfo *launch);
     void *function;
     _Atomic FaultKind failure;
@@ -144,8 +166,43 @@ Step warp_yield(Warp *w, const Insn *in);
 Step warp_poll(Warp *w, const Insn *in, uint64_t seen);
 /* The lanes wait, and then try the same instruction again. */
 Step warp_block(Warp *w, const Insn *in, Mask lanes);
-/* Does nothing unless an observer listens. */
-void warp_tell(Warp *w, Sync sync);
+
+/* schedule/tell.c */
+
+void listeners_add(Launch *launch, unsigned observer);
+/* These three tell only the observer, or the mask of them, that they are given. */
+Wishes tell_one_of_access(Warp *w, const Access *access, unsigned observer);
+void tell_of_store(const Block *block, const Site *site, uint32_t warp, Mask lanes,
+                   unsigned observers);
+void tell_of_sync(Warp *w, const Sync *sync, unsigned observers);
+/* These tell all that listen. */
+void tell_access(Warp *w, const Insn *in, const Access *access);
+void tell_access_ended(Warp *w);
+void tell_sync(Warp *w, Sync *sync);
+void tell_odd_value(Warp *w, OddValue value);
+void tell_weight(const Block *block, uint64_t times);
+void tell_block_begins(const Block *block);
+void tell_block_ends(const Block *block);
+
+static inline bool is_told_as_store(const Access *access)
+{
+    return access->kind != ACCESS_LOAD && !access->async &&
+           (access->space == SPACE_GLOBAL || access->space == SPACE_SHARED);
+}
+
+static inline void warp_tell(Warp *w, Sync sync)
+{
+    if (w->launch->listeners.syncs[sync.kind])
+        tell_sync(w, &sync);
+}
+
+/* For what a handler on trial may not do. Returns whether it is on one. */
+static inline bool fails_trial(Block *block)
+{
+    if (block->trial)
+        block->trial = TRIAL_FAILED;
+    return block->trial;
+}
 
 static inline void start_tracing(Warp *w, unsigned observer)
 {
@@ -197,6 +254,8 @@ ASSERT_CONSECUTIVE(BLOCK_ENDED, BLOCK_STUCK, BLOCK_SPINS, BLOCK_BUSY); /* a clus
 
 /* Null if memory runs out. */
 Block *block_create(Launch *launch, uint32_t rank);
+/* Puts its warps at the kernel's start. The second also tells the observers. */
+void block_reset(Block *block, uint64_t index);
 void block_start(Block *block, uint64_t index);
 BlockState block_run(Block *block);
 void block_wake(Block *block);

@@ -1,7 +1,7 @@
 /* Memory for what checkers know about an allocation's bytes. */
 #pragma once
 
-#include "events/kernel.h"
+#include "events/observer.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,10 +17,3 @@ void shadow_free(void *shadow);
 
 /* Counts the running launches. It must subscribe after the checkers. */
 extern const Observer shadow_observer;
-
-/* Loops over lanes in a function so marked use the host's widest vectors. */
-#if defined __x86_64__ && !defined __SANITIZE_THREAD__ && !defined __clang__
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define VECTORISED
-#endif

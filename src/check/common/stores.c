@@ -2,23 +2,19 @@
 
 #include "check/common/shadow.h"
 
-#include <string.h>
-
 ALWAYS_INLINE Mask lanes_equal(const Access *access, size_t bytes)
 {
     Mask equal = 0;
 
     FOR_ACTIVE (l, access->active)
-        equal |= (Mask)(memcmp(access->stored + l * bytes, access->data + lane_offset(access, l),
-                               bytes) == 0)
-                 << l;
+        equal |= (Mask)(memcmp(access->stored + l * bytes, replaced_bytes(access, l), bytes) == 0) << l;
     return equal;
 }
 
 #define WHOLE_WARP_EQUAL(Type)                                                                     \
     ({                                                                                             \
         const Type *stored = (const void *)access->stored;                                         \
-        const Type *there = (const void *)(access->data + access->range.start);                    \
+        const Type *there = (const void *)replaced_bytes(access, 0);                               \
         Mask equal = 0;                                                                            \
         FOR_LANES (l)                                                                              \
             equal |= (Mask)(stored[l] == there[l]) << l;                                           \

@@ -106,30 +106,39 @@ static void pool_knowledge(const BlockOrder *order, uint32_t warp, Mask lanes, K
     }
 }
 
+/* They stay so until the block has clocks. */
+static void reset_cohorts(BlockOrder *order)
+{
+    uint32_t left = order->threads;
+
+    FOR_WARPS (warp, order) {
+        warp->lanes = lowest_lanes(left);
+        warp->cohort_count = 1;
+        warp->cohorts[0] = (Cohort){warp->lanes};
+        left -= WARP_SIZE;
+    }
+}
+
 BlockOrder *order_create(const Roles *roles, uint32_t threads)
 {
     BlockOrder *order = malloc(sizeof *order + DIVIDE_UP(threads, WARP_SIZE) * sizeof(WarpOrder));
 
-    if (order)
-        *order = (BlockOrder){.roles = roles, .threads = threads, .peers = {order}};
+    if (!order)
+        return NULL;
+    *order = (BlockOrder){.roles = roles, .threads = threads, .peers = {order}};
+    reset_cohorts(order);
     return order;
 }
 
 void order_begin_block(BlockOrder *order, uint64_t block)
 {
-    uint32_t left = order->threads;
-
     order->block = thread_key(block, 0);
     order->tick = order->floor = order->unsealed = 1;
     order->fenced_at = 0;
     order->seal = (Seal){0};
     FOR_WARPS (warp, order) {
         warp->floor = warp->accessed_at = 0;
-        warp->lanes = lowest_lanes(left);
         warp->joint = NULL;
-        warp->cohort_count = 1;
-        warp->cohorts[0] = (Cohort){warp->lanes};
-        left -= WARP_SIZE;
     }
 }
 
@@ -169,6 +178,7 @@ void order_end_block(BlockOrder *order)
         vclock_clear(&mbarrier->arrived);
         vclock_clear(&mbarrier->completed);
     }
+    reset_cohorts(order);
     arena_release(&order->arena);
     order->mbarriers = (Map){0};
     order->counted_barriers = 0;

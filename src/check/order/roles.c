@@ -213,6 +213,7 @@ static void add_role(const Kernel *kernel, Roles *roles, const Site *site, Role 
     roles->releases |= role.releases && !role.on_mbarrier;
     roles->releases_to_host |= role.releases && in->qualifiers.scope == SCOPE_SYSTEM;
     roles->has_block_scope |= role.in_global == STRENGTH_BLOCK;
+    roles->has_phases |= role.on_mbarrier;
     roles->has_atomics |= insn_category(in) == CATEGORY_ATOMIC;
     roles->signals |= role.awaits && insn_space(in) != SPACE_SHARED;
     if (touches_memory(in))

@@ -46,7 +46,8 @@ typedef struct {
     bool has_async;       /* bulk or tensor copies, st.async, red.async or wgmma */
     bool has_block_scope; /* some of its fences or atomics have that scope */
     bool has_atomics;
-    bool signals; /* it acts on what a strong read of global memory gives */
+    bool has_phases; /* it uses mbarriers, or the cluster's barrier */
+    bool signals;    /* it acts on what a strong read of global memory gives */
     uint32_t memory_count;
     const Site **memory_sites; /* by number */
     Role of[];                 /* by site */

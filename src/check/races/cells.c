@@ -344,7 +344,7 @@ static bool changes_word(const Touch *touch, unsigned lane, uint32_t skip)
 
     if (!access->stored || touch->role.is_async)
         return true;
-    const uint8_t *there = access->data + lane_offset(access, lane);
+    const uint8_t *there = replaced_bytes(access, lane);
     FOR_ACTIVE (l, access->is_range && access->range.stride ? 0
                                                             : access->active & (lane_bit(lane) - 1))
         if (lane_offset(access, l) == lane_offset(access, lane))
@@ -394,6 +394,8 @@ ALWAYS_INLINE void touch_side(const Touch *touch, Mask left, Side side)
 
     for (Mask lanes; left; left &= ~lanes) {
         lanes = next_run(access, left);
+        if (side == SIDE_WRITES && access->kind == ACCESS_STORE && lanes & (lanes - 1))
+            touch->slot->is_eventful = true;
         uint64_t offset = base + lane_offset(access, first_lane(lanes));
         Line *line = line_at(touch->shadow, offset);
         Cell mine = lanes_cell(&shortcut, lanes);

@@ -216,11 +216,13 @@ static bool compare(const Visit *visit, const Record *earlier, Side side)
         return false;
     if ((visit->is_observed && side == SIDE_WRITES && is_observable(visit, earlier)) ||
         !find_unordered(visit, earlier, &pair)) {
+        visit->touch->slot->is_eventful |= visit->is_observed;
         if (!visit->touch->role.is_cached || earlier->is_unchanged)
             return false;
         conflict.cause = CAUSE_STALE_CACHE;
     } else if (only_repeats(visit, earlier, side) ||
                is_weakly_ordered(visit, earlier, side, conflict.site)) {
+        visit->touch->slot->is_eventful = true;
         return false;
     } else if (!is_narrow && is_in_channel(visit, CHANNEL_PERFORMED, earlier)) {
         conflict.cause = CAUSE_WEAK_ARRIVAL;

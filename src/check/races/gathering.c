@@ -50,6 +50,7 @@ void add_race(const Touch *touch, const Conflict *conflict)
                  turned ? conflict->thread : thread,
                  turned ? thread : conflict->thread};
 
+    touch->slot->is_eventful = true;
     if (key.reach == REACH_GRID && !key.excuse && !touch->slot->launch->blocks_race)
         touch->slot->launch->blocks_race = true;
     if (known && (!known->count || is_earlier(&race, known))) {

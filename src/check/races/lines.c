@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <string.h>
 
-enum { SPINS_BEFORE_YIELDING = 256 };
+enum { SPINS_BEFORE_YIELDING = 256, LINES_AHEAD = 16 };
 
 Shadow *shadow_create(uint64_t bytes)
 {
@@ -103,19 +103,33 @@ static bool take(HeldLines *held, Line *line)
     return true;
 }
 
-/* Returns a line that another thread has, or null once it has them all. */
-static Line *try_to_lock(HeldLines *held, Shadow *shadow, const Access *access, Mask lanes)
+/* These return a line that another thread has, or null once they have them all. */
+static Line *try_range(HeldLines *held, Shadow *shadow, uint64_t base, LaneRange range, Mask lanes)
+{
+    uint64_t first = base + range_offset(range, first_lane(lanes));
+    uint64_t last = base + range_offset(range, last_lane(lanes));
+
+    /* The next block most likely goes on along the row. */
+    __builtin_prefetch(&shadow->lines[last / LINE_BYTES + 1], 1);
+    __builtin_prefetch(&shadow->lines[last / LINE_BYTES + LINES_AHEAD], 1);
+    for (uint64_t index = first / LINE_BYTES; index <= last / LINE_BYTES; index++)
+        if (!take(held, &shadow->lines[index]))
+            return &shadow->lines[index];
+    return NULL;
+}
+
+static Line *try_to_lock(HeldLines *held, Shadow *shadow, const Access *access,
+                         const Ranges *ranges, Mask lanes)
 {
     uint64_t base = shadow_base(access);
     const Line *previous = NULL;
 
-    if (access->is_range && access->range.stride <= LINE_BYTES / 4) {
-        uint64_t first = base + range_offset(access->range, first_lane(lanes));
-        uint64_t last = base + range_offset(access->range, last_lane(lanes));
-        for (uint64_t index = first / LINE_BYTES; index <= last / LINE_BYTES; index++)
-            if (!take(held, &shadow->lines[index]))
-                return &shadow->lines[index];
-        return NULL;
+    for (unsigned i = 0; i < ranges->count; i++) {
+        Mask inside = ranges->of[i].stride <= LINE_BYTES / 4 ? lanes & ranges->lanes[i] : 0;
+        Line *busy = inside ? try_range(held, shadow, base, ranges->of[i], inside) : NULL;
+        if (busy)
+            return busy;
+        lanes &= ~inside;
     }
     FOR_ACTIVE (l, lanes) {
         Line *line = &shadow->lines[(base + lane_offset(access, l)) / LINE_BYTES];
@@ -127,9 +141,9 @@ static Line *try_to_lock(HeldLines *held, Shadow *shadow, const Access *access, 
 }
 
 /* It waits with empty hands, so no order of taking them can deadlock. */
-void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, Mask lanes)
+void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, const Ranges *ranges, Mask lanes)
 {
-    for (const Line *busy; (busy = try_to_lock(held, shadow, access, lanes));) {
+    for (const Line *busy; (busy = try_to_lock(held, shadow, access, ranges, lanes));) {
         lines_unlock(held);
         for (unsigned spins = 0; atomic_load_explicit(&busy->is_locked, memory_order_relaxed);)
             if (++spins > SPINS_BEFORE_YIELDING)

@@ -2,6 +2,7 @@
  * access by evenly spaced lanes; once those will not do, it has cells for each of its words. */
 #pragma once
 
+#include "check/common/ranges.h"
 #include "check/races/record.h"
 
 #include <stdatomic.h>
@@ -71,7 +72,8 @@ typedef struct {
 
 /* For a scattered access, so that its cache misses overlap. */
 void lines_prefetch(const Shadow *shadow, const Access *access);
-void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, Mask lanes);
+void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, const Ranges *ranges,
+                Mask lanes);
 void lines_unlock(HeldLines *held);
 
 /* By its first two lanes: whether each is likely to have a line of its own. */

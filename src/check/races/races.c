@@ -29,18 +29,47 @@ static void end_launch(void *state)
     free(launch);
 }
 
-static void *begin_launch(const LaunchInfo *info)
+/* Where nothing orders threads through memory, races in shared memory depend on no other access.
+ * They then have an observer of their own, which can be spared the episodes that repeat. */
+static bool has_shared_apart(const LaunchInfo *info, const Roles *roles)
 {
-    const Roles *roles = kernel_roles(info->kernel);
-    RaceLaunch *launch = roles ? calloc(1, sizeof *launch + roles->memory_count) : NULL;
+    return info->shared_bytes && roles->reach <= REACH_WARP && !roles->releases &&
+           !roles->has_async && info->cluster_size == 1 && !info->kernel->needs_lockstep;
+}
+
+static RaceLaunch *create_launch(const LaunchInfo *info, const Roles *roles, unsigned spaces)
+{
+    RaceLaunch *launch = calloc(1, sizeof *launch + roles->memory_count);
 
     if (!launch)
         return NULL;
     launch->info = info;
     launch->roles = roles;
+    launch->spaces = spaces;
     launch->layout = cell_layout(volume(info->grid), roles->memory_count);
     launch->sequels = (_Atomic uint8_t *)(launch + 1);
     launch->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return launch;
+}
+
+static void *begin_shared_launch(const LaunchInfo *info)
+{
+    const Roles *roles = kernel_roles(info->kernel);
+
+    if (!roles || !has_shared_apart(info, roles))
+        return roles ? declined_launch(info) : NULL;
+    return create_launch(info, roles, 1 << SPACE_SHARED);
+}
+
+static void *begin_launch(const LaunchInfo *info)
+{
+    const Roles *roles = kernel_roles(info->kernel);
+    bool has_shared = roles && info->shared_bytes && !has_shared_apart(info, roles);
+    RaceLaunch *launch =
+        roles ? create_launch(info, roles, 1 << SPACE_GLOBAL | has_shared << SPACE_SHARED) : NULL;
+
+    if (!launch)
+        return NULL;
     if (roles->signals || roles->reach == REACH_GRID)
         launch->blocks = shadow_allocate(volume(info->grid) * sizeof(BlockStatus));
     launch->shares_memory = info->cluster_size > 1 && info->kernel->reaches_peers;
@@ -50,6 +79,23 @@ static void *begin_launch(const LaunchInfo *info)
         return NULL;
     }
     return launch;
+}
+
+static void narrow_interests(void *state, Interests *interests)
+{
+    const RaceLaunch *launch = state;
+
+    interests->spaces = launch->spaces;
+    interests->judges_episodes = launch->spaces == 1 << SPACE_SHARED;
+    interests->syncs &= ~(1U << SYNC_EXIT);
+    if (launch->async)
+        return;
+    if (launch->roles->reach < REACH_BLOCK)
+        interests->syncs &= ~(1U << SYNC_ARRIVE);
+    if (launch->roles->reach < REACH_WARP)
+        interests->syncs &= ~(1U << SYNC_COLLECTIVE);
+    if (!(launch->spaces & 1 << SPACE_SHARED))
+        interests->syncs &= ~(1U << SYNC_COPIES_COMMIT | 1U << SYNC_COPIES_WAIT);
 }
 
 /* A block that waits for later ones, as at a grid's barrier, has done all that it can. */
@@ -82,7 +128,7 @@ static void *open_slot(void *state)
 {
     RaceLaunch *launch = state;
     RaceSlot *slot = calloc(1, sizeof *slot);
-    uint32_t shared_bytes = launch->info->shared_bytes;
+    uint32_t shared_bytes = launch->spaces & 1 << SPACE_SHARED ? launch->info->shared_bytes : 0;
 
     if (!slot)
         return NULL;
@@ -114,7 +160,7 @@ static void begin_block(void *state, uint64_t block)
 {
     RaceSlot *slot = state;
 
-    if (!slot->launch->has_spread)
+    if (slot->launch->spaces & 1 << SPACE_GLOBAL && !slot->launch->has_spread)
         slot->launch->blocks_begun++;
     order_begin_block(slot->order, block);
     if (slot->shared)
@@ -223,9 +269,11 @@ static Wishes check_access(RaceSlot *slot, const Access *access)
     if (UNLIKELY(access->async))
         return WISH_NOTHING;
     if (!is_shared && !(touch.shadow = global_shadow(&touch)))
-        return WISH_NOTHING;
+        return slot->async || slot->is_lockstep ? WISH_NOTHING : WISH_NO_MORE;
     bool locks =
         !is_shared && atomic_load_explicit(&slot->launch->has_spread, memory_order_relaxed);
+    if (!is_shared && !access->is_range && !is_strong(touch.record.strength))
+        split_into_ranges(access, &touch.ranges);
     if (!is_shared && is_scattered(access))
         lines_prefetch(touch.shadow, access);
     if (!is_shared && touch.shadow->has_saturated)
@@ -233,7 +281,7 @@ static Wishes check_access(RaceSlot *slot, const Access *access)
     if (!touch.lanes)
         return WISH_NOTHING;
     if (locks)
-        lines_lock(&slot->held, touch.shadow, access, touch.lanes);
+        lines_lock(&slot->held, touch.shadow, access, &touch.ranges, touch.lanes);
     if (touch.role.writes_back && access->stored)
         touch.unchanged = lanes_unchanged(access);
     if (is_shared) {
@@ -273,11 +321,35 @@ static void end_access(void *state)
     lines_unlock(&((RaceSlot *)state)->held);
 }
 
+static Review review(void *state)
+{
+    RaceSlot *slot = state;
+    bool was_eventful = slot->is_eventful;
+
+    slot->is_eventful = false;
+    return (was_eventful ? REVIEW_EVENTFUL : 0) |
+           (shared_has_copies(slot->shared) ? REVIEW_UNFINISHED : 0);
+}
+
+static const Observer shared_events = {
+    .name = "shared races",
+    .begin_launch = begin_shared_launch,
+    .open_slot = open_slot,
+    .narrow_interests = narrow_interests,
+    .begin_block = begin_block,
+    .access = on_access,
+    .sync = on_sync,
+    .end_block = end_block,
+    .review = review,
+    .close_slot = close_slot,
+    .end_launch = end_launch,
+};
+
 static const Observer kernel_events = {
     .name = "races",
-    .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .narrow_interests = narrow_interests,
     .join_cluster = join_cluster,
     .may_spread = may_spread,
     .begin_block = begin_block,
@@ -292,4 +364,4 @@ static const Observer kernel_events = {
 static const HostObserver host_events = {.operands_overlap = report_overlap,
                                          .will_free = shadows_release};
 
-const Checker race_checker = {&kernel_events, &host_events};
+const Checker race_checker = {&shared_events, &host_events, &kernel_events};

@@ -67,6 +67,7 @@ enum { SEQUEL_ATOMIC = 1, SEQUEL_SWAP = 2 };
 typedef struct {
     const LaunchInfo *info;
     const Roles *roles;
+    unsigned spaces; /* a bit for each that this observer judges */
     Targets targets;
     CellLayout layout;
     AsyncLaunch *async; /* null unless it is needed */
@@ -111,6 +112,7 @@ typedef struct RaceSlot {
      * cluster. */
     Map narrow_flags[IN_GRID];
     Races races;
+    bool is_eventful; /* it has met accesses that race, or would with other values */
     bool is_lockstep;
     Mask lanes_in_simd[WARP_SIZE]; /* of each warp, if so */
 } RaceSlot;
@@ -123,6 +125,7 @@ typedef struct {
     Additions *additions;
     Role role;
     Record record;  /* but for its lanes and bytes */
+    Ranges ranges;
     Mask lanes;     /* those that need looking at */
     Mask unchanged; /* the lanes that write back what is there */
     enum { TOUCH_COMPARES = 1, TOUCH_RECORDS = 2, TOUCH_FULLY = 3 } does;
@@ -139,6 +142,7 @@ static inline Touch touch_for(RaceSlot *slot, const Access *access, Tick tick)
                    .access = access,
                    .additions = &slot->global,
                    .role = role,
+                   .ranges = {access->is_range, {access->active}, {access->range}},
                    .lanes = access->active,
                    .record = {.warp = order_warp_key(slot->order, access->warp),
                               .tick = tick,
@@ -255,6 +259,7 @@ void shared_destroy(struct SharedMemory *shared);
 void shared_begin(RaceSlot *slot);
 /* Forgets every access, but for copies that are in flight unless the block has ended. */
 void shared_forget(RaceSlot *slot, bool block_ends);
+bool shared_has_copies(const struct SharedMemory *shared);
 void shared_access(Touch *touch);
 void shared_sync(RaceSlot *slot, const Sync *sync);
 

@@ -72,8 +72,9 @@ static Mask lanes_replaced(const Row *earlier, const Row *row)
 }
 
 /* False if the line needs cells for it. */
-static bool add_row(const Touch *touch, Line *line, const Row *row)
+static bool add_row(const Touch *touch, Line *line, Row added)
 {
+    const Row *row = &added;
     unsigned kept = 0;
     Mask replaced[MOST_ROWS];
 
@@ -139,18 +140,21 @@ void expand_line(const Touch *touch, Line *line)
 
 static bool fits_rows(const Touch *touch)
 {
-    const Access *access = touch->access;
-    uint32_t stride = access->range.stride;
+    bool fits = touch->ranges.count && !is_strong(touch->record.strength) &&
+                !(touch->record.tick >> ROW_TICK_BITS);
 
-    return access->is_range && !is_strong(touch->record.strength) && stride <= LONGEST_ROW_STRIDE &&
-           (stride || access->kind == ACCESS_LOAD) && !(touch->record.tick >> ROW_TICK_BITS);
+    for (unsigned i = 0; i < touch->ranges.count; i++) {
+        uint32_t stride = touch->ranges.of[i].stride;
+        fits &= stride <= LONGEST_ROW_STRIDE && (stride || touch->access->kind == ACCESS_LOAD);
+    }
+    return fits;
 }
 
-static bool touch_rows(const Touch *touch, Mask left, bool is_unchanged)
+static bool touch_rows(const Touch *touch, LaneRange range, Mask left, bool is_unchanged)
 {
     const Access *access = touch->access;
-    int stride = (int)access->range.stride;
-    int64_t start = (int64_t)shadow_base(access) + access->range.start;
+    int stride = (int)range.stride;
+    int64_t start = (int64_t)shadow_base(access) + range.start;
     Row row = {.warp = touch->record.warp,
                .tick = touch->record.tick,
                .number = touch->record.number,
@@ -168,7 +172,9 @@ static bool touch_rows(const Touch *touch, Mask left, bool is_unchanged)
                         ? left
                         : left & (lane_bit(DIVIDE_UP(LINE_BYTES - row.start, stride)) - 1);
         Line *line = line_at(touch->shadow, offset);
-        if (line->has_cells || !add_row(touch, line, &row)) {
+        if (!line->has_cells && !line->row_count && touch->does & TOUCH_RECORDS) {
+            line->near_rows[line->row_count++] = row;
+        } else if (line->has_cells || !add_row(touch, line, row)) {
             touch_cells(touch, row.lanes);
             all_fit = false;
         }
@@ -182,6 +188,14 @@ bool touch_shadow(const Touch *touch)
         touch_cells(touch, touch->lanes);
         return false;
     }
-    bool all_fit = touch_rows(touch, touch->lanes & ~touch->unchanged, false);
-    return (!touch->unchanged || touch_rows(touch, touch->unchanged, true)) && all_fit;
+    bool all_fit = true;
+    for (unsigned i = 0; i < touch->ranges.count; i++) {
+        Mask lanes = touch->lanes & touch->ranges.lanes[i];
+        Mask unchanged = touch->unchanged & touch->ranges.lanes[i];
+        if (lanes & ~unchanged)
+            all_fit &= touch_rows(touch, touch->ranges.of[i], lanes & ~unchanged, false);
+        if (unchanged)
+            all_fit &= touch_rows(touch, touch->ranges.of[i], unchanged, true);
+    }
+    return all_fit;
 }

@@ -114,6 +114,11 @@ void shared_forget(RaceSlot *slot, bool block_ends)
     }
 }
 
+bool shared_has_copies(const SharedMemory *shared)
+{
+    return shared->copies.count;
+}
+
 VECTORISED static void find_extent(const Access *access, uint32_t *low, uint32_t *high)
 {
     uint32_t least = UINT32_MAX, most = 0;
@@ -176,7 +181,7 @@ static void record_deferred(RaceSlot *slot, const Deferred *deferred)
     access.allocation = NULL;
     access.owner = slot->order->rank;
     access.base = 0;
-    access.stored = NULL;
+    access.stored = access.replaced = NULL;
     if (!deferred->is_range)
         memcpy(access.offsets, deferred->offsets, sizeof access.offsets);
     Touch touch = touch_for(slot, &access, deferred->tick);
@@ -267,9 +272,10 @@ static void compare_with_flights(const Touch *touch)
         const Flight *end = flight + DIVIDE_UP(access->bytes, WORD_BYTES);
         while (flight < end && !flight->site)
             flight++;
+        touch->slot->is_eventful |= flight < end;
         if (flight == end || (access->stored &&
                               memcmp(access->stored + (size_t)l * access->bytes,
-                                     access->data + offset, access->bytes) == 0 &&
+                                     replaced_bytes(access, l), access->bytes) == 0 &&
                               touch->role.is_async))
             continue;
         add_race(touch, &(Conflict){l, flight->site, owner->order->block + flight->thread, true,

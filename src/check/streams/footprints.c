@@ -6,28 +6,12 @@
 #include "check/common/stores.h"
 #include "check/order/roles.h"
 #include "check/streams/dependents.h"
+#include "check/streams/marks.h"
 #include "check/streams/streams.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-
-typedef struct {
-    _Atomic uint64_t bits[CHUNK_WORDS];
-    _Atomic uint32_t site; /* the first in the code */
-} Marks;
-
-typedef struct {
-    uint64_t serial, manner;
-} FootprintKey;
-
-/* What a launch does in one manner to one allocation. */
-typedef struct {
-    FootprintKey key;
-    Allocation *allocation;
-    SparseArray chunks;        /* of pointers to marks */
-    _Atomic size_t first, end; /* the chunks that have marks lie between these */
-} Footprint;
 
 typedef struct {
     const LaunchInfo *info;
@@ -47,6 +31,7 @@ typedef struct {
     bool may_be_early;
     Waiters waiters, *peers[MAX_CLUSTER_BLOCKS];
     Footprint *recent[32];
+    Marker marker;
 } StreamSlot;
 
 /* A kernel reaches registered memory by the host's own addresses. */
@@ -63,7 +48,7 @@ static void open_footprint(StreamLaunch *launch, Footprint *footprint)
 {
     if (!MAKE_ROOM(launch->footprints))
         checkers_lack_memory();
-    else if (sparse_open(&footprint->chunks, chunk_count(footprint->allocation), sizeof(Marks *)))
+    else if (sparse_open(&footprint->chunks, chunk_count(footprint->allocation), sizeof(Marks)))
         launch->footprints.items[launch->footprints.count++] = footprint;
     if (footprint->allocation->kind == MEMORY_REGISTERED)
         pin_for_launch(launch, footprint->allocation);
@@ -87,93 +72,36 @@ static Footprint *find_footprint(StreamLaunch *launch, Allocation *allocation, u
     return footprint && footprint->chunks.branches ? footprint : NULL;
 }
 
-static void widen(Footprint *footprint, size_t chunk)
+/* Null if memory runs out. */
+ALWAYS_INLINE Footprint *footprint_of(StreamSlot *slot, Allocation *allocation, unsigned manner)
 {
-    for (size_t first = footprint->first;
-         chunk < first && !atomic_compare_exchange_weak(&footprint->first, &first, chunk);) {
-    }
-    for (size_t end = footprint->end;
-         chunk >= end && !atomic_compare_exchange_weak(&footprint->end, &end, chunk + 1);) {
-    }
-}
-
-static Marks *add_marks(Footprint *footprint, size_t chunk, uint32_t site)
-{
-    Marks *_Atomic *place = sparse_obtain(&footprint->chunks, chunk);
-    Marks *marks = place ? *place : NULL, *made = place && !marks ? calloc(1, sizeof *made) : NULL;
-
-    if (made) {
-        widen(footprint, chunk);
-        atomic_store_explicit(&made->site, site, memory_order_relaxed);
-        if (atomic_compare_exchange_strong(place, &marks, made))
-            return made;
-        free(made);
-    }
-    if (!marks)
-        checkers_lack_memory();
-    for (uint32_t first = marks ? marks->site : 0;
-         site < first && !atomic_compare_exchange_weak(&marks->site, &first, site);) {
-    }
-    return marks;
-}
-
-ALWAYS_INLINE Marks *marks_at(Footprint *footprint, size_t chunk, uint32_t site)
-{
-    Marks *_Atomic *place = sparse_find(&footprint->chunks, chunk);
-    Marks *marks = place ? *place : NULL;
-
-    return LIKELY(marks && marks->site <= site) ? marks : add_marks(footprint, chunk, site);
-}
-
-/* `word` counts from the start of the first chunk. */
-ALWAYS_INLINE void set_bits(Footprint *footprint, uint64_t word, uint64_t bits, uint32_t site)
-{
-    Marks *marks = marks_at(footprint, word / CHUNK_WORDS, site);
-    _Atomic uint64_t *place = marks ? &marks->bits[word % CHUNK_WORDS] : NULL;
-
-    if (place && bits == UINT64_MAX)
-        atomic_store_explicit(place, bits, memory_order_relaxed);
-    else if (place && bits & ~*place)
-        atomic_fetch_or_explicit(place, bits, memory_order_relaxed);
-}
-
-static void mark_run(Footprint *footprint, uint64_t at, uint64_t end, uint32_t site)
-{
-    for (uint64_t count; at < end; at += count) {
-        count = MIN(end - at, 64 - at % 64);
-        set_bits(footprint, at / 64, UINT64_MAX >> (64 - count) << at % 64, site);
-    }
-}
-
-static void mark(StreamSlot *slot, const Access *access, Mask lanes, unsigned manner)
-{
-    Allocation *allocation = access->allocation;
     Footprint **recent =
         &slot->recent[(allocation->serial * 7 + manner + manner / 16) % COUNT_OF(slot->recent)];
 
     if (UNLIKELY(!*recent || (*recent)->key.serial != allocation->serial ||
-                 (*recent)->key.manner != manner) &&
-        !(*recent = find_footprint(slot->launch, allocation, manner)))
-        return;
-    uint64_t base = chunk_skew(allocation) + access->base, word = 0, bits = 0;
-    uint64_t lane_bits = UINT64_MAX >> (64 - access->bytes);
-    uint32_t site = access->site->index;
-    Mask run = lanes >> first_lane(lanes);
-    if (access->is_range && access->range.stride <= access->bytes && !(run & (run + 1))) {
-        mark_run(*recent, base + range_offset(access->range, first_lane(lanes)),
-                 base + range_offset(access->range, last_lane(lanes)) + access->bytes, site);
-        return;
-    }
-    FOR_ACTIVE (l, lanes) {
-        uint64_t at = base + lane_offset(access, l);
-        if (bits && at / 64 != word) {
-            set_bits(*recent, word, bits, site);
-            bits = 0;
-        }
-        word = at / 64;
-        bits |= lane_bits << at % 64;
-    }
-    set_bits(*recent, word, bits, site);
+                 (*recent)->key.manner != manner))
+        *recent = find_footprint(slot->launch, allocation, manner);
+    return *recent;
+}
+
+static void on_extent(void *state, const Site *site, Allocation *allocation, uint64_t from,
+                      uint64_t to)
+{
+    StreamSlot *slot = state;
+    Footprint *footprint = footprint_of(slot, allocation, 0);
+    uint64_t skew = chunk_skew(allocation);
+
+    if (footprint)
+        mark_run(&slot->marker, footprint, site->index, skew + from, skew + to);
+}
+
+static void mark(StreamSlot *slot, const Access *access, Mask lanes, unsigned manner)
+{
+    Footprint *footprint = footprint_of(slot, access->allocation, manner);
+
+    if (footprint)
+        mark_lanes(&slot->marker, footprint, chunk_skew(access->allocation) + access->base, access,
+                   lanes);
 }
 
 static unsigned strong_manner(const Access *access, Role role)
@@ -209,7 +137,8 @@ static Wishes on_access(void *state, const Access *access)
         mark(slot, access, unchanged, manner | MANNER_REPEATS);
     if (access->active & ~unchanged)
         mark(slot, access, access->active & ~unchanged, manner);
-    return WISH_NOTHING;
+    return manner || slot->launch->roles->signals || slot->may_be_early ? WISH_NOTHING
+                                                                        : WISH_EXTENTS;
 }
 
 static void *begin_launch(const LaunchInfo *info)
@@ -220,6 +149,18 @@ static void *begin_launch(const LaunchInfo *info)
     if (launch)
         *launch = (StreamLaunch){info, roles, stream_time(), .lock = PTHREAD_MUTEX_INITIALIZER};
     return launch;
+}
+
+/* Only a launch that may start early has waits to follow. Lanes pass a wait on in any collective,
+ * which matters once an mbarrier can have let only some of them through. */
+static void narrow_interests(void *state, Interests *interests)
+{
+    const StreamLaunch *launch = state;
+
+    if (!launch->info->origin.overlapped.tick)
+        interests->syncs = 0;
+    else
+        interests->needs_interpreter = launch->roles->has_phases;
 }
 
 static void *open_slot(void *launch)
@@ -255,8 +196,6 @@ static void on_sync(void *state, const Sync *sync)
 {
     StreamSlot *slot = state;
 
-    if (LIKELY(!slot->may_be_early))
-        return;
     follow_waiters(slot->peers, slot->launch->info->cluster_size, &slot->waiters, sync);
     if (sync->kind == SYNC_GRID_DEPENDENCY && slot->waiters.waited_first)
         slot->launch->holds_back = true;
@@ -264,26 +203,8 @@ static void on_sync(void *state, const Sync *sync)
 
 static void close_slot(void *launch, void *slot)
 {
+    marker_finish(&((StreamSlot *)slot)->marker);
     free(slot);
-}
-
-#define FOR_MARKED(chunk, footprint)                                                               \
-    for (size_t chunk = next_marked(footprint, (footprint)->first); (chunk) < (footprint)->end;    \
-         (chunk) = next_marked(footprint, (chunk) + 1))
-
-static Marks *marks_of(const Footprint *footprint, size_t chunk)
-{
-    Marks *_Atomic *place = sparse_find(&footprint->chunks, chunk);
-    return place ? *place : NULL;
-}
-
-static size_t next_marked(const Footprint *footprint, size_t chunk)
-{
-    while (chunk < footprint->end &&
-           (chunk = sparse_next(&footprint->chunks, chunk)) < footprint->end &&
-           !marks_of(footprint, chunk))
-        chunk++;
-    return chunk;
 }
 
 /* A launch at its end. */
@@ -297,8 +218,8 @@ typedef struct {
 /* Records outlive the launch, and perhaps its module. */
 static Piece piece_of(Ending *ending, const Footprint *footprint, size_t chunk)
 {
-    Marks *marks = marks_of(footprint, chunk);
-    const Site *site = &ending->launch->info->kernel->sites[marks->site];
+    const Marks *marks = marks_of(footprint, chunk);
+    const Site *site = &ending->launch->info->kernel->sites[marks->after_site - 1];
 
     if (site != ending->site)
         ending->line = source_line_keep(site->origin->location);
@@ -308,7 +229,7 @@ static Piece piece_of(Ending *ending, const Footprint *footprint, size_t chunk)
                    ending->line,
                    site->origin->line,
                    footprint->key.manner,
-                   bytes_of_bits((uint64_t *)marks->bits)};
+                   marked_bytes(marks)};
 }
 
 static History *live_history(const Footprint *footprint)
@@ -427,11 +348,8 @@ static void end_launch(void *state)
         add_launch(launch, work);
     unpin(&launch->pins);
     streams_checker_unlock();
-    FOR_EACH (each, launch->footprints) {
-        FOR_MARKED (chunk, *each)
-            free(marks_of(*each, chunk));
-        sparse_close(&(*each)->chunks);
-    }
+    FOR_EACH (each, launch->footprints)
+        footprint_close(*each);
     free((void *)launch->footprints.items);
     arena_release(&launch->arena);
     free(launch);
@@ -442,10 +360,12 @@ static const Observer kernel_events = {
     .spaces = 1 << SPACE_GLOBAL,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .narrow_interests = narrow_interests,
     .join_cluster = join_cluster,
     .begin_block = begin_block,
     .access = on_access,
     .sync = on_sync,
+    .extent = on_extent,
     .close_slot = close_slot,
     .end_launch = end_launch,
 };

@@ -72,7 +72,7 @@ static void define(const Touch *touch)
     const Access *access = touch->access;
 
     if (!touch->shadow ||
-        (access->space == SPACE_SHARED && touch->slot->peers[access->owner]->shared_all_defined))
+        (access->space == SPACE_SHARED && is_shared_defined(touch->slot->peers[access->owner])))
         return;
     uint8_t *bits = touch->shadow->bits + access->base, clean = touch->shadow->clean;
     size_t unbroken = unbroken_bytes(access);
@@ -114,7 +114,7 @@ static void write_taint(Touch *touch, unsigned lane, unsigned first, unsigned si
         return;
     shadow_write(touch->shadow, at, size, taint);
     if (access->space == SPACE_SHARED)
-        touch->slot->peers[access->owner]->shared_all_defined = false;
+        touch->slot->peers[access->owner]->shared_defined = 0;
     if (access->allocation && access->allocation->kind != MEMORY_HEAP)
         add_use(touch->slot,
                 (LaunchUse){USE_STORED, taint.mark, access->site, .allocation = access->allocation,
@@ -380,6 +380,15 @@ static void update(Touch *touch)
     }
 }
 
+ValueShadow *global_shadow(Allocation *allocation, AccessKind kind)
+{
+    ValueShadow *shadow = allocation_shadow(allocation, false);
+
+    if (UNLIKELY(shadow && shadow->unread) && kind == ACCESS_LOAD)
+        retract_stored(shadow);
+    return shadow;
+}
+
 static ValueShadow *shadow_of(ValueSlot *slot, const Access *access)
 {
     WarpValues *warp = &slot->warps[access->warp];
@@ -387,17 +396,18 @@ static ValueShadow *shadow_of(ValueSlot *slot, const Access *access)
 
     if (access->space == SPACE_SHARED) {
         ValueSlot *owner = slot->peers[access->owner];
-        owner->shared_changed |= stores;
-        return owner->shared_all_defined && !stores ? NULL : &owner->shared;
+        return is_shared_defined(owner) && !stores ? NULL : &owner->shared;
     }
     if (access->space == SPACE_LOCAL) {
         warp->has_stored |= stores;
         return &warp->stacks;
     }
-    ValueShadow *shadow = allocation_shadow(access->allocation, false);
-    if (UNLIKELY(shadow && shadow->unread) && access->kind == ACCESS_LOAD)
-        retract_stored(shadow);
-    return shadow;
+    return global_shadow(access->allocation, access->kind);
+}
+
+bool loads_taint(ValueSlot *slot, const Access *access)
+{
+    return tainted_reads(&(Touch){slot, access, .shadow = shadow_of(slot, access)});
 }
 
 static void follow_store(Touch *touch, Flow flow)

@@ -98,8 +98,10 @@ ValueShadow *allocation_shadow(Allocation *allocation, bool to_be_tainted)
         return NULL;
     ValueShadow *fresh = make_shadow(allocation, is_unwritten);
     if (!fresh || __atomic_compare_exchange_n(&allocation->shadow[SHADOW_DEFINEDNESS], &known,
-                                              fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+                                              fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+        taint_view_changes += !is_unwritten;
         return fresh;
+    }
     shadow_free(fresh);
     return known == &all_defined ? NULL : known;
 }

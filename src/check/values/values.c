@@ -105,11 +105,8 @@ static void on_sync(void *state, const Sync *sync)
 {
     ValueSlot *slot = state;
 
-    if (sync->kind == SYNC_RELEASE && slot->shared_changed) {
-        slot->shared_all_defined =
-            next_tainted(&slot->shared, 0, slot->shared.size) == slot->shared.size;
-        slot->shared_changed = false;
-    }
+    if (sync->kind == SYNC_RELEASE && !is_shared_defined(slot))
+        slot->shared_defined = next_tainted(&slot->shared, slot->shared_defined, slot->shared.size);
     if (sync->kind == SYNC_COLLECTIVE && flow_of(sync->site->origin) == FLOW_COLLECTIVE &&
         (sync->lanes != ALL_LANES || slot->warps[sync->warp].taints.count))
         follow_collective(slot, sync);
@@ -122,6 +119,21 @@ static Wishes on_access(void *state, const Access *access)
     follow_access(slot, access);
     return (slot->warps[access->warp].taints.count ? WISH_TRACE : 0) |
            (slot->half_sum ? WISH_END : 0);
+}
+
+static TaintView view(void *state, Allocation *allocation, AccessKind kind)
+{
+    ValueSlot *slot = state;
+    const ValueShadow *shadow = allocation                ? global_shadow(allocation, kind)
+                                : is_shared_defined(slot) ? NULL
+                                                          : &slot->shared;
+
+    return shadow ? (TaintView){shadow->bits, shadow->clean} : (TaintView){0};
+}
+
+static bool is_clean(void *slot, const Access *access)
+{
+    return !loads_taint(slot, access);
 }
 
 static void end_access(void *slot)
@@ -203,7 +215,7 @@ static void begin_block(void *state, uint64_t block)
 
     slot->block = block;
     slot->copying = 0;
-    slot->shared_all_defined = slot->shared_changed = false;
+    slot->shared_defined = 0;
     unwrite(&slot->shared);
     /* What cooperative groups keep there starts as zero on a card. */
     for (const SharedObject *object = kernel->shared;
@@ -218,12 +230,17 @@ static void begin_block(void *state, uint64_t block)
     }
 }
 
+static void narrow_interests(void *launch, Interests *interests)
+{
+    interests->syncs = 1 << SYNC_RELEASE | 1 << SYNC_COLLECTIVE;
+}
+
 static void *open_slot(void *state)
 {
     const LaunchInfo *info = ((ValueLaunch *)state)->info;
-    size_t head = sizeof(ValueSlot) + info->warp_count * sizeof(WarpValues),
+    size_t head = sizeof(ValueSlot) + info->warp_count * sizeof(WarpValues) + VIEW_SLACK,
            stacks = (size_t)WARP_SIZE * info->stack_bytes;
-    ValueSlot *slot = calloc(1, head + info->shared_bytes + info->warp_count * stacks);
+    ValueSlot *slot = calloc(1, head + info->shared_bytes + info->warp_count * stacks + VIEW_SLACK);
     uint8_t clean = is_checked(KIND_UNINITIALIZED) ? UINT8_MAX : 0;
 
     if (!slot)
@@ -284,6 +301,7 @@ static const Observer kernel_events = {
     .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
+    .narrow_interests = narrow_interests,
     .join_cluster = join_cluster,
     .begin_block = begin_block,
     .access = on_access,
@@ -291,6 +309,8 @@ static const Observer kernel_events = {
     .step = on_step,
     .odd_value = on_odd_value,
     .sync = on_sync,
+    .view = view,
+    .is_clean = is_clean,
     .close_slot = close_slot,
     .end_launch = end_launch,
 };

@@ -34,7 +34,7 @@ typedef struct ValueSlot {
     struct ValueSlot *peers[MAX_CLUSTER_BLOCKS]; /* its cluster by rank, itself included */
     uint64_t block;
     ValueShadow shared;
-    bool shared_all_defined, shared_changed;
+    size_t shared_defined;     /* no byte before this is tainted */
     struct KnownSource *known; /* for each site */
     /* The lanes whose asynchronous copy has read tainted bytes and is about to store them. */
     Mask copying;
@@ -45,6 +45,11 @@ typedef struct ValueSlot {
     LaunchUses uses;
     WarpValues warps[];
 } ValueSlot;
+
+static inline bool is_shared_defined(const ValueSlot *slot)
+{
+    return slot->shared_defined == slot->shared.size;
+}
 
 /* uses.c */
 
@@ -57,7 +62,10 @@ void report_uses(LaunchUses *uses);
 
 /* accesses.c */
 
+/* Null if nothing in it is tainted. A load shows that what was stored there was wanted. */
+ValueShadow *global_shadow(Allocation *allocation, AccessKind kind);
 void follow_access(ValueSlot *slot, const Access *access);
+bool loads_taint(ValueSlot *slot, const Access *access);
 /* Marks the overflows of the slot's `half_sum`, once it has happened. */
 void end_half_sum(ValueSlot *slot);
 

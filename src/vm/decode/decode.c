@@ -255,6 +255,7 @@ static void note_traits(Kernel *kernel, const PtxInsn *in)
 {
     kernel->communicates |= insn_is_strong(in);
     kernel->reaches_peers |= in->op == OP_mapa || in->qualifiers.spans_cluster;
+    kernel->has_barriers |= insn_category(in) == CATEGORY_BARRIER;
     kernel->has_warpgroup_products |= in->op == OP_wgmma;
     kernel->rounds_on_tensor_cores |=
         insn_is_tensor(in) && (in->types[0] == TYPE_F32 || in->types[0] == TYPE_F16);

@@ -3,10 +3,6 @@
 
 #include "vm/memory/addresses.h"
 #include "vm/memory/allocator.h"
-#include "vm/schedule/probe.h"
-
-/* Offsets have 32 bits, so one access covers only this much of a large allocation. */
-#define WINDOW_BYTES (UINT64_C(1) << 31)
 
 /* Where one lane's address leads. */
 typedef struct {
@@ -177,8 +173,59 @@ static bool joins_first(const Warp *w, const Insn *in, const Accesses *accesses,
            judge(w, in, &place, accesses->addresses[lane], accesses) == FAULT_NONE;
 }
 
-static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Place *first,
-                         Access *access)
+VECTORISED void find_pattern(Access *access)
+{
+    LaneRange range = access->range = likely_range(access);
+    uint32_t differences = 0;
+
+    FOR_LANES (l)
+        differences |= access->active >> l & 1 ? access->offsets[l] ^ range_offset(range, l) : 0;
+    access->is_range = !differences;
+    access->contiguous = !differences && access->active & 1 && range.stride == access->bytes;
+}
+
+/* Each size gets code of its own. */
+#define FOR_EACH_SIZE(bytes, action, ...)                                                          \
+    ((bytes) == 4    ? action(4, __VA_ARGS__)                                                      \
+     : (bytes) == 16 ? action(16, __VA_ARGS__)                                                     \
+     : (bytes) == 8  ? action(8, __VA_ARGS__)                                                      \
+     : (bytes) == 2  ? action(2, __VA_ARGS__)                                                      \
+     : (bytes) == 1  ? action(1, __VA_ARGS__)                                                      \
+                     : action(bytes, __VA_ARGS__))
+
+ALWAYS_INLINE void copy_lanes(size_t bytes, const Access *access, uint8_t *values, bool stores)
+{
+    uint8_t *data = access->data;
+
+    if (access->contiguous && access->active == ALL_LANES)
+        memcpy(stores ? data + access->offsets[0] : values,
+               stores ? values : data + access->offsets[0], WARP_SIZE * bytes);
+    else
+        FOR_ACTIVE (l, access->active)
+            memcpy(stores ? data + access->offsets[l] : values + l * bytes,
+                   stores ? values + l * bytes : data + access->offsets[l], bytes);
+}
+
+VECTORISED void gather_lanes(const Access *access, void *values)
+{
+    FOR_EACH_SIZE(access->bytes, copy_lanes, access, values, false);
+}
+
+VECTORISED void scatter_lanes(const Access *access, const void *values)
+{
+    Access last;
+
+    /* A card makes one store for all the lanes at one address, so no block sees the others'. */
+    if (access->is_range && !access->range.stride) {
+        last = *access;
+        last.active = lane_bit(last_lane(access->active));
+        access = &last;
+    }
+    FOR_EACH_SIZE(access->bytes, copy_lanes, access, (uint8_t *)values, true);
+}
+
+static void collect_lanes(Warp *w, const Insn *in, Accesses *accesses, const Place *first,
+                          Access *access)
 {
     uint64_t base = first->offset / WINDOW_BYTES * WINDOW_BYTES;
     uint64_t first_address = accesses->addresses[first_lane(accesses->left)];
@@ -212,10 +259,7 @@ static void gather_lanes(Warp *w, const Insn *in, Accesses *accesses, const Plac
             access->offsets[l] = (uint32_t)(offset - base);
         }
     }
-    access->range = likely_range(access);
-    access->is_range = true;
-    FOR_ACTIVE (l, access->active)
-        access->is_range &= access->offsets[l] == range_offset(access->range, l);
+    find_pattern(access);
     accesses->left &= ~access->active;
     accesses->started = true;
 }
@@ -237,7 +281,7 @@ bool next_access(Warp *w, const Insn *in, Accesses *accesses, Access *access)
             record_fault(w, in, accesses, &place, fault);
             continue;
         }
-        gather_lanes(w, in, accesses, &place, access);
+        collect_lanes(w, in, accesses, &place, access);
         if (w->observed >> access->space & 1)
             tell_access(w, in, access);
         return true;
@@ -268,28 +312,4 @@ uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, A
     bool found = next_access(w, in, &accesses, &access);
     end_access(w);
     return found ? access.data + access.offsets[lane] : NULL;
-}
-
-void tell_access(Warp *w, const Insn *in, const Access *access)
-{
-    const Observers *observers = &w->launch->observers;
-
-    if (UNLIKELY(w->traced & TRACED_BY_PROBE))
-        probe_access(w, in, access);
-    for (unsigned i = 0; i < observers->count; i++) {
-        if (!(observers->items[i]->spaces >> access->space & 1))
-            continue;
-        Wishes wishes = observers->items[i]->access(w->block->slots[i], access);
-        if (wishes & WISH_TRACE)
-            start_tracing(w, i);
-        if (wishes & WISH_END)
-            w->awaits_end |= lane_bit(i);
-    }
-}
-
-void tell_access_ended(Warp *w)
-{
-    FOR_ACTIVE (i, w->awaits_end)
-        w->launch->observers.items[i]->end_access(w->block->slots[i]);
-    w->awaits_end = 0;
 }

@@ -3,6 +3,9 @@
 
 #include "vm/warp.h"
 
+/* Offsets have 32 bits, so one access covers only this much of a large allocation. */
+#define WINDOW_BYTES (UINT64_C(1) << 31)
+
 /* The lanes of an instruction that have not been given their bytes yet. */
 typedef struct {
     const uint64_t *addresses; /* generic */
@@ -32,8 +35,11 @@ void generic_addresses(const Warp *w, Ref base, uint64_t displacement, PtxSpace 
 uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, AccessKind kind,
                      uint32_t bytes);
 
-void tell_access(Warp *w, const Insn *in, const Access *access);
-void tell_access_ended(Warp *w);
+/* From its offsets: whether it is a range, and whether it is contiguous. */
+void find_pattern(Access *access);
+/* Between the access's place and a buffer that has `bytes` for each of the 32 lanes. */
+void gather_lanes(const Access *access, void *values);
+void scatter_lanes(const Access *access, const void *values);
 
 /* Once the bytes have been read or written. next_access() does it for the lanes that it last gave.
  */

@@ -50,8 +50,7 @@ static void open_if_full(Warp *w, uint32_t id)
 
     if (!enough && block->alive & ~barrier->arrived)
         return;
-    if (w->launch->hears_syncs)
-        warp_tell(w, (Sync){SYNC_RELEASE, .lanes = barrier->arrived, .id = id});
+    warp_tell(w, (Sync){SYNC_RELEASE, .lanes = barrier->arrived, .id = id});
     FOR_ACTIVE (index, barrier->arrived)
         let_go(&block->warps[index], id, 0);
     *barrier = (Barrier){0};
@@ -71,8 +70,7 @@ Step barrier_wait(Warp *w, const Insn *in, Mask lanes, uint32_t id, uint32_t thr
 {
     Barrier *barrier = &w->block->barriers[id];
 
-    if (w->launch->hears_syncs)
-        warp_tell(w, (Sync){SYNC_ARRIVE, in->site, .lanes = lanes, .id = id});
+    warp_tell(w, (Sync){SYNC_ARRIVE, in->site, .lanes = lanes, .id = id});
     barrier->expected_warps = DIVIDE_UP(threads, WARP_SIZE);
     if (in->mode > BARRIER_ONLY_ARRIVES) {
         barrier->votes += count_lanes(votes & lanes);

@@ -75,14 +75,15 @@ void block_destroy(Block *block)
 {
     const Launch *launch = block->launch;
 
+    if (block->frame)
+        block->close_frame(block);
     for (unsigned i = 0; i < launch->observers.count; i++)
         if (block->slots[i] && launch->observers.items[i]->close_slot)
             launch->observers.items[i]->close_slot(launch->observer_states[i], block->slots[i]);
-    free(block->frame);
     free(block);
 }
 
-void block_start(Block *block, uint64_t index)
+void block_reset(Block *block, uint64_t index)
 {
     const Launch *launch = block->launch;
     uint32_t threads = (uint32_t)volume(launch->info.block);
@@ -104,9 +105,12 @@ void block_start(Block *block, uint64_t index)
         if (launch->program->routines.count > 1)
             memset(reg(w, REF_FRAME), 0, WARP_SIZE * sizeof(uint64_t));
     }
-    for (unsigned i = 0; i < launch->observers.count; i++)
-        if (launch->observers.items[i]->begin_block)
-            launch->observers.items[i]->begin_block(block->slots[i], index);
+}
+
+void block_start(Block *block, uint64_t index)
+{
+    block_reset(block, index);
+    tell_block_begins(block);
 }
 
 void block_abandon(Block *block, FaultKind why)
@@ -121,9 +125,7 @@ void block_abandon(Block *block, FaultKind why)
         for (const Group *group = w->groups; group < w->groups + w->group_count; group++)
             warp_fault(w, group->pc, group->lanes, (Fault){why});
     }
-    for (unsigned i = 0; i < launch->observers.count; i++)
-        if (launch->observers.items[i]->end_block)
-            launch->observers.items[i]->end_block(block->slots[i]);
+    tell_block_ends(block);
 }
 
 void block_wake(Block *block)

@@ -14,26 +14,12 @@ static Mask members_of(const Warp *w, const Insn *in, unsigned lane)
     return in->run == converge_warp ? ALL_LANES : member_masks(w, in)[lane];
 }
 
-static void tell_collective(Warp *w, const Insn *in, Mask party, Mask members)
-{
-    const Observers *observers = &w->launch->observers;
-    bool is_merged = in != w->launch->program->code + in->site->index, wants_trace;
-    Sync sync = {SYNC_COLLECTIVE, in->site, w->index, party, members, is_merged ? NULL : w->banks,
-                 &wants_trace};
-
-    for (unsigned i = 0; i < observers->count; i++) {
-        wants_trace = false;
-        if (observers->items[i]->sync)
-            observers->items[i]->sync(w->block->slots[i], &sync);
-        if (wants_trace)
-            start_tracing(w, i);
-    }
-}
-
 static Step run_together(Warp *w, const Insn *in, Mask party, Mask members)
 {
-    if (w->launch->hears_syncs)
-        tell_collective(w, in, party, members);
+    bool is_merged = in != w->launch->program->code + in->site->index;
+
+    warp_tell(w, (Sync){SYNC_COLLECTIVE, in->site, w->index, party, members,
+                        is_merged ? NULL : w->banks, &(bool){false}});
     return in->inner(w, in, party);
 }
 

@@ -72,6 +72,8 @@ void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault)
     Fault *known = NULL;
     Error error;
 
+    if (fails_trial(w->block))
+        return;
     fault.site = in->site;
     fault.count = count_lanes(lanes);
     fault.block = w->block->index;

@@ -37,10 +37,11 @@ Step warp_jump(Warp *w, const Insn *in, Mask lanes, const Insn *target)
 
 Step warp_exit(Warp *w, const Insn *in, Mask lanes)
 {
+    if (UNLIKELY(fails_trial(w->block)))
+        return warp_continue(w, in);
     w->running &= ~lanes;
     w->alive &= ~lanes;
-    if (w->launch->hears_syncs)
-        warp_tell(w, (Sync){SYNC_EXIT, in->site, .lanes = lanes});
+    warp_tell(w, (Sync){SYNC_EXIT, in->site, .lanes = lanes});
     if (!w->alive)
         w->block->alive &= ~lane_bit(w->index);
     if (w->group_count)
@@ -73,16 +74,6 @@ Step warp_poll(Warp *w, const Insn *in, uint64_t seen)
 
     *last = seen + in->site->index;
     return same ? warp_yield(w, in) : warp_continue(w, in);
-}
-
-void warp_tell(Warp *w, Sync sync)
-{
-    const Observers *observers = &w->launch->observers;
-
-    sync.warp = w->index;
-    for (unsigned i = 0; w->launch->hears_syncs && i < observers->count; i++)
-        if (observers->items[i]->sync)
-            observers->items[i]->sync(w->block->slots[i], &sync);
 }
 
 static bool choose_among_groups(Warp *w, const Insn *end)
@@ -203,7 +194,10 @@ void warp_run_call(Warp *w, const Insn *call)
     call->run(w, call, w->running);
     while (choose_lanes(w) && w->pc < kernel) {
         w->limit = MIN(w->limit, kernel);
-        run_lanes(w, false);
+        if (UNLIKELY(w->traced))
+            run_lanes(w, true);
+        else
+            run_lanes(w, false);
         if (w->fuel >= 0)
             continue;
         w->fuel = FUEL;

@@ -1,19 +1,18 @@
 /* Running a block of compiled code, and the services that such code asks for. */
-#include "vm/tier/native.h"
-
 #include "vm/isa/access.h"
 #include "vm/memory/addresses.h"
 #include "vm/memory/allocator.h"
+#include "vm/tier/observed.h"
 
 #include <stdlib.h>
 
 enum {
     CACHE_LINE = 64,
-    WINDOW_SHIFT = 31,
     /* A block that does this much of either may be waiting for a warp or block that is not running.
      */
     MOST_YIELDS = NATIVE_FUEL / 4,
     MOST_POLLS = 1 << 20,
+    REFUELS_BEFORE_SUSPICION = 1 << 12,
 };
 
 /* These two give a window whose limit is the object's size in bytes. */
@@ -29,9 +28,9 @@ static Window shared_object(const Warp *w, uint64_t address)
                     object->size, w->block->shared + object->offset};
 }
 
-static const Allocation *lasting_allocation(const Launch *launch, uint64_t address, bool only_read)
+static Allocation *lasting_allocation(const Launch *launch, uint64_t address, bool only_read)
 {
-    const Allocation *allocation = memory_find(address);
+    Allocation *allocation = memory_find(address);
 
     /* The kernel itself may free what is on the heap. */
     if (!allocation || !allocation_holds(allocation, address, 1) ||
@@ -51,15 +50,20 @@ static uint8_t *find_buffer(NativeFrame *frame, uint64_t pointer, uint64_t *room
 
 static Window global_object(const Warp *w, const Insn *in, uint64_t address)
 {
-    const Allocation *allocation =
-        lasting_allocation(w->launch, address, in->site->origin->op == OP_ld);
+    const NativeFrame *frame = w->block->frame;
+    bool loads = in->site->origin->op == OP_ld;
+    Allocation *allocation = lasting_allocation(w->launch, address, loads);
 
     if (!allocation)
         return (Window){0};
-    uint64_t skipped = (address - allocation->address) >> WINDOW_SHIFT << WINDOW_SHIFT;
-    return (Window){allocation->address + skipped,
-                    MIN(allocation->size - skipped, UINT64_C(1) << WINDOW_SHIFT),
-                    allocation->data + skipped};
+    uint64_t skipped = (address - allocation->address) / WINDOW_BYTES * WINDOW_BYTES;
+    TaintView view = {0};
+    if (frame->observed && loads) {
+        announce_allocation(frame, in->site, allocation);
+        view = observed_view(frame, allocation, ACCESS_LOAD);
+    }
+    return (Window){allocation->address + skipped, MIN(allocation->size - skipped, WINDOW_BYTES),
+                    allocation->data + skipped, .shadow = shadow_in(view, allocation->data)};
 }
 
 static Window object_at(const Warp *w, const Insn *in, unsigned lane)
@@ -69,9 +73,12 @@ static Window object_at(const Warp *w, const Insn *in, unsigned lane)
     if (insn_space(in->site->origin) == SPACE_SHARED)
         return shared_object(w, (uint32_t)(((const uint32_t *)bases)[lane] + in->displacement));
     uint64_t address = ((const uint64_t *)bases)[lane] + in->displacement;
-    return space_of(address) == SPACE_SHARED   ? shared_object(w, address)
-           : space_of(address) == SPACE_GLOBAL ? global_object(w, in, address)
-                                               : (Window){0};
+    if (space_of(address) == SPACE_GLOBAL)
+        return global_object(w, in, address);
+    /* Observed code takes a generic address for a global one. */
+    return space_of(address) == SPACE_SHARED && !w->block->frame->observed
+               ? shared_object(w, address)
+               : (Window){0};
 }
 
 static Window window_for(const Warp *w, const Insn *in, unsigned lane, uint32_t span)
@@ -81,7 +88,7 @@ static Window window_for(const Warp *w, const Insn *in, unsigned lane, uint32_t 
     if (object.limit < span || object.start % in->bytes)
         return (Window){0};
     return (Window){object.start, (object.limit - span) / in->bytes + 1, object.data,
-                    (uintptr_t)object.data - object.start};
+                    (uintptr_t)object.data - object.start, object.shadow};
 }
 
 static bool members_are_here(const Warp *w, const Insn *in, Mask active)
@@ -101,18 +108,13 @@ static bool members_are_here(const Warp *w, const Insn *in, Mask active)
     return true;
 }
 
-static size_t window_bytes(const Program *program)
-{
-    return (program->code + program->kernel.site_count - program->entry) * sizeof(Window);
-}
-
 /* Compiled code goes on with lanes that a fault has stopped. With the windows shut, each of their
  * accesses comes here, where they are left out. */
 static void stop_lanes(NativeFrame *frame, uint32_t warp, Mask lanes)
 {
     frame->stopped[warp] |= lanes;
     frame->any_stopped = true;
-    memset(frame->windows, 0, window_bytes(frame->program));
+    shut_windows(frame);
 }
 
 static bool run_handler(NativeFrame *frame, Warp *w, const Insn *in, uint32_t span)
@@ -132,8 +134,8 @@ static bool run_handler(NativeFrame *frame, Warp *w, const Insn *in, uint32_t sp
     return true;
 }
 
-static bool step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active, Mask alive,
-                 uint32_t span)
+static Handled step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active, Mask alive,
+                    uint32_t span)
 {
     Block *block = frame->block;
     Warp *w = &block->warps[warp];
@@ -141,7 +143,7 @@ static bool step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask act
 
     alive &= ~frame->stopped[warp];
     if (!(active & alive))
-        return true;
+        return HANDLED;
     w->banks[0] = frame->registers;
     w->running = active & alive;
     w->alive = alive;
@@ -152,10 +154,45 @@ static bool step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask act
     frame->yields += block->spins;
     if (UNLIKELY(w->alive != alive))
         stop_lanes(frame, warp, alive & ~w->alive);
-    return done;
+    return done ? HANDLED : HANDLED_NOT;
 }
 
-static bool must_leave(NativeFrame *frame)
+static Handled observed_step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active,
+                             Mask alive, uint32_t span)
+{
+    Warp *w = &frame->block->warps[warp];
+
+    w->traced = w->launch->traced;
+    observed_before_step(frame);
+    step(frame, warp, operation, active, alive, span);
+    observed_after_step(frame);
+    frame->traced = w->traced;
+    return w->traced != w->launch->traced || frame->any_stopped ? HANDLED_FOR_TRACE : HANDLED;
+}
+
+static Handled try_step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active,
+                        Mask alive, uint32_t span)
+{
+    frame->block->trial = TRIAL_UNDER_WAY;
+    Handled handled = step(frame, warp, operation, active, alive, span);
+    bool has_failed = frame->block->trial == TRIAL_FAILED;
+    frame->block->trial = TRIAL_NONE;
+    return has_failed ? HANDLED_NOT : handled;
+}
+
+/* Brent's search for a cycle. Only the interpreter can prove that one never ends. */
+static bool seems_endless(NativeFrame *frame, uint32_t warp)
+{
+    if (++frame->refuels < REFUELS_BEFORE_SUSPICION)
+        return false;
+    uint64_t fingerprint = frame->native->fingerprint(frame->native, frame, warp);
+    if (frame->refuels & (frame->refuels - 1))
+        return fingerprint == frame->fingerprint;
+    frame->fingerprint = fingerprint;
+    return false;
+}
+
+static bool must_leave(NativeFrame *frame, const uint8_t *saved, uint32_t warp)
 {
     uint32_t yields = frame->yields;
 
@@ -163,38 +200,54 @@ static bool must_leave(NativeFrame *frame)
     /* Under -G even a plain load is repeated, so any loop may be waiting. */
     frame->polls += frame->program->kernel.function->body.unit->debug * NATIVE_FUEL;
     return yields > MOST_YIELDS || frame->polls > MOST_POLLS ||
-           launch_is_ending(frame->block->launch);
+           launch_is_ending(frame->block->launch) || seems_endless(frame, warp);
 }
 
-static NativeFrame *create_frame(const Native *native, Block *block)
+static void close_frame(Block *block)
+{
+    if (block->frame->native->observation)
+        observed_close(block->frame);
+    free(block->frame);
+    block->frame = NULL;
+}
+
+static bool open_frame(const Native *native, Block *block)
 {
     const Launch *launch = block->launch;
-    size_t head = sizeof(NativeFrame) + window_bytes(launch->program);
-    NativeFrame *frame = calloc(1, head + CACHE_LINE + native->saved_bytes);
+    size_t head = ROUND_UP(sizeof(NativeFrame) + own_instructions(launch->program) * sizeof(Window),
+                           CACHE_LINE);
+    size_t size = head + ROUND_UP(native->saved_bytes, CACHE_LINE);
 
-    if (frame)
-        *frame = (NativeFrame){.step = step,
-                               .must_leave = must_leave,
-                               .find_buffer = find_buffer,
-                               .registers = block->warps[0].banks[0],
-                               .program = launch->program,
-                               .grid = launch->info.grid,
-                               .native = native,
-                               .block = block,
-                               .saved = (uint8_t *)ROUND_UP((uintptr_t)frame + head, CACHE_LINE)};
-    return frame;
+    if (block->frame)
+        close_frame(block);
+    NativeFrame *frame = block->frame = aligned_alloc(CACHE_LINE, size);
+    if (!frame)
+        return false;
+    memset(frame, 0, size);
+    frame->step = native->observation ? observed_step : step;
+    frame->try_step = try_step;
+    frame->must_leave = must_leave;
+    frame->find_buffer = find_buffer;
+    frame->tell_odd_value = tell_odd_value;
+    frame->registers = block->warps[0].banks[0];
+    frame->program = launch->program;
+    frame->grid = launch->info.grid;
+    frame->native = native;
+    frame->block = block;
+    frame->saved = (uint8_t *)frame + head;
+    block->close_frame = close_frame;
+    if (native->observation && !observed_open(frame))
+        close_frame(block);
+    return block->frame;
 }
 
 bool native_run(const Native *native, Block *block, uint64_t index, Bailout *why, const Insn **at)
 {
     const Launch *launch = block->launch;
 
-    if (UNLIKELY(!block->frame || block->frame->native != native)) {
-        free(block->frame);
-        if (!(block->frame = create_frame(native, block))) {
-            launch_fail(block->launch, FAULT_NO_MEMORY);
-            return true;
-        }
+    if (UNLIKELY(!block->frame || block->frame->native != native) && !open_frame(native, block)) {
+        launch_fail(block->launch, FAULT_NO_MEMORY);
+        return true;
     }
     NativeFrame *frame = block->frame;
     if (UNLIKELY(frame->any_stopped))
@@ -202,14 +255,22 @@ bool native_run(const Native *native, Block *block, uint64_t index, Bailout *why
     if (launch->program->routines.count > 1)
         memset(frame->registers + REF_FRAME, 0, WARP_SIZE * sizeof(uint64_t));
     frame->any_stopped = false;
-    frame->polls = frame->yields = 0;
+    frame->polls = frame->yields = frame->refuels = frame->traced = 0;
     frame->position = block->position = position_in(launch->info.grid, index);
     block->index = index;
     block->alive = block->runnable = 0;
+    if (native->observation)
+        observed_begin_block(frame);
     int32_t warp = native->run(frame, frame->saved, launch->info.parameters, block->shared);
-    if (LIKELY(warp == NATIVE_ENDED))
+    if (LIKELY(warp == NATIVE_ENDED)) {
+        if (native->observation)
+            observed_end_block(frame);
         return true;
-    block_start(block, index);
+    }
+    if (native->observation)
+        observed_leave_block(frame);
+    block_reset(block, index);
+    block->warps[warp].traced |= frame->traced;
     *why = native->hand_over(native, frame, warp, at);
     return false;
 }

@@ -1,7 +1,23 @@
 /* What the virtual GPU and its compiler, the plug-in in src/jit, know of each other. */
 #pragma once
 
+#include "vm/tier/records.h"
 #include "vm/warp.h"
+
+/* Whom the code serves besides the program. */
+typedef enum { OBSERVATION_NONE, OBSERVATION_CHECKS, OBSERVATION_COUNTS } Observation;
+
+/* A TaintView, as compiled code uses it. */
+typedef struct {
+    intptr_t distance; /* from the bytes to their shadow; zero if they have none */
+    uint64_t clean;    /* in each byte */
+} Shadow;
+
+static inline Shadow shadow_in(TaintView view, const uint8_t *data)
+{
+    return (Shadow){view.bytes ? (intptr_t)view.bytes - (intptr_t)data : 0,
+                    view.clean * UINT64_C(0x0101010101010101)};
+}
 
 /* The object that an instruction last accessed. An address is good if it lies a whole number of
  * the instruction's elements beyond `start`, and that number is below `limit`. */
@@ -9,28 +25,57 @@ typedef struct {
     uint64_t start, limit;
     uint8_t *data;
     uintptr_t origin; /* `data` less `start` */
+    Shadow shadow;    /* of a global object */
 } Window;
 
-/* What compiled code is given. It serves one block at a time, for one launch. */
+/* What became of an instruction that compiled code gave to its handler. */
+typedef enum {
+    HANDLED_NOT, /* it had no effect, and the interpreter must run it */
+    HANDLED,
+    HANDLED_FOR_TRACE, /* the interpreter must run what follows */
+} Handled;
+
+enum { MOST_LANE_BYTES_INLINE = 16 };
+
+/* What compiled code is given. It serves one block at a time, for one launch. A service that
+ * reads the saved bytes is passed them, or LLVM would put off its stores. */
 typedef struct NativeFrame NativeFrame;
 struct NativeFrame {
     /* Runs an instruction's handler on `registers`. If `span` is not zero, it also aims the
-     * instruction's window so that this many bytes can be accessed. Returns false, having done
-     * nothing, for a collective that would have to wait. */
-    bool (*step)(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active, Mask alive,
-                 uint32_t span);
-    /* Asked after every NATIVE_FUEL backward jumps: should the interpreter take over? */
-    bool (*must_leave)(NativeFrame *frame);
+     * instruction's window so that this many bytes can be accessed. A collective that would have to
+     * wait is not handled. The second runs it on trial, and tells no observer. */
+    Handled (*step)(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active, Mask alive,
+                    uint32_t span);
+    Handled (*try_step)(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active,
+                        Mask alive, uint32_t span);
+    /* Asked after every NATIVE_FUEL backward jumps, with the warp's state saved: should the
+     * interpreter take over? */
+    bool (*must_leave)(NativeFrame *frame, const uint8_t *saved, uint32_t warp);
     /* Where a pointer's bytes are, and how many may be read and written from there on. */
     uint8_t *(*find_buffer)(NativeFrame *frame, uint64_t pointer, uint64_t *room);
     uint8_t *registers;
     const Program *program;
     Dim3 position, grid;
 
+    /* These serve observed code. */
+    Journal journals[JOURNAL_COUNT];
+    void (*make_room)(NativeFrame *frame);
+    /* Carries out the global store that the next two describe. The record's head has no form. */
+    void (*store)(NativeFrame *frame, uint32_t form);
+    _Alignas(64) uint8_t stored[WARP_SIZE * MOST_LANE_BYTES_INLINE];
+    uint8_t store_record[sizeof(RecordHead) + WARP_SIZE * sizeof(uint64_t)];
+    void (*open_barrier)(NativeFrame *frame, const uint8_t *saved);
+    Shadow shared_shadow;
+    Steps *steps; /* for each of the kernel's own instructions */
+    void (*tell_odd_value)(Warp *w, OddValue value);
+    struct Observed *observed;
+
     const struct Native *native;
     Block *block;
     uint8_t *saved; /* what warps keep across barriers, and leave for the interpreter */
     uint32_t polls, yields;
+    uint64_t refuels, fingerprint; /* see must_leave() */
+    unsigned traced;               /* by the observers that the last handler told */
     bool any_stopped;
     Mask stopped[MAX_BLOCK_WARPS]; /* lanes that a fault has ended */
     Window windows[];              /* one for each of the kernel's own instructions */
@@ -38,8 +83,12 @@ struct NativeFrame {
 
 enum { NATIVE_FUEL = 1024, NATIVE_ENDED = -1 };
 
+/* A warp's progress is zero, then one more than the number of its last barrier, and then this. */
+#define WARP_ENDED UINT32_MAX
+
 typedef enum {
     BAILOUT_AT_INSTRUCTION, /* one that it has no code for, or that must wait for other lanes */
+    BAILOUT_TO_TRACE,
     BAILOUT_TO_YIELD,
     /* Cautious code would have gone on after these. */
     BAILOUT_AT_WRAP, /* neighbouring lanes' indices wrapped round */
@@ -55,14 +104,24 @@ typedef struct Native {
     /* Puts a block that has just been started in the state where `run` left it. */
     Bailout (*hand_over)(const struct Native *native, NativeFrame *frame, uint32_t warp,
                          const Insn **at);
+    /* A digest of the saved registers that decide where the warp goes next. */
+    uint64_t (*fingerprint)(const struct Native *native, NativeFrame *frame, uint32_t warp);
     void (*release)(struct Native *native);
     size_t saved_bytes;
+    uint32_t progress_at, alive_at; /* among the saved bytes, a word for each warp */
+    const uint32_t *barriers;       /* their operations */
+    Observation observation;
+    const RecordForm *forms;
+    uint32_t form_count, largest_record;
+    const bool *starts_region; /* by operation */
+    bool suspends;
     bool was_cached;
 } Native;
 
 typedef struct {
     const Program *program;
     Dim3 block;
+    Observation observation;
     bool cautious;
     bool only_if_cached;
 } NativeRequest;
@@ -71,6 +130,16 @@ typedef struct {
  * or, for code that is only missing from the cache, an empty message. */
 typedef Native *NativeCompiler(const NativeRequest *request, Error *error);
 #define NATIVE_COMPILER "heddle_compile"
+
+static inline size_t own_instructions(const Program *program)
+{
+    return program->code + program->kernel.site_count - program->entry;
+}
+
+static inline void shut_windows(NativeFrame *frame)
+{
+    memset(frame->windows, 0, own_instructions(frame->program) * sizeof(Window));
+}
 
 /* native.c */
 

@@ -68,7 +68,8 @@ static void say(const Variant *variant, Phrase what)
 static CacheKey mark_of(const Variant *variant)
 {
     const NativeRequest *request = &variant->job.request;
-    uint64_t sizes[] = {request->program->kernel.site_count, volume(request->block)};
+    uint64_t sizes[] = {request->program->kernel.site_count, volume(request->block),
+                        request->observation};
     CacheKey key = {0};
 
     cache_key_add(&key, slice_of(request->program->kernel.function->symbol->name));
@@ -119,47 +120,46 @@ static void look_in_cache(Variant *variant)
         atomic_compare_exchange_strong(&variant->stage, &(Stage){STAGE_NEW}, STAGE_NOT_CACHED);
 }
 
-static Variant *find_variant(const Program *program, Dim3 block)
+static Variant *find_variant(const NativeRequest *wanted)
 {
-    Variant *variant = program->variants;
+    Variant *variant = wanted->program->variants;
 
-    while (variant && memcmp(&variant->job.request.block, &block, sizeof block) != 0)
+    while (variant && (variant->job.request.observation != wanted->observation ||
+                       memcmp(&variant->job.request.block, &wanted->block, sizeof(Dim3)) != 0))
         variant = variant->next;
     return variant;
 }
 
-static Variant *add_variant(Program *program, Dim3 block)
+static Variant *add_variant(const NativeRequest *request)
 {
+    Program *program = (Program *)request->program;
+
     pthread_mutex_lock(&lock);
-    Variant *variant = find_variant(program, block);
+    Variant *variant = find_variant(request);
     if (!variant && (variant = malloc(sizeof *variant))) {
-        *variant = (Variant){{{program, block}, deliver}, program->variants};
+        *variant = (Variant){{*request, deliver}, program->variants};
         program->variants = variant;
     }
     pthread_mutex_unlock(&lock);
     return variant;
 }
 
-/* Compiled code tells of nothing but faults. */
-static bool is_watched(const Launch *launch)
+static Observation observation_of(const Launch *launch)
 {
-    for (unsigned i = 0; i < launch->observers.count; i++) {
-        const Observer *observer = launch->observers.items[i];
-        if (observer->spaces || observer->step || observer->sync || observer->begin_block ||
-            observer->end_block)
-            return true;
-    }
-    return false;
+    return launch->listeners.steps                              ? OBSERVATION_COUNTS
+           : launch->observed || launch->listeners.block_starts ? OBSERVATION_CHECKS
+                                                                : OBSERVATION_NONE;
 }
 
 Variant *tier_variant(const Launch *launch)
 {
-    if (engine == ENGINE_INTERPRETER || is_watched(launch) || launches_are_seeded() ||
-        launch->info.cluster_size > 1)
+    if (engine == ENGINE_INTERPRETER || launch->listeners.need_interpreter ||
+        launches_are_seeded() || launch->info.cluster_size > 1)
         return NULL;
-    Variant *variant = find_variant(launch->program, launch->info.block);
+    NativeRequest request = {launch->program, launch->info.block, observation_of(launch)};
+    Variant *variant = find_variant(&request);
     if (!variant)
-        variant = add_variant((Program *)launch->program, launch->info.block);
+        variant = add_variant(&request);
     if (variant && engine == ENGINE_JIT)
         submit_job(variant, STAGE_NEW, false, false);
     return variant && variant->stage != STAGE_REFUSED ? variant : NULL;
@@ -197,6 +197,7 @@ static void note_bailout(Variant *variant, Bailout why, const Insn *at)
 {
     static const char *const reasons[BAILOUT_COUNT] = {
         [BAILOUT_AT_INSTRUCTION] = "it has no code for this, or must wait here for other lanes",
+        [BAILOUT_TO_TRACE] = "near here is a fault, or a value that the checkers must follow",
         [BAILOUT_TO_YIELD] = "it is in a loop that waits, or the launch is ending",
         [BAILOUT_AT_WRAP] = "an index wraps round within a warp",
         [BAILOUT_OUTSIDE_BUFFER] = "an address is misaligned, or not in its parameter's buffer",

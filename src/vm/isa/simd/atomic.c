@@ -73,8 +73,7 @@ static Step atom(Warp *w, const Insn *in, Mask active)
 
 static Step fence(Warp *w, const Insn *in, Mask active)
 {
-    if (w->launch->hears_syncs)
-        warp_tell(w, (Sync){SYNC_FENCE, in->site, .lanes = active});
+    warp_tell(w, (Sync){SYNC_FENCE, in->site, .lanes = active});
     atomic_thread_fence(memory_order_seq_cst);
     return STEP_NEXT;
 }

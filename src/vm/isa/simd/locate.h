@@ -176,6 +176,7 @@ ALWAYS_INLINE bool locate(Warp *w, const Insn *in, Mask active, PtxSpace space, 
         access->owner = w->block->rank;
         access->async = NULL;
         access->stored = stored;
+        access->replaced = NULL;
         access->banks = w->banks;
         find_range(access);
         tell_access(w, in, access);

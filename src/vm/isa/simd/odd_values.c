@@ -66,18 +66,6 @@ ALWAYS_INLINE Mask odd_lanes(const void *lanes, PtxType type)
            (is_pair(type) ? lanes_beyond(lanes, type, 1, overflows) : 0);
 }
 
-static void tell(Warp *w, OddValue value)
-{
-    const Observers *observers = &w->launch->observers;
-
-    value.warp = w->index;
-    value.banks = w->banks;
-    for (unsigned i = 0; value.lanes && i < observers->count; i++)
-        if (observers->items[i]->odd_value &&
-            observers->items[i]->odd_value(w->block->slots[i], &value))
-            start_tracing(w, i);
-}
-
 static void tell_new(Warp *w, const Site *site, Ref result, PtxType type, Oddities inherited,
                      Mask active)
 {
@@ -85,13 +73,13 @@ static void tell_new(Warp *w, const Site *site, Ref result, PtxType type, Odditi
     uint64_t bits = type == TYPE_F64 ? UINT64_MAX : type == TYPE_F32 ? UINT32_MAX : UINT16_MAX;
 
     for (unsigned half = 0; half <= is_pair(type); half++, bits <<= 16) {
-        tell(w, (OddValue){ODD_NAN, site, 0, active & made.nan[half] & ~inherited.nan[half], result,
-                           bits});
+        tell_odd_value(w, (OddValue){ODD_NAN, site, 0,
+                                     active & made.nan[half] & ~inherited.nan[half], result, bits});
         if (type == TYPE_F16 || type == TYPE_F16X2)
-            tell(w, (OddValue){ODD_OVERFLOW, site, 0,
-                               active & made.nonfinite[half] & ~made.nan[half] &
-                                   ~inherited.nonfinite[half],
-                               result, bits});
+            tell_odd_value(w, (OddValue){ODD_OVERFLOW, site, 0,
+                                         active & made.nonfinite[half] & ~made.nan[half] &
+                                             ~inherited.nonfinite[half],
+                                         result, bits});
     }
 }
 
@@ -197,8 +185,8 @@ static Step watch_divisor(Warp *w, const Insn *in, Mask active)
     Step step = plain->run(w, plain, active);
 
     if (UNLIKELY(zeros))
-        tell(w, (OddValue){ODD_DIVISION, in->site, 0, zeros, in->dst[0],
-                           is_wide ? UINT64_MAX : UINT32_MAX});
+        tell_odd_value(w, (OddValue){ODD_DIVISION, in->site, 0, zeros, in->dst[0],
+                                     is_wide ? UINT64_MAX : UINT32_MAX});
     return step;
 }
 
@@ -206,7 +194,7 @@ static Step watch_unset(Warp *w, const Insn *in, Mask active)
 {
     const Insn *plain = in->extra;
 
-    tell(w, (OddValue){ODD_UNSET, in->site, 0, active, in->dst[0], UINT64_MAX});
+    tell_odd_value(w, (OddValue){ODD_UNSET, in->site, 0, active, in->dst[0], UINT64_MAX});
     return plain->run(w, plain, active);
 }
 
