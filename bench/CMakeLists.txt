@@ -12,18 +12,23 @@ add_executable(bench-opencl EXCLUDE_FROM_ALL backend_opencl.c)
 target_compile_definitions(bench-opencl PRIVATE BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(bench-opencl PRIVATE bench-jobs OpenCL)
 
-# The other arguments are libraries.
 function(add_cuda_bench name source)
+    cmake_parse_arguments(PARSE_ARGV 2 given "" "" "FLAGS;LIBRARIES")
+    if(NOT given_FLAGS)
+        set(given_FLAGS -O2 -arch=sm_90)
+    endif()
     set(program ${CMAKE_CURRENT_BINARY_DIR}/bench-${name})
-    add_custom_command(OUTPUT ${program}.o DEPENDS ${source} kernels.cuh bench.h
-                       COMMAND ${HEDDLE_NVCC} -O2 -arch=sm_90 -lineinfo -c -o ${program}.o
+    add_custom_command(OUTPUT ${program}.o DEPENDS ${source} kernels.cuh rates.cuh bench.h
+                       COMMAND ${HEDDLE_NVCC} ${given_FLAGS} -lineinfo -c -o ${program}.o
                                ${CMAKE_CURRENT_SOURCE_DIR}/${source})
     add_executable(bench-${name} EXCLUDE_FROM_ALL ${program}.o)
     set_target_properties(bench-${name} PROPERTIES LINKER_LANGUAGE C)
-    target_link_libraries(bench-${name} PRIVATE ${ARGN} cudart stdc++)
+    target_link_libraries(bench-${name} PRIVATE ${given_LIBRARIES} cudart stdc++)
 endfunction()
 
-add_cuda_bench(cuda backend_cuda.cu bench-jobs)
+add_cuda_bench(cuda backend_cuda.cu LIBRARIES bench-jobs)
+add_cuda_bench(rates rates.cu LIBRARIES cuda gomp mvec m
+               FLAGS -O3 -gencode=arch=compute_90a,code=compute_90a -Xcompiler=-march=native,-fopenmp,-ffast-math)
 add_cuda_bench(sort sort.cu)
 add_cuda_bench(last_block last_block.cu)
 add_cuda_bench(hello hello.cu)

@@ -82,6 +82,7 @@ typedef struct {
     const PtxFunction *function;
     Ref guard;
     const Ref *dst, *src; /* one for each of the origin's operands */
+    bool is_supported;
 } Site;
 
 typedef struct {

@@ -103,9 +103,10 @@ typedef struct {
     Review (*review)(void *slot);
     /* Until the next call, each access stands for so many that it was spared. */
     void (*repeat)(void *slot, uint64_t times);
-    /* Of the allocation, or of the block's shared memory if that is null. Compiled code looks there
-     * instead of telling it of a load, and cleans the shared bytes that it stores to. */
-    TaintView (*view)(void *slot, Allocation *allocation, AccessKind kind);
+    /* Of an allocation, of the block's shared memory, or of its threads' stacks in turn. Compiled
+     * code looks there instead of telling it of a load, and cleans the shared and local bytes that
+     * it stores to. */
+    TaintView (*view)(void *slot, PtxSpace space, Allocation *allocation);
     /* Whether a load that the view left in doubt needs no trace. */
     bool (*is_clean)(void *slot, const Access *access);
 

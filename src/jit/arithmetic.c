@@ -1,5 +1,6 @@
 /* Operations on a lane's own values. The same code serves any number of bases. */
 #include "jit/emit.h"
+#include "ptx/type_sets.h"
 #include "vm/memory/addresses.h"
 
 static Value least(const Emitter *e, Value a, uint64_t b)
@@ -43,12 +44,32 @@ static Value thread_id(const Emitter *e, unsigned axis)
     return apply_number(e, LLVMURem, apply_number(e, LLVMUDiv, thread, steps[axis]), sizes[axis]);
 }
 
+static Value lane_masks(const Emitter *e, PtxSpecial name)
+{
+    int64_t masks[WARP_SIZE];
+
+    FOR_LANES (l) {
+        Mask own = lane_bit(l), below = own - 1;
+        masks[l] = name == SPECIAL_LANEMASK_EQ   ? own
+                   : name == SPECIAL_LANEMASK_LT ? below
+                   : name == SPECIAL_LANEMASK_LE ? below | own
+                   : name == SPECIAL_LANEMASK_GE ? ~below
+                                                 : ~(below | own);
+    }
+    Value all = constants(e, 32, masks, WARP_SIZE);
+    return e->plan->lane_by_lane ? element(e, all, e->lane) : all;
+}
+
 static Value special(const Emitter *e, PtxSpecial name, const Shape *shape)
 {
     if (name <= SPECIAL_TID_Z)
         return thread_id(e, name - SPECIAL_TID_X);
     if (name == SPECIAL_LANEID)
         return e->lane;
+    if (name == SPECIAL_WARPID)
+        return e->warp;
+    if (is_lane_mask(name))
+        return lane_masks(e, name);
     if (name <= SPECIAL_NTID_Z)
         return word(e, shape->value);
     size_t offset = name <= SPECIAL_CTAID_Z
@@ -86,17 +107,67 @@ static Value bit_field(const Emitter *e, Value a, Value at, Value length)
                  invert(e, above));
 }
 
-static Outcome move_words(const Emitter *e, const PtxInsn *in, Value a, Value b)
+/* Parts a value into halves, or joins two. */
+static Outcome move_halves(const Emitter *e, const PtxInsn *in, Value a, Value b)
 {
+    unsigned whole = ptx_type_bits[in->types[0]], half = whole / 2;
+
     if (in->dst_count == 2)
-        return (Outcome){
-            {resize(e, a, 32, false), resize(e, apply_number(e, LLVMLShr, a, 32), 32, false)}};
-    return (Outcome){{apply(e, LLVMOr, resize(e, a, 64, false),
-                            apply_number(e, LLVMShl, resize(e, b, 64, false), 32))}};
+        return (Outcome){{resize(e, resize(e, a, half, false), 32, false),
+                          resize(e, apply_number(e, LLVMLShr, a, half), 32, false)}};
+    return (Outcome){{apply(e, LLVMOr, resize(e, resize(e, a, half, false), whole, false),
+                            apply_number(e, LLVMShl, resize(e, b, whole, false), half))}};
 }
 
-static Value integer_function(const Emitter *e, const PtxInsn *in, Value a, Value b, Value c)
+static Value insert_field(const Emitter *e, const Value *x)
 {
+    Value at = apply_number(e, LLVMAnd, x[2], 0xff), length = apply_number(e, LLVMAnd, x[3], 0xff);
+    Value place =
+        shift(e, LLVMShl, invert(e, shift(e, LLVMShl, like(x[0], UINT32_MAX), length)), at);
+
+    return apply(e, LLVMOr, apply(e, LLVMAnd, shift(e, LLVMShl, x[0], at), place),
+                 apply(e, LLVMAnd, x[1], invert(e, place)));
+}
+
+/* The table is a constant. */
+static Value look_up(const Emitter *e, const Value *x, uint64_t table)
+{
+    Value result = like(x[0], 0);
+
+    FOR_ACTIVE (row, table & UINT8_MAX) {
+        Value term = like(x[0], UINT32_MAX);
+        for (unsigned i = 0; i < 3; i++)
+            term = apply(e, LLVMAnd, term, row >> (2 - i) & 1 ? x[i] : invert(e, x[i]));
+        result = apply(e, LLVMOr, result, term);
+    }
+    return result;
+}
+
+/* So is the selector. */
+static Value permute(const Emitter *e, const Value *x, uint64_t selector)
+{
+    Value result = like(x[0], 0);
+
+    for (unsigned i = 0; i < 4; i++, selector >>= 4) {
+        Value top = apply_number(e, LLVMShl, x[selector >> 2 & 1], 24 - 8 * (selector & 3));
+        Value byte =
+            apply_number(e, LLVMLShr, selector & 8 ? apply_number(e, LLVMAShr, top, 31) : top, 24);
+        result = apply(e, LLVMOr, result, apply_number(e, LLVMShl, byte, 8 * i));
+    }
+    return result;
+}
+
+/* As generic_of_shared() does. */
+static Value generic_address(const Emitter *e, Value shared)
+{
+    Value biased = apply_number(e, LLVMAdd, resize(e, shared, 32, false), SHARED_REACH);
+
+    return apply_number(e, LLVMAdd, resize(e, biased, 64, false), SHARED_WINDOW - SHARED_REACH);
+}
+
+static Value integer_function(const Emitter *e, const PtxInsn *in, const Value *x)
+{
+    Value a = x[0], b = x[1], c = x[2];
     bool is_signed = type_is_signed(in->types[0]);
     Value never_poison = LLVMConstNull(integers(e, 1, 1));
 
@@ -110,7 +181,20 @@ static Value integer_function(const Emitter *e, const PtxInsn *in, Value a, Valu
     case OP_max:
         return INTRINSIC(e, is_signed ? "llvm.smax" : "llvm.umax", a, b);
     case OP_mul:
-        return high_product(e, a, b, is_signed);
+        return insn_has(in, MOD_HI) ? high_product(e, a, b, is_signed) : apply(e, LLVMMul, a, b);
+    case OP_copysign:
+        return as_integers(e, INTRINSIC(e, "llvm.copysign", as_reals(e, b), as_reals(e, a)));
+    case OP_bfi:
+        return insert_field(e, x);
+    case OP_lop3:
+        return look_up(e, x, in->src[3].value);
+    case OP_prmt:
+        return permute(e, x, in->src[2].value);
+    case OP_shr:
+        return shift(e, is_signed ? LLVMAShr : LLVMLShr, a, b);
+    case OP_cvta:
+        return insn_has(in, MOD_TO) ? apply_number(e, LLVMSub, a, SHARED_WINDOW)
+                                    : generic_address(e, a);
     case OP_popc:
         return resize(e, INTRINSIC(e, "llvm.ctpop", a), 32, false);
     case OP_clz:
@@ -192,8 +276,6 @@ static Value single_result(const Emitter *e, const Operation *op, Value a, Value
         return apply(e, LLVMOr, a, b);
     case DO_XOR:
         return apply(e, LLVMXor, a, b);
-    case DO_INTEGER:
-        return integer_function(e, in, a, b, c);
     case DO_COMPARE:
         return type_is_integer(in->types[0]) ? compare_integers(e, in, a, b)
                                              : compare_floats(e, in, a, b);
@@ -216,6 +298,10 @@ Outcome evaluate(Emitter *e, const Operation *op, const Inference *inference)
         return parameters(e, op);
     for (unsigned i = 0; i < in->src_count; i++) {
         sources[i] = read_source(e, op, i, &inference->reads[i]);
+        if ((op->action == DO_INTEGER || op->action == DO_COMPARE) &&
+            type_is_among(in->src[i].type, B16 | U16 | S16))
+            sources[i] =
+                resize(e, resize(e, sources[i], 16, false), 32, type_is_signed(in->src[i].type));
         if (widens(op) && i < 2)
             sources[i] =
                 widen(e, sources[i], &inference->reads[i], type_is_signed(in->src[i].type), &out);
@@ -226,8 +312,14 @@ Outcome evaluate(Emitter *e, const Operation *op, const Inference *inference)
         return evaluate_conversion(e, in, sources[0]);
     if (op->action == DO_DIVIDE)
         return divide(e, in, sources[0], sources[1]);
+    if (op->action == DO_APPROXIMATE)
+        return evaluate_approximation(e, in, sources);
+    if (op->action == DO_HALF)
+        return (in->op == OP_cvt ? evaluate_half_conversion : evaluate_half)(e, in, sources);
     if (op->action == DO_INTEGER && in->op == OP_mov)
-        return move_words(e, in, sources[0], sources[1]);
+        return move_halves(e, in, sources[0], sources[1]);
+    if (op->action == DO_INTEGER)
+        return (Outcome){{integer_function(e, in, sources)}};
     out.results[0] = single_result(e, op, sources[0], sources[1], sources[2]);
     return out;
 }

@@ -6,20 +6,28 @@
 static Value read_address(const Transfer *t)
 {
     Emitter *e = t->e;
-    Value base = read_source(e, e->op, 0, &t->shape);
+    Value base = read_source(e, e->op, t->source, &t->shape);
 
-    if (!is_relocated(e->op->ptx->src))
-        return apply_number(e, LLVMAdd, base, e->op->insn->displacement);
+    if (!is_relocated(&e->op->ptx->src[t->source]))
+        return apply_number(e, LLVMAdd, base, displacement_of(e->op, t->source));
     Value program = load_fixed(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, program)));
     Value entry = load_fixed(e, e->pointer, field(e, program, offsetof(Program, entry)));
     size_t offset = (e->op - e->plan->operations) * sizeof(Insn) + offsetof(Insn, displacement);
     return apply(e, LLVMAdd, base, load_fixed(e, LLVMTypeOf(base), field(e, entry, offset)));
 }
 
-Value window_of(const Emitter *e)
+Value window_of(const Transfer *t)
 {
-    return field(e, e->frame,
-                 offsetof(NativeFrame, windows) + (e->op - e->plan->operations) * sizeof(Window));
+    const Emitter *e = t->e;
+    size_t number = e->plan->windows[e->op - e->plan->operations] + t->source;
+
+    return field(e, e->frame, offsetof(NativeFrame, windows) + number * sizeof(Window));
+}
+
+Value stack_bytes(const Emitter *e)
+{
+    return load_fixed(e, integers(e, 32, 1),
+                      field(e, e->frame, offsetof(NativeFrame, stack_bytes)));
 }
 
 /* Finds the offsets and the data. Returns the limit. A static shared array needs no window. */
@@ -32,16 +40,22 @@ static Value open_window(Transfer *t, Value address)
 
     if (number && number < program->shared.count) {
         const SharedObject *object = &program->shared.items[number];
-        t->offsets = apply_number(e, LLVMSub, address, shared_address(number, object->offset));
+        t->offsets = apply_number(
+            e, LLVMSub, apply(e, LLVMSub, address, spread(e, rank_shift(e), width_of(address))),
+            shared_address(number, object->offset));
         t->data = field(e, e->shared, object->offset);
         t->places = t->offsets;
         t->origin = t->data;
         return word(e, object->size >= t->span ? object->size - t->span + 1 : 0);
     }
-    Value window = window_of(e);
+    Value window = window_of(t);
     Value start = load(e, type, field(e, window, offsetof(Window, start)));
     t->offsets = apply(e, LLVMSub, address, spread(e, start, width_of(address)));
     t->data = load(e, e->pointer, field(e, window, offsetof(Window, data)));
+    if (t->local)
+        t->data = offset_by(
+            e, t->data,
+            apply_number(e, LLVMMul, apply(e, LLVMMul, e->warp, stack_bytes(e)), WARP_SIZE));
     t->places = t->shared ? t->offsets : address;
     t->origin =
         t->shared ? t->data : load(e, e->pointer, field(e, window, offsetof(Window, origin)));
@@ -118,8 +132,8 @@ void check_in_window(Transfer *t, Label slowly)
     } else {
         expect(e, good, slowly);
     }
-    if (t->pieces && !t->loads && (t->shared || !e->plan->observation) &&
-        t->bits / 8 < e->abilities.narrowest_masked_store && !shape_is_uniform(&t->shape))
+    if (t->pieces && t->kind != ACCESS_LOAD && (t->shared || !e->plan->observation) &&
+        t->bits / 8 < e->plan->abilities.narrowest_masked_store && !shape_is_uniform(&t->shape))
         expect(e, compare_number(e, LLVMIntEQ, e->active, ALL_LANES), slowly);
 }
 

@@ -58,6 +58,8 @@ static Abilities abilities_with(const char *features)
     /* Before the processors that have AVX512-FP16, a fix in microcode makes gathers slow. */
     return (Abilities){.gathers = strstr(features, "+avx512fp16"),
                        .scatters = avx512,
+                       .permutes_widely = avx512,
+                       .converts_halves = avx2 || strstr(features, "+neon"),
                        .masks_are_free = avx512,
                        .narrowest_masked_store = avx512 ? 1
                                                  : avx2 ? 4
@@ -113,13 +115,19 @@ static void plan_and_emit(void *argument)
     Compilation *job = argument;
     Compiled *compiled = job->compiled;
 
-    compiled->plan =
-        (Plan){&compiled->arena, job->request->program, job->request->block,
-               .observation = job->request->observation, .cautious = job->request->cautious};
+    compiled->plan = (Plan){&compiled->arena,
+                            job->request->program,
+                            job->request->block,
+                            .observation = job->request->observation,
+                            .cautious = job->request->cautious,
+                            .in_cluster = job->request->in_cluster,
+                            .waits_on_memory = job->request->waits_on_memory,
+                            .abilities = job->host->abilities};
     plan_kernel(&compiled->plan);
     emit_kernel(&job->emitter);
     compiled->layout = job->emitter.layout;
     compiled->native = (Native){.hand_over = hand_over,
+                                .hand_over_warp = hand_over_warp,
                                 .fingerprint = fingerprint,
                                 .release = compiled->native.release,
                                 .saved_bytes = compiled->layout.bytes,
@@ -129,7 +137,9 @@ static void plan_and_emit(void *argument)
                                 .observation = compiled->plan.observation,
                                 .forms = job->emitter.forms.items,
                                 .form_count = job->emitter.forms.count,
-.largest_record = job->emitter.largest_record,
+                                .largest_record = job->emitter.largest_record,
+                                .windows = compiled->plan.windows,
+                                .takes_turns = compiled->plan.takes_turns,
                                 .starts_region = compiled->plan.starts_region};
 }
 
@@ -217,7 +227,7 @@ static void release(Native *native)
 
 static Emitter open_emitter(const Host *host, Plan *plan)
 {
-    Emitter e = {plan, host->abilities, .context = LLVMContextCreate()};
+    Emitter e = {plan, .context = LLVMContextCreate()};
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(host->machine);
     char *triple = LLVMGetTargetMachineTriple(host->machine);
 

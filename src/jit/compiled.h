@@ -14,5 +14,6 @@ typedef struct {
     LLVMOrcLLJITRef jit;
 } Compiled;
 
-Bailout hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const Insn **at);
+void hand_over(const Native *native, NativeFrame *frame, uint32_t warp);
+void hand_over_warp(const Native *native, NativeFrame *frame, Warp *w, bool is_suspended);
 uint64_t fingerprint(const Native *native, NativeFrame *frame, uint32_t warp);

@@ -1,5 +1,6 @@
 /* The function that runs a block. Each warp in turn runs until it ends or comes to a barrier, and
- * the rounds go on until none has come to one. */
+ * the rounds go on until none has come to one. Where warps take turns, it runs one to its next
+ * wait. */
 #include "jit/emit.h"
 
 typedef struct {
@@ -142,8 +143,11 @@ static void emit_exit(const Control *c, uint32_t at)
     }
     Value running = get(e, e->running);
     Value ending = apply(e, LLVMAnd, running, mask_from_flags(e, guard));
-    if (e->plan->observation == OBSERVATION_CHECKS && e->plan->program->kernel.has_barriers)
-        record_exit(e, ending);
+    if (e->plan->takes_turns)
+        CALL_SERVICE(e, end_lanes, NULL, e->frame, e->warp, word(e, e->op - e->plan->operations),
+                     ending);
+    else if (e->plan->observation == OBSERVATION_CHECKS && e->plan->program->kernel.has_barriers)
+        record_sync(e, SYNC_EXIT, ending, 0);
     store(e, e->alive, apply(e, LLVMXor, get(e, e->alive), ending));
     go_on_with(c, apply(e, LLVMXor, running, ending), at);
 }
@@ -228,6 +232,72 @@ static void emit_barrier(Control *c, uint32_t at)
     go_to(e, c->heads[at + 1]);
 }
 
+static Value frame_word(const Emitter *e, size_t offset)
+{
+    return load(e, integers(e, 32, 1), field(e, e->frame, offset));
+}
+
+static Value saved_word(const Emitter *e, uint32_t offset)
+{
+    return load(e, integers(e, 32, 1), saved_for_warp(e, offset, 4));
+}
+
+static Value guarded_lanes(Emitter *e)
+{
+    return apply(e, LLVMAnd, get(e, e->running), mask_from_flags(e, read_guard(e)));
+}
+
+static void suspend(Emitter *e, Value progress)
+{
+    uint32_t index = e->op - e->plan->operations;
+
+    save_state(e, index, e->op->stretch, word(e, BAILOUT_AT_INSTRUCTION));
+    pass_sources(e);
+    store(e, saved_for_warp(e, e->layout.progress, 4), progress);
+    store(e, saved_for_warp(e, e->layout.alive, 4), get(e, e->alive));
+    store(e, field(e, e->frame, offsetof(NativeFrame, suspended_at)), word(e, index));
+    store(e, field(e, e->frame, offsetof(NativeFrame, suspended_lanes)), e->active);
+    store(e, field(e, e->frame, offsetof(NativeFrame, fuel)), get(e, e->fuel));
+    LLVMBuildRet(e->builder, word(e, NATIVE_SUSPENDED));
+}
+
+static void resume(Emitter *e)
+{
+    const Plan *plan = e->plan;
+
+    start_lanes(e, is_reached_after_exits(plan, e->op - plan->operations)
+                       ? saved_word(e, e->layout.alive)
+                       : first_lanes(e));
+    FOR_EACH (wait, plan->waits) {
+        if (!may_wait_during(plan, *wait, e->op->stretch))
+            continue;
+        store(e, e->waiting[*wait],
+              load(e, integers(e, 32, 1), waiting_place(e, wait - plan->waits.items)));
+        store(e, e->running, saved_word(e, e->layout.running));
+    }
+    e->region.lanes = e->active = guarded_lanes(e);
+    take_results(e, WARP_SIZE);
+    if (plan->observation)
+        observe_results(e);
+}
+
+static void emit_wait(Control *c, uint32_t at)
+{
+    Emitter *e = c->e;
+    Label wanted = new_label(e), resumed = new_label(e);
+    Value progress = word(e, ++c->barriers_seen);
+
+    e->active = guarded_lanes(e);
+    branch(e, e->op->ptx->guard.kind ? is_any(e, e->active) : LLVMConstAllOnes(integers(e, 1, 1)),
+           wanted, c->heads[at + 1]);
+    place(e, wanted);
+    suspend(e, progress);
+    LLVMAddCase(c->resumption, progress, resumed);
+    place(e, resumed);
+    resume(e);
+    go_to(e, c->heads[at + 1]);
+}
+
 /* Skipping a stretch leaves its registers as they were, which would seem to carry them round. */
 static void forget_last_iteration(Emitter *e, const Stretch *head)
 {
@@ -265,9 +335,10 @@ static void check_beforehand(Emitter *e)
                      BAILOUT_AT_INSTRUCTION);
     bool needs_members = op->has_effect && (op->action == DO_GATHERED ||
                                             insn_category(op->ptx) == CATEGORY_GRID_DEPENDENCY);
+    needs_members |= op->action == DO_WAIT && !only_polls(op->ptx) && some_may_wait(e);
     if (op->action != DO_SWITCH && !needs_members)
         return;
-    e->active = apply(e, LLVMAnd, get(e, e->running), mask_from_flags(e, read_guard(e)));
+    e->active = guarded_lanes(e);
     if (needs_members)
         require_members(e);
     else
@@ -286,7 +357,7 @@ static void emit_observed_operation(Emitter *e, uint32_t index)
 {
     const Operation *op = e->op;
 
-    if (op->action == DO_BARRIER && index != e->region.first) {
+    if (e->plan->starts_region[index] && index != e->region.first) {
         close_region(e);
         open_region(e, index, op->stretch);
     }
@@ -344,6 +415,8 @@ static void emit_stretch(Control *c, uint32_t at)
         emit_exit(c, at);
     else if (e->op->action == DO_BARRIER)
         emit_barrier(c, at);
+    else if (e->op->action == DO_WAIT)
+        emit_wait(c, at);
     else
         go_to(e, c->heads[at + 1]);
 }
@@ -356,12 +429,12 @@ static void lay_out_saved(Emitter *e)
     layout->alive = reserve_saved(e, 4 * e->plan->warps);
     layout->ayes = reserve_saved(e, 4);
     layout->noes = reserve_saved(e, 4);
-    layout->left_at = reserve_saved(e, 4);
-    layout->left_in = reserve_saved(e, 4);
-    layout->why = reserve_saved(e, 4);
-    layout->running = reserve_saved(e, 4);
+    layout->left_at = reserve_saved(e, 4 * e->plan->warps);
+    layout->left_in = reserve_saved(e, 4 * e->plan->warps);
+    layout->why = reserve_saved(e, 4 * e->plan->warps);
+    layout->running = reserve_saved(e, 4 * e->plan->warps);
     layout->completed = reserve_saved(e, 4);
-    layout->waiting = reserve_saved(e, 4 * e->plan->waits.count);
+    layout->waiting = reserve_saved(e, 4 * e->plan->waits.count * e->plan->warps);
     layout->live = reserve_saved(e, 8 * set_words(e->plan));
 }
 
@@ -441,6 +514,17 @@ static void emit_rounds(Control *c)
     LLVMBuildRet(e->builder, word(e, NATIVE_ENDED));
 }
 
+static void emit_turn(Control *c)
+{
+    Emitter *e = c->e;
+
+    store(e, e->fuel, frame_word(e, offsetof(NativeFrame, fuel)));
+    begin_turn(e, frame_word(e, offsetof(NativeFrame, warp)));
+    start_warp(c);
+    place(e, c->next_warp);
+    LLVMBuildRet(e->builder, word(e, NATIVE_ENDED));
+}
+
 void emit_kernel(Emitter *e)
 {
     Plan *plan = e->plan;
@@ -465,7 +549,7 @@ void emit_kernel(Emitter *e)
     c.heads[count] = c.ended = new_label(e);
     c.next_warp = new_label(e);
     find_buffers(e);
-    emit_rounds(&c);
+    (plan->takes_turns ? emit_turn : emit_rounds)(&c);
     for (uint32_t at = 0; at < count; at++)
         emit_stretch(&c, at);
     emit_completion(e);

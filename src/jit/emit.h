@@ -9,23 +9,18 @@
 typedef LLVMValueRef Value;
 typedef LLVMBasicBlockRef Label;
 
-typedef struct {
-    bool gathers, scatters;          /* faster than lane by lane */
-    bool masks_are_free;             /* a masked store costs no more than a plain one */
-    unsigned narrowest_masked_store; /* in bytes */
-} Abilities;
-
 /* Where the compiled code leaves a warp's state. Each is an array with an element for each warp. */
 typedef struct {
     uint32_t bytes;
     uint32_t progress;
     uint32_t alive;
-    uint32_t ayes, noes; /* single words: the votes at the barrier that opened last */
-    /* The rest are single words, for the warp that leaves. */
-    uint32_t left_at, left_in, why, running; /* an operation, and its stretch */
-    uint32_t waiting;                        /* one for each of the plan's waits */
-    uint32_t completed;                      /* the warp that the completion is to save */
-    uint32_t live;                           /* room for a set of registers */
+    uint32_t left_at, left_in; /* an operation, and its stretch */
+    uint32_t why, running;
+    uint32_t waiting; /* such an array for each of the plan's waits */
+    /* The rest are for the whole block. */
+    uint32_t ayes, noes; /* the votes at the barrier that opened last */
+    uint32_t completed;  /* the warp that the completion is to save */
+    uint32_t live;       /* room for a set of registers */
 } SavedLayout;
 
 typedef struct {
@@ -75,7 +70,6 @@ typedef struct {
 
 typedef struct {
     Plan *plan;
-    Abilities abilities;
     SavedLayout layout;
     LLVMContextRef context;
     LLVMModuleRef module;
@@ -175,13 +169,15 @@ Value reshape(const Emitter *e, Value bases, const Shape *from, const Shape *to)
 Value read_register(Emitter *e, uint32_t index);
 /* All of its lanes, in its own shape. */
 void set_register(Emitter *e, uint32_t index, Value bases);
+/* What the block's rank in its cluster adds to a shared address. */
+Value rank_shift(const Emitter *e);
 Value read_source(Emitter *e, const Operation *op, unsigned source, const Shape *shape);
 /* A source of the current operation, with a value for each lane. */
 Value read_lanes(Emitter *e, unsigned source);
 void write_result(Emitter *e, unsigned result, Value bases, const Shape *shape);
 Value with_the_cards_nan(const Emitter *e, Value floats);
 
-/* arithmetic.c and floats.c */
+/* arithmetic.c, floats.c, halves.c and approximate.c */
 
 typedef struct {
     Value results[4];
@@ -191,13 +187,23 @@ typedef struct {
 
 Outcome evaluate(Emitter *e, const Operation *op, const Inference *inference);
 Outcome evaluate_float(const Emitter *e, const PtxInsn *in, const Value *sources);
+Outcome evaluate_half(const Emitter *e, const PtxInsn *in, const Value *sources);
+Outcome evaluate_half_conversion(const Emitter *e, const PtxInsn *in, const Value *sources);
+Outcome evaluate_approximation(const Emitter *e, const PtxInsn *in, const Value *sources);
 Outcome evaluate_conversion(const Emitter *e, const PtxInsn *in, Value source);
+Value test_reals(const Emitter *e, LLVMRealPredicate predicate, Value a, Value b);
+Value real_function(const Emitter *e, PtxOp op, Value a, Value b, Value c);
+/* What rounding has taken from the sum, exactly. */
+Value lost_in_sum(const Emitter *e, Value a, Value b, Value sum);
 Value compare_floats(const Emitter *e, const PtxInsn *in, Value a, Value b);
 
 /* handlers.c */
 
 /* Has the interpreter run the current operation. Its results have this many bases. */
-void call_handler(Emitter *e, unsigned width, uint32_t span);
+void call_handler(Emitter *e, unsigned width, uint64_t spans);
+/* The two halves of that: into the interpreter's registers, and out of them. */
+void pass_sources(Emitter *e);
+void take_results(Emitter *e, unsigned width);
 /* Leaves unless all the lanes that a collective needs are here. */
 void require_members(Emitter *e);
 
@@ -206,10 +212,14 @@ void require_members(Emitter *e);
 /* Looks up the buffers that the plan has guessed, once for the block. */
 void find_buffers(Emitter *e);
 void emit_access(Emitter *e, const Inference *inference);
+void emit_copy(Emitter *e);
+/* Writes down a load that the open region has. */
+void observe_load(Emitter *e, Value lanes);
 void emit_collective(Emitter *e, const Inference *inference);
 
 /* leave.c */
 
+Value waiting_place(const Emitter *e, size_t wait);
 void save_state(Emitter *e, uint32_t operation, uint32_t stretch, Value why);
 /* Unless the condition holds, leaves the block to the interpreter, before this operation or its
  * region. */
@@ -229,16 +239,11 @@ void close_region(Emitter *e);
 
 /* records.c */
 
-/* For the current operation. */
-void add_entry(Emitter *e, Record *record, Value lanes);
 /* The register has changed. */
 void forget_base(Record *record, uint32_t index);
 void commit_records(Emitter *e, const Record records[2]);
-/* The values have each lane's elements in turn, and are null where no observer wants them. */
-void record_shared_write(Emitter *e, Value stored, Value replaced);
-/* A global store happens as the observers are told, so the frame carries it out. */
-void hand_store_over(Emitter *e, Value stored);
-void record_exit(const Emitter *e, Value lanes);
+void record_sync(const Emitter *e, SyncKind kind, Value lanes, uint32_t id);
+void record_copy_group(const Emitter *e);
 
 /* operations.c */
 

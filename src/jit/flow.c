@@ -47,7 +47,7 @@ void find_stretches(Plan *plan)
             starts[target_of(plan, &operations[at])] = true;
         for (unsigned i = 0; i < count_arms(&operations[at]); i++)
             starts[arm_start(plan, &operations[at], i)] = true;
-        if (operations[at].action == DO_BARRIER)
+        if (operations[at].action == DO_BARRIER || operations[at].action == DO_WAIT)
             PUSH(plan->arena, plan->barriers, at);
     }
     for (uint32_t at = 0; at < plan->operation_count; at++) {
@@ -159,7 +159,7 @@ void find_steering_registers(Plan *plan)
 
 void find_live_registers(Plan *plan)
 {
-    RegisterSet set = new_register_set(plan), at_barriers = new_register_set(plan);
+    RegisterSet set = new_register_set(plan);
     size_t bytes = set_words(plan) * sizeof *set;
 
     for (bool changed = true; changed;) {
@@ -170,18 +170,26 @@ void find_live_registers(Plan *plan)
             memcpy(stretch->live, set, bytes);
         }
     }
-    FOR_EACH (barrier, plan->barriers) {
-        unite(plan, at_barriers, live_before(plan, *barrier, set));
-        if (plan->operations[*barrier].ptx->dst_count)
-            mark(at_barriers, plan->operations[*barrier].ptx->dst, true);
-    }
     FOR_EACH (stretch, plan->stretches)
         unite(plan, set, stretch->live);
-    for (uint32_t reg = 0; reg < plan->register_count; reg++) {
+    for (uint32_t reg = 0; reg < plan->register_count; reg++)
         plan->registers[reg].crosses_stretches = set_has(set, reg);
-        plan->registers[reg].crosses_barrier = plan->registers[reg].is_in_memory =
-            set_has(at_barriers, reg);
+}
+
+void find_kept_registers(Plan *plan)
+{
+    RegisterSet set = new_register_set(plan), kept = new_register_set(plan);
+
+    FOR_EACH (barrier, plan->barriers) {
+        const Operation *op = &plan->operations[*barrier];
+        unite(plan, kept, live_before(plan, *barrier, set));
+        if (op->action == DO_WAIT)
+            unite(plan, kept, plan->stretches.items[op->stretch].held);
+        else if (op->ptx->dst_count)
+            mark(kept, op->ptx->dst, true);
     }
+    FOR_MEMBERS(index, plan, kept, kept)
+    plan->registers[index].crosses_barrier = plan->registers[index].is_in_memory = true;
 }
 
 bool may_wait_during(const Plan *plan, uint32_t waiting_at, uint32_t running)

@@ -14,6 +14,11 @@ static uint32_t *saved_words(const Handing *h, uint32_t offset)
     return (uint32_t *)(h->frame->saved + offset);
 }
 
+static uint32_t own_word(const Handing *h, uint32_t offset)
+{
+    return saved_words(h, offset)[h->w->index];
+}
+
 static uint32_t as_the_card_has_it(const Register *from, uint32_t bits)
 {
     return from->any_nan && (bits & INT32_MAX) > 0x7f800000 ? INT32_MAX : bits;
@@ -43,6 +48,14 @@ static void restore_register(const Handing *h, const Register *from, Mask lanes)
     }
 }
 
+static void restore_live(const Handing *h, Mask lanes)
+{
+    const Plan *plan = &h->compiled->plan;
+
+    FOR_MEMBERS(index, plan, h->live, h->live)
+    restore_register(h, &plan->registers[index], lanes);
+}
+
 static void add_group(const Handing *h, uint32_t operation, Mask lanes)
 {
     const Plan *plan = &h->compiled->plan;
@@ -54,25 +67,40 @@ static void add_group(const Handing *h, uint32_t operation, Mask lanes)
     w->alive |= lanes;
     w->groups[w->group_count++] = (Group){plan->operations[operation].insn, lanes, GROUP_READY};
     live_before(plan, operation, h->live);
-    for (uint32_t index = 0; index < plan->register_count; index++)
-        if (set_has(h->live, index))
-            restore_register(h, &plan->registers[index], lanes);
+    restore_live(h, lanes);
+}
+
+static void restore_waiting(const Handing *h)
+{
+    const Plan *plan = &h->compiled->plan;
+    const SavedLayout *layout = &h->compiled->layout;
+
+    FOR_EACH (wait, plan->waits)
+        if (may_wait_during(plan, *wait, own_word(h, layout->left_in)))
+            add_group(h, plan->stretches.items[*wait].first,
+                      own_word(h, layout->waiting +
+                                      (wait - plan->waits.items) * plan->warps * sizeof(Mask)));
 }
 
 static void restore_leaver(const Handing *h, Mask all)
 {
     const Plan *plan = &h->compiled->plan;
     const SavedLayout *layout = &h->compiled->layout;
-    uint32_t at = *saved_words(h, layout->left_at);
-    Mask running = *saved_words(h, layout->running);
+    Mask running = own_word(h, layout->running);
 
-    add_group(h, at, running);
+    add_group(h, own_word(h, layout->left_at), running);
     if (plan->lane_by_lane)
         add_group(h, 0, all & -(2 * running));
-    FOR_EACH (wait, plan->waits)
-        if (may_wait_during(plan, *wait, *saved_words(h, layout->left_in)))
-            add_group(h, plan->stretches.items[*wait].first,
-                      saved_words(h, layout->waiting)[wait - plan->waits.items]);
+    restore_waiting(h);
+    h->frame->left_at = plan->operations[own_word(h, layout->left_at)].insn;
+    h->frame->why = own_word(h, layout->why);
+}
+
+static void complete(const Handing *h)
+{
+    *saved_words(h, h->compiled->layout.completed) = h->w->index;
+    h->compiled->complete(h->frame, h->frame->saved, h->w->launch->info.parameters,
+                          h->w->block->shared);
 }
 
 static void give_count(const Handing *h, const Insn *barrier)
@@ -118,8 +146,7 @@ static void restore_warp(const Handing *h, uint32_t leaver)
     if (w->index > leaver && progress == 0)
         return;
     w->running = w->alive = 0;
-    *saved_words(h, compiled->layout.completed) = w->index;
-    compiled->complete(h->frame, h->frame->saved, w->launch->info.parameters, w->block->shared);
+    complete(h);
     if (w->index == leaver)
         restore_leaver(h, all);
     else if (progress != WARP_ENDED)
@@ -128,28 +155,59 @@ static void restore_warp(const Handing *h, uint32_t leaver)
         w->block->runnable = w->block->alive &= ~lane_bit(w->index);
 }
 
-Bailout hand_over(const Native *native, NativeFrame *frame, uint32_t warp, const Insn **at)
+static Handing handing_of(const Native *native, NativeFrame *frame, uint32_t warp)
 {
     const Compiled *compiled = (const Compiled *)native;
-    Handing h = {compiled, frame, (RegisterSet)(frame->saved + compiled->layout.live)};
 
-    for (uint32_t index = 0; index < compiled->plan.warps; index++) {
-        h.w = &frame->block->warps[index];
+    return (Handing){compiled, frame, (RegisterSet)(frame->saved + compiled->layout.live),
+                     &frame->block->warps[warp]};
+}
+
+void hand_over(const Native *native, NativeFrame *frame, uint32_t warp)
+{
+    for (uint32_t index = 0; index < frame->block->launch->info.warp_count; index++) {
+        Handing h = handing_of(native, frame, index);
         restore_warp(&h, warp);
     }
-    *at = compiled->plan.operations[*saved_words(&h, compiled->layout.left_at)].insn;
-    return *saved_words(&h, compiled->layout.why);
+}
+
+/* Their operands are in place, and their results may be. */
+static void restore_suspended(const Handing *h)
+{
+    const Plan *plan = &h->compiled->plan;
+    const Suspension *suspension = &h->frame->suspensions[h->w->index];
+    uint32_t at = own_word(h, h->compiled->layout.left_at);
+    const PtxInsn *in = plan->operations[at].ptx;
+
+    live_before(plan, at + 1, h->live);
+    FOR_REGISTERS(guard, &in->guard, 1)
+    h->live[guard->index / 64] |= UINT64_C(1) << guard->index % 64;
+    FOR_REGISTERS(result, in->dst, in->dst_count)
+    h->live[result->index / 64] &= ~(UINT64_C(1) << result->index % 64);
+    restore_live(h, suspension->lanes);
+    add_group(h, at + 1, own_word(h, h->compiled->layout.running) & ~suspension->lanes);
+    restore_waiting(h);
+}
+
+void hand_over_warp(const Native *native, NativeFrame *frame, Warp *w, bool is_suspended)
+{
+    Handing h = handing_of(native, frame, w->index);
+
+    complete(&h);
+    if (is_suspended)
+        restore_suspended(&h);
+    else
+        restore_leaver(&h, w->alive);
 }
 
 uint64_t fingerprint(const Native *native, NativeFrame *frame, uint32_t warp)
 {
     const Compiled *compiled = (const Compiled *)native;
     const Plan *plan = &compiled->plan;
-    Handing h = {compiled, frame, (RegisterSet)(frame->saved + compiled->layout.live)};
-    uint32_t stretch = *saved_words(&h, compiled->layout.left_in);
+    Handing h = handing_of(native, frame, warp);
+    uint32_t stretch = own_word(&h, compiled->layout.left_in);
     const uint64_t *live = plan->stretches.items[stretch].live;
-    uint64_t digest =
-        (uint64_t)*saved_words(&h, compiled->layout.running) << 32 | stretch << 5 | warp;
+    uint64_t digest = (uint64_t)own_word(&h, compiled->layout.running) << 32 | stretch << 5 | warp;
 
     FOR_MEMBERS(index, plan, live, live)
     {

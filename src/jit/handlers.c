@@ -28,12 +28,15 @@ static Value read_flags(const Emitter *e, Value place, unsigned width)
                      : compare_number(e, LLVMIntNE, apply(e, LLVMAnd, mask, e->active), 0);
 }
 
-static Value call_step(Emitter *e, bool on_trial, uint32_t span)
+static Value handlers_registers(const Emitter *e)
+{
+    return load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, registers)));
+}
+
+void pass_sources(Emitter *e)
 {
     const PtxInsn *in = e->op->ptx;
-    Value registers = load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, registers)));
-    Value arguments[] = {e->frame,  e->warp,          word(e, e->op - e->plan->operations),
-                         e->active, get(e, e->alive), word(e, span)};
+    Value registers = handlers_registers(e);
 
     FOR_REGISTERS(source, in->src, in->src_count)
     {
@@ -41,6 +44,33 @@ static Value call_step(Emitter *e, bool on_trial, uint32_t span)
         store(e, field(e, registers, e->op->insn->site->src[source - in->src]),
               bits_of(lanes) == 1 ? mask_from_flags(e, lanes) : lanes);
     }
+}
+
+void take_results(Emitter *e, unsigned width)
+{
+    const PtxInsn *in = e->op->ptx;
+    Value registers = handlers_registers(e);
+
+    FOR_REGISTERS(result, in->dst, in->dst_count)
+    {
+        PtxClass class = e->plan->registers[result->index].class;
+        Value lanes = field(e, registers, e->op->insn->site->dst[result - in->dst]);
+        write_result(e, result - in->dst,
+                     class == CLASS_PRED ? read_flags(e, lanes, width)
+                                         : read_bases(e, lanes, class == CLASS_64 ? 64 : 32, width),
+                     &(Shape){.width = width});
+    }
+}
+
+static Value call_step(Emitter *e, bool on_trial, uint64_t spans)
+{
+    const PtxInsn *in = e->op->ptx;
+    Value arguments[] = {e->frame,  e->warp,          word(e, e->op - e->plan->operations),
+                         e->active, get(e, e->alive), doubleword(e, spans)};
+
+    pass_sources(e);
+    if (insn_category(in) == CATEGORY_COMPUTE)
+        return call_service(e, offsetof(NativeFrame, compute), integers(e, 32, 1), arguments, 4);
     return call_service(e, on_trial ? offsetof(NativeFrame, try_step) : offsetof(NativeFrame, step),
                         integers(e, 32, 1), arguments, COUNT_OF(arguments));
 }
@@ -63,26 +93,14 @@ static Bailout why_not_handled(const Operation *op)
                                                                            : BAILOUT_TO_TRACE;
 }
 
-void call_handler(Emitter *e, unsigned width, uint32_t span)
+void call_handler(Emitter *e, unsigned width, uint64_t spans)
 {
-    const PtxInsn *in = e->op->ptx;
-    const Site *site = e->op->insn->site;
-    Value handled = call_step(e, e->region.is_open, span);
-    Value registers = load(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, registers)));
+    Value handled = call_step(e, e->region.is_open, spans);
 
     if (e->plan->observation && !e->region.is_open)
         store(e, e->handled, handled);
     else if (e->region.is_open || e->op->action == DO_GATHERED)
         leave_unless(e, compare_number(e, LLVMIntEQ, handled, HANDLED), e->op,
                      why_not_handled(e->op));
-    for (unsigned i = 0; i < in->dst_count; i++) {
-        if (in->dst[i].kind != OPERAND_REGISTER)
-            continue;
-        PtxClass class = e->plan->registers[in->dst[i].index].class;
-        Value lanes = field(e, registers, site->dst[i]);
-        write_result(e, i,
-                     class == CLASS_PRED ? read_flags(e, lanes, width)
-                                         : read_bases(e, lanes, class == CLASS_64 ? 64 : 32, width),
-                     &(Shape){.width = width});
-    }
+    take_results(e, width);
 }

@@ -28,12 +28,21 @@ Shape source_shape(const Plan *plan, const Operation *op, unsigned source)
     if (names_shared)
         shape.object =
             shared_number((uint32_t)(value + (operand->is_address ? op->insn->displacement : 0)));
+    if (names_shared && plan->in_cluster) {
+        shape.constant = false;
+        shape.zeros = MIN(shape.zeros, SHARED_RANK_SHIFT);
+    }
     return shape;
 }
 
-Shape address_shape(const Plan *plan, const Operation *op)
+uint64_t displacement_of(const Operation *op, unsigned source)
 {
-    Shape shape = source_shape(plan, op, 0);
+    return source ? ((const uint64_t *)op->insn->extra)[source] : op->insn->displacement;
+}
+
+Shape address_shape(const Plan *plan, const Operation *op, unsigned source)
+{
+    Shape shape = source_shape(plan, op, source);
     Extent extent = shape_extent(&shape, 0, WARP_SIZE);
     bool bases_will_do = extent.low > -SHARED_REACH && extent.high < SHARED_REACH;
 
@@ -195,6 +204,8 @@ static Shape special_shape(const Plan *plan, PtxSpecial special)
         return plan->thread_ids[special - SPECIAL_TID_X];
     if (special <= SPECIAL_NTID_Z)
         return shape_constant(sizes[special - SPECIAL_NTID_X]);
+    if (is_lane_mask(special) && !plan->lane_by_lane)
+        return varying;
     return special == SPECIAL_LANEID && !plan->lane_by_lane
                ? shape_of_thread_id((Dim3){WARP_SIZE, 1, 1}, 0)
                : uniform;
@@ -203,7 +214,7 @@ static Shape special_shape(const Plan *plan, PtxSpecial special)
 /* A generic address may lead to the stacks, where each lane has bytes of its own. */
 static Shape loaded_shape(const Plan *plan, const Operation *op, const Shape *address)
 {
-    if (insn_space(op->ptx) == SPACE_GENERIC)
+    if (insn_space(op->ptx) == SPACE_GENERIC || insn_space(op->ptx) == SPACE_LOCAL)
         return varying;
     return (Shape){.width = shape_flattened(address, plan->rows).width};
 }

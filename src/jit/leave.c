@@ -3,7 +3,13 @@
 
 static void save_word(const Emitter *e, uint32_t offset, Value value)
 {
-    store(e, field(e, e->saved, offset), value);
+    store(e, saved_for_warp(e, offset, 4), value);
+}
+
+Value waiting_place(const Emitter *e, size_t wait)
+{
+    return saved_for_warp(e, e->layout.waiting + wait * e->plan->warps * sizeof(Mask),
+                          sizeof(Mask));
 }
 
 void save_state(Emitter *e, uint32_t operation, uint32_t stretch, Value why)
@@ -20,8 +26,7 @@ void save_state(Emitter *e, uint32_t operation, uint32_t stretch, Value why)
     }
     FOR_EACH (wait, plan->waits)
         if (may_wait_during(plan, *wait, stretch))
-            save_word(e, e->layout.waiting + (wait - plan->waits.items) * sizeof(Mask),
-                      get(e, e->waiting[*wait]));
+            store(e, waiting_place(e, wait - plan->waits.items), get(e, e->waiting[*wait]));
     save_word(e, e->layout.left_at, word(e, operation));
     save_word(e, e->layout.left_in, word(e, stretch));
     save_word(e, e->layout.why, why);
@@ -49,7 +54,7 @@ void emit_completion(Emitter *e)
     e->warp = load(e, integers(e, 32, 1), field(e, e->saved, e->layout.completed));
     e->lane =
         e->plan->lane_by_lane
-            ? lowest_lane(e, load(e, integers(e, 32, 1), field(e, e->saved, e->layout.running)))
+            ? lowest_lane(e, load(e, integers(e, 32, 1), saved_for_warp(e, e->layout.running, 4)))
             : word(e, 0);
     for (uint32_t index = 0; index < e->plan->register_count; index++) {
         const Register *reg = &e->plan->registers[index];

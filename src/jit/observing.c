@@ -98,7 +98,7 @@ void observe_sources(Emitter *e)
     if (in->guard.kind && e->plan->observation == OBSERVATION_COUNTS)
         PUSH(e->plan->arena, e->region.guards, {e->op - e->plan->operations, lanes});
     if (e->op->action == DO_LOAD)
-        add_entry(e, &e->region.records[insn_space(in) == SPACE_SHARED], lanes);
+        observe_load(e, lanes);
 }
 
 static void update_unset(Emitter *e, uint32_t index)

@@ -69,6 +69,13 @@ static void emit_for_active_lanes(Emitter *e)
     case DO_GATHERED:
         call_handler(e, inference.result.width, 0);
         break;
+    case DO_COPY_ASYNC:
+        emit_copy(e);
+        break;
+    case DO_GROUP_COPIES:
+        if (e->plan->observation == OBSERVATION_CHECKS)
+            record_copy_group(e);
+        break;
     case DO_LEAVE:
         leave_unless(e, LLVMConstNull(integers(e, 1, 1)), e->op, BAILOUT_AT_INSTRUCTION);
         break;

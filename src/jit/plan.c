@@ -62,7 +62,7 @@ bool is_recomputed(const Register *reg)
 
 static bool gives_only_the_cards_nan(const Plan *plan, const Operation *op)
 {
-    if (op->action != DO_COPY)
+    if (!moves_value(op))
         return is_f32_arithmetic(op);
     const PtxOperand *source = op->ptx->src;
     if (source->kind == OPERAND_REGISTER)
@@ -110,6 +110,16 @@ static bool spread_shapes(const Plan *plan, const Operation *op)
     return changed;
 }
 
+static void number_windows(Plan *plan)
+{
+    plan->windows = NEW_ARRAY(plan->arena, uint32_t, plan->operation_count + 1);
+    for (uint32_t at = 0; at < plan->operation_count; at++) {
+        Action action = plan->operations[at].action;
+        plan->windows[at + 1] = plan->windows[at] + (action == DO_COPY_ASYNC) +
+                                (action >= DO_LOAD && action <= DO_COPY_ASYNC);
+    }
+}
+
 static void analyse(Plan *plan)
 {
     Dim3 block = plan->block;
@@ -122,6 +132,7 @@ static void analyse(Plan *plan)
             plan->lane_by_lane ? (Shape){.width = 1} : shape_of_thread_id(block, axis);
     list_operations(plan);
     choose_actions(plan);
+    number_windows(plan);
     find_stretches(plan);
     find_live_registers(plan);
     find_steering_registers(plan);
@@ -134,6 +145,7 @@ static void analyse(Plan *plan)
             changed |= spread_shapes(plan, &plan->operations[at]);
         }
     }
+    find_kept_registers(plan);
 }
 
 /* Whether nothing but a race could show in what order a warp's lanes ran. */
@@ -171,9 +183,14 @@ void plan_kernel(Plan *plan)
     analyse(plan);
     if (plan->observation)
         plan_regions(plan);
-    if (plan->observation || !loops_mostly_gather(plan) || !lanes_are_independent(plan))
+    if (plan->observation || plan->takes_turns || !loops_mostly_gather(plan) ||
+        !lanes_are_independent(plan))
         return;
-    *plan = (Plan){plan->arena, plan->program, plan->block, .cautious = plan->cautious,
+    *plan = (Plan){plan->arena,
+                   plan->program,
+                   plan->block,
+                   .cautious = plan->cautious,
+                   .abilities = plan->abilities,
                    .lane_by_lane = true};
     analyse(plan);
     if (!plan->cautious)

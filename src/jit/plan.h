@@ -29,18 +29,23 @@ typedef enum {
     DO_DIVIDE,
     DO_FLOAT,
     DO_CONVERT,
+    DO_HALF,
+    DO_APPROXIMATE,
     /* The rest have effects, or need more than their own lane. */
     DO_LOAD,
     DO_STORE,
     DO_SHARED_ADD,
-    DO_COLLECTIVE, /* of the whole warp */
-    DO_HANDLER,    /* the interpreter's */
-    DO_GATHERED,   /* the same, if its members are all here */
+    DO_COPY_ASYNC,
+    DO_COLLECTIVE,   /* of the whole warp */
+    DO_GROUP_COPIES, /* which have happened already */
+    DO_HANDLER,      /* the interpreter's */
+    DO_GATHERED,     /* the same, if its members are all here */
     /* These end a stretch. */
     DO_BRANCH,
     DO_SWITCH,
     DO_EXIT,
     DO_BARRIER,
+    DO_WAIT,  /* the warp is suspended, and its handler is run */
     DO_LEAVE, /* the rest of the block to the interpreter */
 } Action;
 
@@ -48,8 +53,10 @@ typedef enum {
 _Static_assert(DO_COPY == 0 && DO_XOR == DO_COPY + 10,
                "those whose offsets follow from their sources' come first");
 ASSERT_CONSECUTIVE(DO_XOR, DO_SPECIAL, DO_PARAMETER, DO_INTEGER, DO_COMPARE, DO_SELECT);
-ASSERT_CONSECUTIVE(DO_SELECT, DO_DIVIDE, DO_FLOAT, DO_CONVERT, DO_LOAD, DO_STORE);
-ASSERT_CONSECUTIVE(DO_GATHERED, DO_BRANCH, DO_SWITCH, DO_EXIT, DO_BARRIER, DO_LEAVE);
+ASSERT_CONSECUTIVE(DO_SELECT, DO_DIVIDE, DO_FLOAT, DO_CONVERT, DO_HALF, DO_APPROXIMATE);
+ASSERT_CONSECUTIVE(DO_APPROXIMATE, DO_LOAD, DO_STORE, DO_SHARED_ADD, DO_COPY_ASYNC);
+ASSERT_CONSECUTIVE(DO_BRANCH, DO_SWITCH, DO_EXIT, DO_BARRIER, DO_WAIT, DO_LEAVE);
+_Static_assert(DO_GATHERED + 1 == DO_BRANCH, "those that end a stretch come last");
 
 typedef struct {
     const Insn *insn;
@@ -62,6 +69,15 @@ typedef struct {
     uint32_t also_checks;       /* the bytes beyond its own */
     bool has_effect, tests_nan; /* see regions.c */
 } Operation;
+
+/* The host's. */
+typedef struct {
+    bool gathers, scatters; /* faster than lane by lane */
+    bool converts_halves;
+    bool permutes_widely;            /* as AVX-512 does */
+    bool masks_are_free;             /* a masked store costs no more than a plain one */
+    unsigned narrowest_masked_store; /* in bytes */
+} Abilities;
 
 typedef uint64_t *RegisterSet;
 
@@ -100,7 +116,9 @@ typedef struct {
     Dim3 block;
     unsigned warps, rows;
     Observation observation;
-    bool cautious;
+    bool cautious, in_cluster, waits_on_memory; /* see NativeRequest */
+    bool takes_turns;
+    Abilities abilities;
     bool lane_by_lane; /* one lane runs at a time, so every value is uniform */
     Shape thread_ids[3];
     Operation *operations;
@@ -108,8 +126,9 @@ typedef struct {
     Register *registers;
     uint32_t register_count;
     VECTOR(Stretch) stretches;
-    VECTOR(uint32_t) barriers; /* operations */
+    VECTOR(uint32_t) barriers; /* operations; or the waits, if warps take turns */
     VECTOR(uint32_t) waits;    /* the stretches where lanes may wait, in order */
+    uint32_t *windows;         /* by operation, the first of its own; and then their count */
     bool *starts_region;       /* by operation, if it is observed */
 } Plan;
 
@@ -124,7 +143,11 @@ bool is_recomputed(const Register *reg);
 
 /* actions.c */
 void choose_actions(Plan *plan);
+/* Whether it looks for another thread's doing, and never blocks. */
+bool only_polls(const PtxInsn *in);
 bool is_f32_arithmetic(const Operation *op);
+/* Whether its first result is its first source, perhaps from another lane. */
+bool moves_value(const Operation *op);
 
 /* buffers.c. For a kernel whose lanes run one at a time. */
 void guess_buffers(Plan *plan);
@@ -139,6 +162,8 @@ void find_stretches(Plan *plan);
 /* The stretch that a switch goes to for this index. */
 uint32_t arm_of(const Plan *plan, const Operation *op, unsigned index);
 void find_live_registers(Plan *plan);
+/* Puts in memory what warps keep while they wait. */
+void find_kept_registers(Plan *plan);
 /* Uses what is known so far of the guards' shapes. Returns whether anything changed. */
 bool find_waits(Plan *plan);
 bool may_wait_during(const Plan *plan, uint32_t waiting_at, uint32_t running);
@@ -178,10 +203,19 @@ typedef struct {
 
 Shape source_shape(const Plan *plan, const Operation *op, unsigned source);
 /* One check of its bases can stand for all the lanes. */
-Shape address_shape(const Plan *plan, const Operation *op);
+Shape address_shape(const Plan *plan, const Operation *op, unsigned source);
+uint64_t displacement_of(const Operation *op, unsigned source);
 bool guard_varies(const Plan *plan, const Operation *op);
 /* The result's width is zero if that of a source still is. */
 void infer(const Plan *plan, const Operation *op, Inference *inference);
+ASSERT_CONSECUTIVE(SPECIAL_LANEMASK_EQ, SPECIAL_LANEMASK_LE, SPECIAL_LANEMASK_LT,
+                   SPECIAL_LANEMASK_GE, SPECIAL_LANEMASK_GT);
+
+static inline bool is_lane_mask(PtxSpecial name)
+{
+    return name >= SPECIAL_LANEMASK_EQ && name <= SPECIAL_LANEMASK_GT;
+}
+
 /* Whether it extends 32-bit sources to 64 bits. */
 bool widens(const Operation *op);
 /* Whether an operand is the address of a variable, which differs from run to run. */

@@ -1,5 +1,5 @@
 /* Code that writes to the journals. See vm/tier/records.h. */
-#include "jit/emit.h"
+#include "jit/transfer.h"
 
 static Value journal_field(const Emitter *e, unsigned journal, size_t offset)
 {
@@ -74,12 +74,13 @@ static bool find_pieces(Entry *entry, const Shape *shape, unsigned pieces)
     return true;
 }
 
-static Entry describe_access(const Emitter *e, const Shape *shape, Value bases)
+static Entry describe_access(const Transfer *t, Value bases)
 {
+    const Emitter *e = t->e;
+    const Shape *shape = &t->shape;
     Entry entry = {e->op->insn,
-                   e->op->action == DO_LOAD    ? ACCESS_LOAD
-                   : e->op->action == DO_STORE ? ACCESS_STORE
-                                               : ACCESS_ATOMIC,
+                   displacement_of(e->op, t->source),
+                   t->kind,
                    offsetof(RecordHead, lanes),
                    .width = shape->width,
                    .base_bytes = bits_of(bases) / 8,
@@ -96,23 +97,24 @@ static Entry describe_access(const Emitter *e, const Shape *shape, Value bases)
 }
 
 /* What idle lanes hold would make like records differ. */
-static Value tidy_bases(const Emitter *e, Value bases, Value lanes)
+static Value tidy_bases(const Transfer *t, Value bases, Value lanes)
 {
-    if (width_of(bases) < WARP_SIZE || insn_space(e->op->ptx) != SPACE_SHARED)
+    if (width_of(bases) < WARP_SIZE || !t->shared)
         return bases;
-    return choose(e, flags_from_mask(e, lanes), bases, like(bases, 0));
+    return choose(t->e, flags_from_mask(t->e, lanes), bases, like(bases, 0));
 }
 
-static uint32_t place_of_bases(Emitter *e, Record *record, Value bases, Value lanes)
+static uint32_t place_of_bases(const Transfer *t, Record *record, Value bases, Value lanes)
 {
-    const PtxOperand *address = e->op->ptx->src;
-    bool is_shared = address->kind == OPERAND_REGISTER && !e->op->ptx->guard.kind;
+    const Emitter *e = t->e;
+    const PtxOperand *address = &e->op->ptx->src[t->source];
+    bool may_be_reused = address->kind == OPERAND_REGISTER && !e->op->ptx->guard.kind;
 
     FOR_EACH (known, record->bases)
-        if (is_shared && known->index == address->index && known->width == width_of(bases))
+        if (may_be_reused && known->index == address->index && known->width == width_of(bases))
             return known->at;
-    uint32_t at = append(e, record, tidy_bases(e, bases, lanes));
-    if (is_shared)
+    uint32_t at = append(e, record, tidy_bases(t, bases, lanes));
+    if (may_be_reused)
         PUSH(e->plan->arena, record->bases, {address->index, width_of(bases), at});
     return at;
 }
@@ -124,26 +126,25 @@ void forget_base(Record *record, uint32_t index)
             known->width = 0;
 }
 
-void add_entry(Emitter *e, Record *record, Value lanes)
+void add_entry(const Transfer *t, Record *record, Value lanes)
 {
-    Shape shape = address_shape(e->plan, e->op);
-    Value bases = LLVMBuildFreeze(e->builder, read_source(e, e->op, 0, &shape), "");
-    Entry entry = describe_access(e, &shape, bases);
+    Emitter *e = t->e;
+    Value bases = LLVMBuildFreeze(e->builder, read_source(e, e->op, t->source, &t->shape), "");
+    Entry entry = describe_access(t, bases);
 
     if (!record->start)
-        record->start = journal_next(e, insn_space(e->op->ptx) == SPACE_SHARED ? JOURNAL_SHARED
-                                                                               : JOURNAL_GLOBAL);
+        record->start = journal_next(e, t->shared ? JOURNAL_SHARED : JOURNAL_GLOBAL);
     record->bytes = MAX(record->bytes, sizeof(RecordHead));
     if (e->op->ptx->guard.kind && e->op->action == DO_LOAD)
         entry.lanes_at = append(e, record, lanes);
-    entry.bases_at = place_of_bases(e, record, bases, lanes);
+    entry.bases_at = place_of_bases(t, record, bases, lanes);
     PUSH(e->plan->arena, record->entries, entry);
 }
 
 static bool joins(EntryGroup *group, const Entry *entry)
 {
     const Entry *first = group->first;
-    int64_t start = (int64_t)(entry->insn->displacement - first->insn->displacement);
+    int64_t start = (int64_t)(entry->displacement - first->displacement);
     int64_t end = group->start + group->piece_bytes;
 
     if (entry->bases_at != first->bases_at || entry->pieces != first->pieces || start > end ||
@@ -202,11 +203,20 @@ void commit_records(Emitter *e, const Record records[2])
         make_room_if(e, is_full);
 }
 
-void record_shared_write(Emitter *e, Value stored, Value replaced)
+void record_global_load(const Transfer *t)
 {
     Record record = {0};
 
-    add_entry(e, &record, e->active);
+    add_entry(t, &record, t->e->active);
+    make_room_if(t->e, commit(t->e, JOURNAL_GLOBAL, &record, t->e->active));
+}
+
+void record_shared_write(const Transfer *t, Value stored, Value replaced)
+{
+    Emitter *e = t->e;
+    Record record = {0};
+
+    add_entry(t, &record, e->active);
     Value is_full = commit(e, JOURNAL_SHARED, &record, e->active);
     if (stored) {
         Value start = journal_next(e, JOURNAL_VALUES);
@@ -218,23 +228,34 @@ void record_shared_write(Emitter *e, Value stored, Value replaced)
     make_room_if(e, is_full);
 }
 
-void hand_store_over(Emitter *e, Value stored)
+void hand_store_over(const Transfer *t, Value stored)
 {
+    Emitter *e = t->e;
     Record record = {field(e, e->frame, offsetof(NativeFrame, store_record))};
 
-    add_entry(e, &record, e->active);
+    add_entry(t, &record, e->active);
     store_head(e, record.start, 0, e->active);
     store(e, field(e, e->frame, offsetof(NativeFrame, stored)), stored);
     CALL_SERVICE(e, store, NULL, e->frame, word(e, add_form(e, &record)));
 }
 
-void record_exit(const Emitter *e, Value lanes)
+void record_sync(const Emitter *e, SyncKind kind, Value lanes, uint32_t id)
 {
     Value start = journal_next(e, JOURNAL_SHARED);
 
     store_head(e, start, FORM_SYNC, lanes);
     store(e, field(e, start, offsetof(SyncRecord, site)), word(e, e->op->insn->site->index));
-    store(e, field(e, start, offsetof(SyncRecord, kind)), word(e, SYNC_EXIT));
-    store(e, field(e, start, offsetof(SyncRecord, id)), word(e, 0));
+    store(e, field(e, start, offsetof(SyncRecord, kind)), word(e, kind));
+    store(e, field(e, start, offsetof(SyncRecord, id)), word(e, id));
     make_room_if(e, advance(e, JOURNAL_SHARED, start, sizeof(SyncRecord)));
+}
+
+void record_copy_group(const Emitter *e)
+{
+    PtxOp op = e->op->ptx->op;
+
+    if (op != OP_cp_wait)
+        record_sync(e, SYNC_COPIES_COMMIT, e->active, 0);
+    if (op != OP_cp_commit)
+        record_sync(e, SYNC_COPIES_WAIT, e->active, e->op->insn->mode);
 }

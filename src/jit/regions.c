@@ -17,7 +17,7 @@ static bool has_effect(const Operation *op)
     case DO_LEAVE:
         return false;
     default:
-        return op->action == DO_STORE || op->action == DO_SHARED_ADD || op->action >= DO_BRANCH;
+        return op->action >= DO_STORE && op->action != DO_COLLECTIVE;
     }
 }
 
@@ -28,8 +28,8 @@ static void cut_regions(Plan *plan)
             Operation *op = &plan->operations[at];
             op->has_effect = has_effect(op);
             /* A warp that waits at a barrier comes to it again in the interpreter. */
-            plan->starts_region[at] =
-                at == stretch->first || op[-1].has_effect || op->action == DO_BARRIER;
+            plan->starts_region[at] = at == stretch->first || op[-1].has_effect ||
+                                      op->action == DO_BARRIER || op->action == DO_WAIT;
         }
     }
 }
@@ -39,8 +39,9 @@ static bool may_make_nan(const Operation *op)
 {
     PtxOp name = op->ptx->op;
 
-    return is_f32_arithmetic(op) && (name == OP_add || name == OP_sub || name == OP_mul ||
-                                     name == OP_fma || name == OP_div || name == OP_sqrt);
+    return op->action == DO_FLOAT && op->ptx->types[0] == TYPE_F32 &&
+           (name == OP_add || name == OP_sub || name == OP_mul || name == OP_fma ||
+            name == OP_div || name == OP_sqrt);
 }
 
 /* Only the last of a chain needs the test. */

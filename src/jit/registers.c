@@ -141,11 +141,11 @@ Value with_the_cards_nan(const Emitter *e, Value floats)
                   floats);
 }
 
-static bool sees_bits_of_nan(const Plan *plan, const Operation *op)
+static bool sees_bits_of_nan(const Plan *plan, const Operation *op, unsigned source)
 {
     const PtxOperand *result = op->ptx->dst;
 
-    if (op->action == DO_COPY)
+    if (moves_value(op) && !source)
         return result->kind != OPERAND_REGISTER || !plan->registers[result->index].any_nan;
     return !is_f32_arithmetic(op) && (op->action != DO_COMPARE || op->ptx->types[0] != TYPE_F32);
 }
@@ -158,6 +158,13 @@ static Value relocated_constant(const Emitter *e, Ref ref, LLVMTypeRef type)
     return load_fixed(e, type, field(e, bank, ref - 1));
 }
 
+Value rank_shift(const Emitter *e)
+{
+    return e->plan->in_cluster ? load_fixed(e, integers(e, 32, 1),
+                                            field(e, e->frame, offsetof(NativeFrame, rank_shift)))
+                               : word(e, 0);
+}
+
 Value read_source(Emitter *e, const Operation *op, unsigned source, const Shape *shape)
 {
     const PtxOperand *operand = &op->ptx->src[source];
@@ -166,12 +173,14 @@ Value read_source(Emitter *e, const Operation *op, unsigned source, const Shape 
     Value bases;
 
     if (operand->kind != OPERAND_REGISTER) {
-        bases = own.constant
-                    ? constants(e, bits, (const int64_t *)&own.value, 1)
-                    : relocated_constant(e, op->insn->site->src[source], integers(e, bits, 1));
+        bases = !own.constant && is_relocated(operand)
+                    ? relocated_constant(e, op->insn->site->src[source], integers(e, bits, 1))
+                    : constants(e, bits, (const int64_t *)&own.value, 1);
+        if (!own.constant && !is_relocated(operand))
+            bases = apply(e, LLVMAdd, bases, resize(e, rank_shift(e), bits, false));
     } else {
         bases = read_register(e, operand->index);
-        if (e->plan->registers[operand->index].any_nan && sees_bits_of_nan(e->plan, op))
+        if (e->plan->registers[operand->index].any_nan && sees_bits_of_nan(e->plan, op, source))
             bases = with_the_cards_nan(e, bases);
     }
     return reshape(e, bases, &own, shape);

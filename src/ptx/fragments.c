@@ -30,6 +30,12 @@ Fragment fragment_of(MatrixShape shape, MatrixRole role, PtxType type)
 
     fragment.elements = fragment.rows * fragment.columns / WARP_SIZE;
     fragment.registers = fragment.elements * bits / MAX(bits, 32);
+    for (unsigned i = 0;
+         i < MIN(fragment.elements, KEPT_ORIGINS) && fragment.columns >= 4 * fragment.run; i++) {
+        Cell origin = fragment_origin(&fragment, i);
+        fragment.origins[i].row = origin.row;
+        fragment.origins[i].column = origin.column;
+    }
     return fragment;
 }
 

@@ -8,6 +8,12 @@ enum { MAX_MATRIX_SIDE = 32, MAX_MATRIX_DEPTH = 256, MOST_FRAGMENT_REGISTERS = 8
 
 typedef enum { MATRIX_A, MATRIX_B, MATRIX_C } MatrixRole;
 
+typedef struct {
+    unsigned row, column;
+} Cell;
+
+enum { KEPT_ORIGINS = 32 };
+
 /* A has m rows and B has n, both of k columns; C has m rows of n. Each is cut into tiles of eight
  * rows, in which four lanes share a row and each lane holds a run of neighbouring elements. */
 typedef struct {
@@ -20,11 +26,10 @@ typedef struct {
     unsigned registers; /* more than the elements need, where they repeat */
     bool pairs_rows;    /* a tile is followed by the one below it, not the one beside it */
     bool transposed;    /* the tiles are those of its transpose */
+    struct {
+        uint8_t row, column;
+    } origins[KEPT_ORIGINS]; /* fragment_origin() of its first elements */
 } Fragment;
-
-typedef struct {
-    unsigned row, column;
-} Cell;
 
 /* d = a b + c */
 typedef struct {

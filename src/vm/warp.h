@@ -79,6 +79,11 @@ struct Block {
     void *slots[MAX_OBSERVERS];
     struct NativeFrame *frame; /* once compiled code has used the block */
     void (*close_frame)(Block *block);
+    /* Warps that compiled code runs by turns, how it does so, and how it gives them all up. */
+    Mask native_warps;
+    bool has_gone_on; /* one of them has got past a wait */
+    bool (*run_native)(Warp *w);
+    void (*leave_native)(Block *block);
     const Relay *relay;
     Trial trial;
     Probe *probe;    /* while it is suspected of looping for ever */

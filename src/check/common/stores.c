@@ -7,7 +7,8 @@ ALWAYS_INLINE Mask lanes_equal(const Access *access, size_t bytes)
     Mask equal = 0;
 
     FOR_ACTIVE (l, access->active)
-        equal |= (Mask)(memcmp(access->stored + l * bytes, replaced_bytes(access, l), bytes) == 0) << l;
+        equal |= (Mask)(memcmp(access->stored + l * bytes, replaced_bytes(access, l), bytes) == 0)
+                 << l;
     return equal;
 }
 

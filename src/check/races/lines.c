@@ -141,7 +141,8 @@ static Line *try_to_lock(HeldLines *held, Shadow *shadow, const Access *access,
 }
 
 /* It waits with empty hands, so no order of taking them can deadlock. */
-void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, const Ranges *ranges, Mask lanes)
+void lines_lock(HeldLines *held, Shadow *shadow, const Access *access, const Ranges *ranges,
+                Mask lanes)
 {
     for (const Line *busy; (busy = try_to_lock(held, shadow, access, ranges, lanes));) {
         lines_unlock(held);

@@ -12,11 +12,14 @@ enum { LINE_BYTES = 128, LINE_WORDS = LINE_BYTES / WORD_BYTES, NEAR_ROWS = 2, MO
 /* Only weak accesses are rows. */
 typedef struct {
     ThreadKey warp;
-    uint64_t tick : 40, number : 23, writes : 1;
-    Mask lanes;     /* those in this line */
+    uint32_t tick;
+    Mask lanes; /* those in this line */
+    uint16_t number;
     int16_t start;  /* where lane 0 would be, from the start of the line */
     uint8_t stride; /* at least `bytes`, or zero for reads of one place */
-    uint8_t bytes : 6, is_peek : 1, is_unchanged : 1;
+    uint8_t bytes;
+    bool writes;
+    bool is_peek : 1, is_unchanged : 1;
 } Row;
 
 /* A word's reads are in two cells, and so are its writes. */

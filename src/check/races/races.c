@@ -259,11 +259,13 @@ static Shadow *global_shadow(const Touch *touch)
 static Wishes check_access(RaceSlot *slot, const Access *access)
 {
     WarpOrder *warp = &slot->order->warps[access->warp];
+    bool is_shared = access->space == SPACE_SHARED;
+    Ranges ranges;
+    Touch touch;
+
     /* What a warp does as one, such as storing a matrix, is before the next step of all its lanes.
      */
-    Touch touch = touch_for(slot, access, slot->order->tick - (warp->joint == access->site));
-    bool is_shared = access->space == SPACE_SHARED;
-
+    begin_touch(&touch, &ranges, slot, access, slot->order->tick - (warp->joint == access->site));
     if (UNLIKELY(slot->async))
         async_access(slot->async, access, touch.record.tick);
     if (UNLIKELY(access->async))
@@ -273,7 +275,7 @@ static Wishes check_access(RaceSlot *slot, const Access *access)
     bool locks =
         !is_shared && atomic_load_explicit(&slot->launch->has_spread, memory_order_relaxed);
     if (!is_shared && !access->is_range && !is_strong(touch.record.strength))
-        split_into_ranges(access, &touch.ranges);
+        split_into_ranges(access, &ranges);
     if (!is_shared && is_scattered(access))
         lines_prefetch(touch.shadow, access);
     if (!is_shared && touch.shadow->has_saturated)
@@ -281,7 +283,7 @@ static Wishes check_access(RaceSlot *slot, const Access *access)
     if (!touch.lanes)
         return WISH_NOTHING;
     if (locks)
-        lines_lock(&slot->held, touch.shadow, access, &touch.ranges, touch.lanes);
+        lines_lock(&slot->held, touch.shadow, access, &ranges, touch.lanes);
     if (touch.role.writes_back && access->stored)
         touch.unchanged = lanes_unchanged(access);
     if (is_shared) {

@@ -124,32 +124,39 @@ typedef struct {
     Shadow *shadow;
     Additions *additions;
     Role role;
-    Record record;  /* but for its lanes and bytes */
-    Ranges ranges;
+    Record record; /* but for its lanes and bytes */
+    const Ranges *ranges;
     Mask lanes;     /* those that need looking at */
     Mask unchanged; /* the lanes that write back what is there */
     enum { TOUCH_COMPARES = 1, TOUCH_RECORDS = 2, TOUCH_FULLY = 3 } does;
 } Touch;
 
-static inline Touch touch_for(RaceSlot *slot, const Access *access, Tick tick)
+/* The ranges must last as long as the touch. */
+ALWAYS_INLINE void begin_touch(Touch *touch, Ranges *ranges, RaceSlot *slot, const Access *access,
+                               Tick tick)
 {
     Role role = slot->launch->roles->of[access->site->index];
 
     /* A copy's only atomic here is on the mbarrier that counts its bytes. */
     if (UNLIKELY(role.is_async) && access->kind == ACCESS_ATOMIC)
         role = (Role){role.number, STRENGTH_DEVICE, STRENGTH_DEVICE, .on_mbarrier = true};
-    return (Touch){.slot = slot,
-                   .access = access,
-                   .additions = &slot->global,
-                   .role = role,
-                   .ranges = {access->is_range, {access->active}, {access->range}},
-                   .lanes = access->active,
-                   .record = {.warp = order_warp_key(slot->order, access->warp),
-                              .tick = tick,
-                              .number = role.number,
-                              .strength = strength_in(role, access->space),
-                              .is_current = true},
-                   .does = TOUCH_FULLY};
+    ranges->count = access->is_range;
+    ranges->lanes[0] = access->active;
+    ranges->of[0] = access->range;
+    touch->slot = slot;
+    touch->access = access;
+    touch->shadow = NULL;
+    touch->additions = &slot->global;
+    touch->role = role;
+    touch->record = (Record){.warp = order_warp_key(slot->order, access->warp),
+                             .tick = tick,
+                             .number = role.number,
+                             .strength = strength_in(role, access->space),
+                             .is_current = true};
+    touch->ranges = ranges;
+    touch->lanes = access->active;
+    touch->unchanged = 0;
+    touch->does = TOUCH_FULLY;
 }
 
 static inline Role role_of_record(const RaceLaunch *launch, const Record *record)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LONGEST_ROW_STRIDE = LINE_BYTES / 4, ROW_TICK_BITS = 40 };
+enum { LONGEST_ROW_STRIDE = LINE_BYTES / 4 };
 
 #define FAR_ROWS_BYTES ((MOST_ROWS - NEAR_ROWS) * sizeof(Row))
 
@@ -12,22 +12,22 @@ static Row *row_at(Line *line, unsigned index)
     return index < NEAR_ROWS ? &line->near_rows[index] : &line->far_rows[index - NEAR_ROWS];
 }
 
-static int row_begin(const Row *row)
+ALWAYS_INLINE int row_begin(const Row *row)
 {
     return row->start + (int)first_lane(row->lanes) * row->stride;
 }
 
-static int row_end(const Row *row)
+ALWAYS_INLINE int row_end(const Row *row)
 {
     return row->start + (int)last_lane(row->lanes) * row->stride + row->bytes;
 }
 
-static bool have_same_places(const Row *a, const Row *b)
+ALWAYS_INLINE bool have_same_places(const Row *a, const Row *b)
 {
     return a->start == b->start && a->stride == b->stride && a->bytes == b->bytes;
 }
 
-static bool may_overlap(const Row *a, const Row *b)
+ALWAYS_INLINE bool may_overlap(const Row *a, const Row *b)
 {
     if (row_end(a) <= row_begin(b) || row_end(b) <= row_begin(a))
         return false;
@@ -40,7 +40,7 @@ static bool may_overlap(const Row *a, const Row *b)
     return apart < a->bytes || apart + b->bytes > a->stride;
 }
 
-static bool is_before(const Touch *touch, const Row *earlier, const Row *row)
+ALWAYS_INLINE bool is_before(const Touch *touch, const Row *earlier, const Row *row)
 {
     const BlockOrder *order = touch->slot->order;
 
@@ -56,7 +56,7 @@ static bool is_before(const Touch *touch, const Row *earlier, const Row *row)
     return true;
 }
 
-static Mask lanes_replaced(const Row *earlier, const Row *row)
+ALWAYS_INLINE Mask lanes_replaced(const Row *earlier, const Row *row)
 {
     Mask run = row->lanes >> first_lane(row->lanes);
 
@@ -72,9 +72,8 @@ static Mask lanes_replaced(const Row *earlier, const Row *row)
 }
 
 /* False if the line needs cells for it. */
-static bool add_row(const Touch *touch, Line *line, Row added)
+ALWAYS_INLINE bool add_row(const Touch *touch, Line *line, const Row *row)
 {
-    const Row *row = &added;
     unsigned kept = 0;
     Mask replaced[MOST_ROWS];
 
@@ -96,8 +95,8 @@ static bool add_row(const Touch *touch, Line *line, Row added)
         !(line->far_rows = pool_take(&touch->additions->pool, FAR_ROWS_BYTES)))
         return false;
     for (unsigned i = 0; i < line->row_count; i++)
-        if (row_at(line, i)->lanes &= ~replaced[i])
-            *row_at(line, kept++) = *row_at(line, i);
+        if ((row_at(line, i)->lanes &= ~replaced[i]) && kept++ != i)
+            *row_at(line, kept - 1) = *row_at(line, i);
     *row_at(line, kept) = *row;
     line->row_count = kept + 1;
     return true;
@@ -140,11 +139,11 @@ void expand_line(const Touch *touch, Line *line)
 
 static bool fits_rows(const Touch *touch)
 {
-    bool fits = touch->ranges.count && !is_strong(touch->record.strength) &&
-                !(touch->record.tick >> ROW_TICK_BITS);
+    bool fits = touch->ranges->count && !is_strong(touch->record.strength) &&
+                touch->record.tick <= UINT32_MAX && touch->record.number <= UINT16_MAX;
 
-    for (unsigned i = 0; i < touch->ranges.count; i++) {
-        uint32_t stride = touch->ranges.of[i].stride;
+    for (unsigned i = 0; i < touch->ranges->count; i++) {
+        uint32_t stride = touch->ranges->of[i].stride;
         fits &= stride <= LONGEST_ROW_STRIDE && (stride || touch->access->kind == ACCESS_LOAD);
     }
     return fits;
@@ -174,7 +173,7 @@ static bool touch_rows(const Touch *touch, LaneRange range, Mask left, bool is_u
         Line *line = line_at(touch->shadow, offset);
         if (!line->has_cells && !line->row_count && touch->does & TOUCH_RECORDS) {
             line->near_rows[line->row_count++] = row;
-        } else if (line->has_cells || !add_row(touch, line, row)) {
+        } else if (line->has_cells || !add_row(touch, line, &row)) {
             touch_cells(touch, row.lanes);
             all_fit = false;
         }
@@ -189,13 +188,13 @@ bool touch_shadow(const Touch *touch)
         return false;
     }
     bool all_fit = true;
-    for (unsigned i = 0; i < touch->ranges.count; i++) {
-        Mask lanes = touch->lanes & touch->ranges.lanes[i];
-        Mask unchanged = touch->unchanged & touch->ranges.lanes[i];
+    for (unsigned i = 0; i < touch->ranges->count; i++) {
+        Mask lanes = touch->lanes & touch->ranges->lanes[i];
+        Mask unchanged = touch->unchanged & touch->ranges->lanes[i];
         if (lanes & ~unchanged)
-            all_fit &= touch_rows(touch, touch->ranges.of[i], lanes & ~unchanged, false);
+            all_fit &= touch_rows(touch, touch->ranges->of[i], lanes & ~unchanged, false);
         if (unchanged)
-            all_fit &= touch_rows(touch, touch->ranges.of[i], unchanged, true);
+            all_fit &= touch_rows(touch, touch->ranges->of[i], unchanged, true);
     }
     return all_fit;
 }

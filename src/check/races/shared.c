@@ -184,7 +184,9 @@ static void record_deferred(RaceSlot *slot, const Deferred *deferred)
     access.stored = access.replaced = NULL;
     if (!deferred->is_range)
         memcpy(access.offsets, deferred->offsets, sizeof access.offsets);
-    Touch touch = touch_for(slot, &access, deferred->tick);
+    Ranges ranges;
+    Touch touch;
+    begin_touch(&touch, &ranges, slot, &access, deferred->tick);
     touch.shadow = slot->shared->shadow;
     touch.additions = &slot->shared->additions;
     touch.does = TOUCH_RECORDS;

@@ -16,7 +16,7 @@ static void widen(Footprint *footprint, size_t chunk)
     }
 }
 
-/* These three give null if memory runs out. */
+/* These two give null if memory runs out. */
 static Marks *obtain_marks(Footprint *footprint, size_t chunk, uint32_t site)
 {
     Marks *marks = sparse_obtain(&footprint->chunks, chunk);
@@ -46,45 +46,81 @@ static _Atomic uint64_t *obtain_bits(Footprint *footprint, size_t chunk, uint32_
     return marks->bits;
 }
 
-ALWAYS_INLINE _Atomic uint64_t *bits_at(Marker *marker, Footprint *footprint, size_t chunk,
-                                        uint32_t site)
+static void publish(Draft *draft)
 {
-    __auto_type known = &marker->known[(chunk + (uintptr_t)footprint * 11 / 16) % KNOWN_CHUNKS];
+    _Atomic uint64_t *bits =
+        draft->words ? obtain_bits(draft->footprint, draft->chunk, draft->site) : NULL;
 
-    if (UNLIKELY(known->footprint != footprint || known->chunk != chunk || known->site > site))
-        *known = (__typeof__(*known)){footprint, chunk, site, obtain_bits(footprint, chunk, site)};
-    return known->bits;
+    for (; draft->words; draft->words &= draft->words - 1) {
+        unsigned word = __builtin_ctzll(draft->words);
+        if (bits && draft->bits[word] == UINT64_MAX)
+            atomic_store_explicit(&bits[word], UINT64_MAX, memory_order_relaxed);
+        else if (bits && draft->bits[word] & ~bits[word])
+            atomic_fetch_or_explicit(&bits[word], draft->bits[word], memory_order_relaxed);
+        draft->bits[word] = 0;
+    }
 }
 
-ALWAYS_INLINE void set_bits(_Atomic uint64_t *word, uint64_t bits)
+static __attribute__((noinline)) Draft *begin_draft(Draft **place, Footprint *footprint,
+                                                    size_t chunk)
 {
-    if (!(bits & ~atomic_load_explicit(word, memory_order_relaxed)))
-        return;
-    if (bits == UINT64_MAX)
-        atomic_store_explicit(word, bits, memory_order_relaxed);
-    else
-        atomic_fetch_or_explicit(word, bits, memory_order_relaxed);
+    if (!*place && !(*place = calloc(1, sizeof(Draft)))) {
+        checkers_lack_memory();
+        return NULL;
+    }
+    publish(*place);
+    (*place)->footprint = footprint;
+    (*place)->chunk = chunk;
+    (*place)->site = UINT32_MAX;
+    return *place;
 }
 
-static void mark_now(Marker *marker, const struct Run *run)
+/* Null if memory runs out. */
+ALWAYS_INLINE Draft *draft_at(Marker *marker, Footprint *footprint, size_t chunk, uint32_t site)
 {
-    for (uint64_t at = run->from; at < run->to;) {
-        uint64_t chunk = at / CHUNK_BYTES, end = MIN(run->to, (chunk + 1) * CHUNK_BYTES);
-        Marks *whole = end - at == CHUNK_BYTES ? obtain_marks(run->footprint, chunk, run->site) : NULL;
-        _Atomic uint64_t *bits = whole ? NULL : bits_at(marker, run->footprint, chunk, run->site);
-        if (whole)
-            atomic_store_explicit(&whole->is_whole, true, memory_order_relaxed);
-        for (uint64_t count; bits && at < end; at += count) {
-            count = MIN(end - at, 64 - at % 64);
-            set_bits(&bits[at / 64 % CHUNK_WORDS], UINT64_MAX >> (64 - count) << at % 64);
+    size_t skew = footprint->key.serial * 197 + footprint->key.manner * 29;
+    Draft **place = &marker->drafts[(chunk + chunk / DRAFTS + skew) % DRAFTS], *draft = *place;
+
+    if (UNLIKELY(!draft || draft->footprint != footprint || draft->chunk != chunk))
+        draft = begin_draft(place, footprint, chunk);
+    if (draft)
+        draft->site = MIN(draft->site, site);
+    return draft;
+}
+
+ALWAYS_INLINE void add_bits(Draft *draft, uint64_t at, uint64_t bits)
+{
+    draft->bits[at / 64 % CHUNK_WORDS] |= bits << at % 64;
+    draft->words |= UINT64_C(1) << at / 64 % CHUNK_WORDS;
+}
+
+static void mark_whole(Footprint *footprint, size_t chunk, uint32_t site)
+{
+    Marks *marks = obtain_marks(footprint, chunk, site);
+
+    if (marks)
+        atomic_store_explicit(&marks->is_whole, true, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void mark_now(Marker *marker, const Run *run)
+{
+    for (uint64_t at = run->from, end; at < run->to; at = end) {
+        end = MIN(run->to, ROUND_UP(at + 1, CHUNK_BYTES));
+        if (end - at == CHUNK_BYTES) {
+            mark_whole(run->footprint, at / CHUNK_BYTES, run->site);
+            continue;
         }
-        at = end;
+        Draft *draft = draft_at(marker, run->footprint, at / CHUNK_BYTES, run->site);
+        for (uint64_t count; draft && at < end; at += count) {
+            count = MIN(end - at, 64 - at % 64);
+            add_bits(draft, at, UINT64_MAX >> (64 - count));
+        }
     }
 }
 
 void mark_run(Marker *marker, Footprint *footprint, uint32_t site, uint64_t from, uint64_t to)
 {
-    struct Run *run = &marker->waiting[site % WAITING_RUNS];
+    Run *run = &marker->waiting[site % WAITING_RUNS];
 
     if (run->footprint == footprint && run->site == site && from <= run->to && to >= run->from) {
         run->from = MIN(run->from, from);
@@ -92,13 +128,19 @@ void mark_run(Marker *marker, Footprint *footprint, uint32_t site, uint64_t from
         return;
     }
     mark_now(marker, run);
-    *run = (struct Run){footprint, site, from, to};
+    *run = (Run){footprint, site, from, to};
 }
 
 void marker_finish(Marker *marker)
 {
-    for (const struct Run *run = marker->waiting; run < marker->waiting + WAITING_RUNS; run++)
+    for (const Run *run = marker->waiting; run < marker->waiting + WAITING_RUNS; run++)
         mark_now(marker, run);
+    for (Draft **draft = marker->drafts; draft < marker->drafts + DRAFTS; draft++) {
+        if (!*draft)
+            continue;
+        publish(*draft);
+        free(*draft);
+    }
 }
 
 void mark_lanes(Marker *marker, Footprint *footprint, uint64_t base, const Access *access,
@@ -119,9 +161,9 @@ void mark_lanes(Marker *marker, Footprint *footprint, uint64_t base, const Acces
     }
     FOR_ACTIVE (l, lanes) {
         uint64_t at = base + access->offsets[l];
-        _Atomic uint64_t *bits = bits_at(marker, footprint, at / CHUNK_BYTES, site);
-        if (bits)
-            set_bits(&bits[at / 64 % CHUNK_WORDS], lane_bits << at % 64);
+        Draft *draft = draft_at(marker, footprint, at / CHUNK_BYTES, site);
+        if (draft)
+            add_bits(draft, at, lane_bits);
     }
 }
 

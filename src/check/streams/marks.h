@@ -23,20 +23,27 @@ typedef struct {
     _Atomic size_t first, end; /* the chunks that have marks lie between these */
 } Footprint;
 
-enum { KNOWN_CHUNKS = 512, WAITING_RUNS = 8 };
+enum { DRAFTS = 512, WAITING_RUNS = 8 };
 
-/* What one block slot keeps, to mark quickly. It starts as zeros. */
+/* Marks in one chunk that only their slot knows of so far. */
 typedef struct {
-    struct {
-        const Footprint *footprint;
-        uint32_t chunk, site;
-        _Atomic uint64_t *bits;
-    } known[KNOWN_CHUNKS];
-    struct Run {
-        Footprint *footprint;
-        uint32_t site;
-        uint64_t from, to;
-    } waiting[WAITING_RUNS];
+    Footprint *footprint;
+    size_t chunk;
+    uint32_t site;
+    uint64_t words; /* a bit for each that has any */
+    uint64_t bits[CHUNK_WORDS];
+} Draft;
+
+typedef struct {
+    Footprint *footprint;
+    uint32_t site;
+    uint64_t from, to;
+} Run;
+
+/* What a block slot keeps, so that it seldom touches the footprints. It starts as zeros. */
+typedef struct {
+    Draft *drafts[DRAFTS];
+    Run waiting[WAITING_RUNS]; /* to be joined by more */
 } Marker;
 
 /* Offsets count from the start of the first chunk. */
@@ -44,7 +51,7 @@ void mark_run(Marker *marker, Footprint *footprint, uint32_t site, uint64_t from
 /* `base` is where the access's own offsets count from. */
 void mark_lanes(Marker *marker, Footprint *footprint, uint64_t base, const Access *access,
                 Mask lanes);
-/* Marks the runs that have waited to be joined by more. */
+/* Gives the footprints all that it has kept. */
 void marker_finish(Marker *marker);
 
 /* Null if it has none. */

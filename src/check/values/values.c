@@ -121,13 +121,15 @@ static Wishes on_access(void *state, const Access *access)
            (slot->half_sum ? WISH_END : 0);
 }
 
-static TaintView view(void *state, Allocation *allocation, AccessKind kind)
+static TaintView view(void *state, PtxSpace space, Allocation *allocation)
 {
     ValueSlot *slot = state;
-    const ValueShadow *shadow = allocation                ? global_shadow(allocation, kind)
+    const ValueShadow *shadow = space == SPACE_GLOBAL     ? global_shadow(allocation, ACCESS_LOAD)
+                                : space == SPACE_LOCAL    ? &slot->warps[0].stacks
                                 : is_shared_defined(slot) ? NULL
                                                           : &slot->shared;
 
+    slot->shows_stacks |= space == SPACE_LOCAL;
     return shadow ? (TaintView){shadow->bits, shadow->clean} : (TaintView){0};
 }
 
@@ -224,7 +226,7 @@ static void begin_block(void *state, uint64_t block)
             memset(slot->shared.bits + object->offset, slot->shared.clean, object->size);
     for (WarpValues *warp = slot->warps; warp < slot->warps + info->warp_count; warp++) {
         taints_clear(&warp->taints);
-        if (warp->has_stored)
+        if (warp->has_stored || slot->shows_stacks)
             unwrite(&warp->stacks);
         warp->has_stored = false;
     }

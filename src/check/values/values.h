@@ -35,6 +35,7 @@ typedef struct ValueSlot {
     uint64_t block;
     ValueShadow shared;
     size_t shared_defined;     /* no byte before this is tainted */
+    bool shows_stacks;         /* so compiled code may have stored to any */
     struct KnownSource *known; /* for each site */
     /* The lanes whose asynchronous copy has read tainted bytes and is about to store them. */
     Mask copying;

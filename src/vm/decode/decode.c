@@ -287,7 +287,8 @@ static void decode_insn(Decoder *decoder, Decoding *d, Site *site, Selector *sel
     note_traits(&decoder->program->kernel, ptx);
     d->displacements = displacements;
     insn->run = select(d);
-    if (!insn->run || !modifiers_are_empty(&d->left))
+    site->is_supported = insn->run && modifiers_are_empty(&d->left);
+    if (!site->is_supported)
         insn->run = run_unsupported;
 }
 

@@ -176,22 +176,17 @@ static bool joins_first(const Warp *w, const Insn *in, const Accesses *accesses,
 VECTORISED void find_pattern(Access *access)
 {
     LaneRange range = access->range = likely_range(access);
-    uint32_t differences = 0;
+    unsigned last = last_lane(access->active);
+    uint32_t differences = access->offsets[last] ^ range_offset(range, last);
 
+    access->is_range = access->contiguous = false;
+    if (differences)
+        return;
     FOR_LANES (l)
         differences |= access->active >> l & 1 ? access->offsets[l] ^ range_offset(range, l) : 0;
     access->is_range = !differences;
     access->contiguous = !differences && access->active & 1 && range.stride == access->bytes;
 }
-
-/* Each size gets code of its own. */
-#define FOR_EACH_SIZE(bytes, action, ...)                                                          \
-    ((bytes) == 4    ? action(4, __VA_ARGS__)                                                      \
-     : (bytes) == 16 ? action(16, __VA_ARGS__)                                                     \
-     : (bytes) == 8  ? action(8, __VA_ARGS__)                                                      \
-     : (bytes) == 2  ? action(2, __VA_ARGS__)                                                      \
-     : (bytes) == 1  ? action(1, __VA_ARGS__)                                                      \
-                     : action(bytes, __VA_ARGS__))
 
 ALWAYS_INLINE void copy_lanes(size_t bytes, const Access *access, uint8_t *values, bool stores)
 {
@@ -224,37 +219,54 @@ VECTORISED void scatter_lanes(const Access *access, const void *values)
     FOR_EACH_SIZE(access->bytes, copy_lanes, access, (uint8_t *)values, true);
 }
 
+/* Gives the lanes that are good and in the first one's object, and offsets for all. */
+VECTORISED static Mask place_neighbours(const Accesses *accesses, const Place *first, uint64_t base,
+                                        uint32_t *restrict offsets)
+{
+    const uint64_t *addresses = accesses->addresses;
+    uint64_t start = addresses[first_lane(accesses->left)] - first->inside;
+    uint64_t last = first->size - accesses->bytes, shift = first->offset - first->inside - base;
+    uint64_t misaligned = accesses->bytes - 1, others = 0;
+
+    for (uint64_t l = 0; l < WARP_SIZE; l++) {
+        uint64_t inside = addresses[l] - start;
+        offsets[l] = (uint32_t)(inside + shift);
+        others |= (uint64_t)((inside > last) |
+                             (((addresses[l] & misaligned) | (inside + shift) / WINDOW_BYTES) != 0))
+                  << l;
+    }
+    return ~(Mask)others;
+}
+
 static void collect_lanes(Warp *w, const Insn *in, Accesses *accesses, const Place *first,
                           Access *access)
 {
     uint64_t base = first->offset / WINDOW_BYTES * WINDOW_BYTES;
-    uint64_t first_address = accesses->addresses[first_lane(accesses->left)];
 
-    *access = (Access){.site = in->site,
-                       .warp = w->index,
-                       .kind = accesses->kind,
-                       .space = first->space,
-                       .bytes = accesses->bytes,
-                       .continues = accesses->started,
-                       .allocation = first->allocation,
-                       .object = first->object,
-                       .owner = first->owner,
-                       .async = accesses->async,
-                       .base = base,
-                       .data = start_of(w, first) + base,
-                       .stored = accesses->stored,
-                       .banks = w->banks,
-                       .part = accesses->part};
+    access->site = in->site;
+    access->warp = w->index;
+    access->kind = accesses->kind;
+    access->space = first->space;
+    access->bytes = accesses->bytes;
+    access->continues = accesses->started;
+    access->allocation = first->allocation;
+    access->object = first->object;
+    access->owner = first->owner;
+    access->async = accesses->async;
+    access->base = base;
+    access->data = start_of(w, first) + base;
+    access->stored = accesses->stored;
+    access->replaced = NULL;
+    access->banks = w->banks;
+    access->part = accesses->part;
     /* The first lane was judged already, and another thread may free its memory meanwhile. */
     access->active = lane_bit(first_lane(accesses->left));
+    Mask neighbours = place_neighbours(accesses, first, base, access->offsets);
+    access->active |= first->space == SPACE_LOCAL ? 0 : accesses->left & neighbours;
     access->offsets[first_lane(accesses->left)] = (uint32_t)(first->offset - base);
     FOR_ACTIVE (l, accesses->left & ~access->active) {
-        uint64_t address = accesses->addresses[l], apart = address - first_address;
-        bool is_beside = first->space != SPACE_LOCAL && !(address & (accesses->bytes - 1)) &&
-                         first->inside + apart <= first->size - accesses->bytes;
-        uint64_t offset = first->offset + apart;
-        if ((is_beside || joins_first(w, in, accesses, first, l, &offset)) &&
-            offset - base < WINDOW_BYTES) {
+        uint64_t offset;
+        if (joins_first(w, in, accesses, first, l, &offset) && offset - base < WINDOW_BYTES) {
             access->active |= lane_bit(l);
             access->offsets[l] = (uint32_t)(offset - base);
         }

@@ -35,6 +35,15 @@ void generic_addresses(const Warp *w, Ref base, uint64_t displacement, PtxSpace 
 uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, AccessKind kind,
                      uint32_t bytes);
 
+/* Each size gets code of its own. */
+#define FOR_EACH_SIZE(bytes, action, ...)                                                          \
+    ((bytes) == 4    ? action(4, __VA_ARGS__)                                                      \
+     : (bytes) == 16 ? action(16, __VA_ARGS__)                                                     \
+     : (bytes) == 8  ? action(8, __VA_ARGS__)                                                      \
+     : (bytes) == 2  ? action(2, __VA_ARGS__)                                                      \
+     : (bytes) == 1  ? action(1, __VA_ARGS__)                                                      \
+                     : action(bytes, __VA_ARGS__))
+
 /* From its offsets: whether it is a range, and whether it is contiguous. */
 void find_pattern(Access *access);
 /* Between the access's place and a buffer that has `bytes` for each of the 32 lanes. */

@@ -8,8 +8,7 @@ void load_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Mas
 
     while (next_access(w, in, &accesses, &access)) {
         lanes &= ~access.active;
-        FOR_ACTIVE (l, access.active)
-            memcpy((uint8_t *)values + (size_t)l * bytes, access.data + access.offsets[l], bytes);
+        gather_lanes(&access, values);
     }
     FOR_ACTIVE (l, lanes)
         memset((uint8_t *)values + (size_t)l * bytes, 0, bytes);
@@ -22,7 +21,5 @@ void store_part(Warp *w, const Insn *in, const uint64_t addresses[WARP_SIZE], Ma
     Access access;
 
     while (next_access(w, in, &accesses, &access))
-        FOR_ACTIVE (l, access.active)
-            memcpy(access.data + access.offsets[l], (const uint8_t *)values + (size_t)l * bytes,
-                   bytes);
+        scatter_lanes(&access, values);
 }

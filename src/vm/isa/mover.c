@@ -81,9 +81,7 @@ static void read_pieces(Mover *mover, const Pieces *pieces, uint8_t *values)
         memcpy(values + at, &mover->fill, 2);
     while (next_access(mover->w, mover->in, &accesses, &access)) {
         missed &= ~access.active;
-        FOR_ACTIVE (l, access.active)
-            memcpy(values + (size_t)l * pieces->bytes, access.data + access.offsets[l],
-                   pieces->bytes);
+        gather_lanes(&access, values);
     }
     mover->has_failed |= missed == ALL_LANES;
     FOR_ACTIVE (l, mover->convert ? pieces->read : 0) {
@@ -107,12 +105,12 @@ static void write_pieces(Mover *mover, const Pieces *pieces, const uint64_t *to,
 
     while (next_access(mover->w, mover->in, &accesses, &access)) {
         missed &= ~access.active;
-        FOR_ACTIVE (l, access.active) {
+        if (!mover->update)
+            scatter_lanes(&access, values);
+        FOR_ACTIVE (l, mover->update ? access.active : 0) {
             uint8_t *place = access.data + access.offsets[l];
             const uint8_t *value = values + (size_t)l * pieces->bytes;
-            if (!mover->update)
-                memcpy(place, value, pieces->bytes);
-            for (unsigned at = 0; mover->update && at < pieces->bytes; at += mover->element_bytes)
+            for (unsigned at = 0; at < pieces->bytes; at += mover->element_bytes)
                 update_element(place + at, value + at, mover->element_bytes, mover->update);
         }
     }

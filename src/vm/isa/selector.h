@@ -49,8 +49,8 @@ const Routine *routine_of(const Program *program, const PtxFunction *function);
 Handler run_unsupported;
 
 /* The families that gain nothing from vectors, and so are compiled once. */
-Selector select_bulk, select_cluster, select_copy, select_mbarrier, select_proxy, select_tensor,
-    select_video, select_wide_atomic;
+Selector select_bulk, select_cluster, select_mbarrier, select_proxy, select_tensor, select_video,
+    select_wide_atomic;
 
 /* The instructions, compiled for each width of vector. */
 Selector select_instruction_baseline, select_instruction_avx2, select_instruction_avx512;

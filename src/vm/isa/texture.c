@@ -9,24 +9,6 @@
 
 enum { LARGEST_SURFACE_ACCESS = 32 };
 
-typedef enum { DETAIL_BASE, DETAIL_LEVEL, DETAIL_GRADIENTS } Detail;
-typedef enum { OUTSIDE_TRAPS, OUTSIDE_CLAMPS, OUTSIDE_IS_ZERO } Outside;
-
-/* An instruction's mode. Sources are named by their index, and the handle is the first. */
-typedef union {
-    struct {
-        unsigned axes : 2;
-        bool is_layered : 1, is_cube : 1, by_index : 1;
-        Detail detail : 2;
-        Outside outside : 2;
-        unsigned channel : 2;  /* that tld4 gathers; or the axis that is asked about */
-        unsigned after : 4;    /* the first source after the coordinates */
-        unsigned gradient : 3; /* the sources in each */
-        unsigned offsets : 5;  /* zero if there are none */
-    };
-    uint32_t bits;
-} Form;
-
 /* Does the work of the lanes that name one texture. */
 typedef void Use(Warp *w, const Insn *in, const Texture *texture, Mask lanes);
 
@@ -59,7 +41,7 @@ static Step for_each_texture(Warp *w, const Insn *in, Mask active, Use *use)
 static TextureLookup read_lookup(const Warp *w, const Insn *in, const Texture *texture,
                                  unsigned lane)
 {
-    Form form = {.bits = in->mode};
+    TextureForm form = {.bits = in->mode};
     TextureLookup lookup = {form.axes, .by_index = form.by_index, .is_cube = form.is_cube,
                             .gathers = in->site->origin->op == OP_tld4,
                             .layer = form.is_layered ? word(w, in, 1, lane) : 0};
@@ -104,7 +86,7 @@ static void set_results(Warp *w, const Insn *in, const Texture *texture, const S
     for (unsigned i = 0; i < MIN(ptx->dst_count, TEXTURE_CHANNELS); i++)
         set_result_lane(w, in, i, lane,
                         ptx->op == OP_tld4 ? texel_channel(texture, texels[gathered[i]],
-                                                           (Form){.bits = in->mode}.channel)
+                                                           (TextureForm){.bits = in->mode}.channel)
                                            : texel_blend(texture, &sample->taps, texels, i));
     /* A fifth result says that the texels were resident. */
     if (ptx->dst_count > TEXTURE_CHANNELS)
@@ -141,7 +123,7 @@ static void fetch(Warp *w, const Insn *in, const Texture *texture, Mask lanes)
 /* Across a surface, a place is counted in bytes. Returns zero for one that is outside. */
 static uint64_t surface_address(Warp *w, const Insn *in, const Texture *surface, unsigned lane)
 {
-    Form form = {.bits = in->mode};
+    TextureForm form = {.bits = in->mode};
     const TextureLevel *level = surface->levels;
     const uint64_t steps[] = {1, level->pitch, level->slice_pitch};
     int64_t at[TEXTURE_AXES] = {0};
@@ -194,7 +176,7 @@ static void move_surface(Warp *w, const Insn *in, const Texture *surface, Mask l
                 memcpy(&value, bytes, part);
                 set_result_lane(w, in, i, l, value);
             } else {
-                value = source_lane(w, in, (Form){.bits = in->mode}.after + i, l);
+                value = source_lane(w, in, (TextureForm){.bits = in->mode}.after + i, l);
                 memcpy(bytes, &value, part);
             }
         }
@@ -205,7 +187,7 @@ static void move_surface(Warp *w, const Insn *in, const Texture *surface, Mask l
 
 static void measure(Warp *w, const Insn *in, const Texture *texture, Mask lanes)
 {
-    Form form = {.bits = in->mode};
+    TextureForm form = {.bits = in->mode};
 
     FOR_ACTIVE (l, lanes) {
         uint32_t level = form.detail == DETAIL_LEVEL ? word(w, in, 1, l) : 0;
@@ -245,9 +227,9 @@ static unsigned take_one_of(Decoding *d, const PtxModifier *choices, unsigned co
                 sizeof((PtxModifier[]){__VA_ARGS__}) / sizeof(PtxModifier))
 
 /* Coordinates come in vectors of 1, 2 or 4. Any other count means a separate sampler. */
-static bool take_geometry(Decoding *d, Form *form)
+static bool take_geometry(Decoding *d, TextureForm *form)
 {
-    static const Form geometries[] = {
+    static const TextureForm geometries[] = {
         {{1}}, {{2}}, {{3}}, {{1, true}}, {{2, true}}, {{3, false, true}}, {{3, true, true}},
         {{0}}};
 
@@ -258,7 +240,7 @@ static bool take_geometry(Decoding *d, Form *form)
     return form->axes && insn_sources_at(d->ptx, d->ptx->src[0].position) == form->after;
 }
 
-static Handler *select_fetch(Decoding *d, Form *form)
+static Handler *select_fetch(Decoding *d, TextureForm *form)
 {
     const PtxInsn *ptx = d->ptx;
 
@@ -281,7 +263,7 @@ static Handler *select_fetch(Decoding *d, Form *form)
     return run_fetch;
 }
 
-static Handler *select_surface(Decoding *d, Form *form)
+static Handler *select_surface(Decoding *d, TextureForm *form)
 {
     const PtxInsn *ptx = d->ptx;
     unsigned parts = take(d, MOD_V4) ? 4 : take(d, MOD_V2) ? 2 : 1;
@@ -294,7 +276,7 @@ static Handler *select_surface(Decoding *d, Form *form)
     return ptx->dst_count + ptx->src_count == form->after + parts ? run_surface : NULL;
 }
 
-static Handler *select_query(Decoding *d, Form *form)
+static Handler *select_query(Decoding *d, TextureForm *form)
 {
     form->channel = TAKE_ONE_OF(d, MOD_WIDTH, MOD_HEIGHT, MOD_DEPTH);
     form->detail = take(d, MOD_LEVEL) ? DETAIL_LEVEL : DETAIL_BASE;
@@ -305,7 +287,7 @@ static Handler *select_query(Decoding *d, Form *form)
 Handler *select_texture(Decoding *d)
 {
     PtxOp op = d->ptx->op;
-    Form form = {0};
+    TextureForm form = {0};
     Handler *run = op == OP_tex || op == OP_tld4    ? select_fetch(d, &form)
                    : op == OP_suld || op == OP_sust ? select_surface(d, &form)
                                                     : select_query(d, &form);

@@ -2,20 +2,9 @@
 
 #include "vm/formats.h"
 
-static uint64_t add(uint64_t old, uint64_t b, uint64_t c)
-{
-    return old + b;
-}
-
 static uint64_t add_f32(uint64_t old, uint64_t b, uint64_t c)
 {
     return float_bits(canonical(bits_float(old) + bits_float(b)));
-}
-
-/* In global memory the card flushes subnormals. */
-static uint64_t add_flushed_f32(uint64_t old, uint64_t b, uint64_t c)
-{
-    return float_bits(canonical(flushed(flushed(bits_float(old)) + flushed(bits_float(b)))));
 }
 
 static uint64_t add_f64(uint64_t old, uint64_t b, uint64_t c)
@@ -143,7 +132,7 @@ static uint64_t max_bf16(uint64_t old, uint64_t b, uint64_t c)
 }
 
 static const Operation operations[] = {
-    {MOD_ADD, WORDS, add},
+    {MOD_ADD, WORDS, add_integers},
     {MOD_ADD, F32, add_f32, add_flushed_f32},
     {MOD_ADD, F64, add_f64, add_global_f64},
     {MOD_AND, B32 | B64, bit_and},

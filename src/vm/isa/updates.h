@@ -1,6 +1,7 @@
 /* What atomic instructions do to a value in memory. */
 #pragma once
 
+#include "vm/formats.h"
 #include "vm/isa/selector.h"
 
 typedef uint64_t Update(uint64_t old, uint64_t b, uint64_t c);
@@ -11,6 +12,22 @@ typedef struct {
     Update *update;
     Update *in_global; /* if it differs */
 } Operation;
+
+/* The commonest two. In global memory the card flushes subnormals. */
+static inline uint64_t add_integers(uint64_t old, uint64_t b, uint64_t c)
+{
+    return old + b;
+}
+
+static inline uint64_t add_flushed_f32(uint64_t old, uint64_t b, uint64_t c)
+{
+    float sum = bits_float(old) + bits_float(b);
+
+    /* No subnormal can have changed a sum that is so large. */
+    if (LIKELY(fabsf(sum) > 0x1p-100F))
+        return float_bits(sum);
+    return float_bits(canonical(flushed(flushed(bits_float(old)) + flushed(bits_float(b)))));
+}
 
 /* Null if the instruction names none that its type allows. */
 const Operation *find_operation(const PtxModifiers *named, PtxType type);

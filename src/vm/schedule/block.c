@@ -93,6 +93,7 @@ void block_reset(Block *block, uint64_t index)
     if (launches_are_seeded())
         seed_block(block);
     block->alive = block->runnable = lowest_lanes(launch->info.warp_count);
+    block->native_warps = 0;
     block->cluster_absent = threads * launch->info.cluster_size;
     memset(block->barriers, 0, sizeof block->barriers);
     for (Warp *w = block->warps; w < block->warps + launch->info.warp_count; w++) {
@@ -146,7 +147,7 @@ static void run_warps(Block *block)
 {
     while (block->runnable) {
         unsigned index = first_lane(block->runnable);
-        if (warp_run(&block->warps[index]))
+        if ((block->native_warps >> index & 1 ? block->run_native : warp_run)(&block->warps[index]))
             block->runnable &= ~lane_bit(index);
     }
 }

@@ -49,6 +49,8 @@ bool probe_attach(Block *block)
     const LaunchInfo *info = &block->launch->info;
     size_t head = sizeof(Probe) + info->warp_count * sizeof(Waiting);
 
+    if (block->native_warps)
+        block->leave_native(block);
     if (!(block->probe = calloc(1, head + info->kernel->site_count)))
         return false;
     block->probe->verdict = PROBE_UNDECIDED;

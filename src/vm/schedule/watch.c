@@ -15,6 +15,21 @@ void watch_reset(Watch *watch, Block *resident)
     watch->due_ns = 0;
 }
 
+/* A probe would take it from compiled code for good, so one that is getting on is left alone. */
+static bool is_getting_on(Block *resident)
+{
+    bool any = false;
+
+    for (Block *block = resident; block; block = block->next) {
+        FOR_PEERS(peer, block)
+        {
+            any |= peer->native_warps & peer->alive && peer->has_gone_on;
+            peer->has_gone_on = false;
+        }
+    }
+    return any;
+}
+
 static void start_if_due(Watch *watch, Block *resident)
 {
     uint64_t now = clock_ns();
@@ -23,6 +38,10 @@ static void start_if_due(Watch *watch, Block *resident)
         watch->due_ns = now + SUSPICION_NS;
     if (now < watch->due_ns)
         return;
+    if (is_getting_on(resident)) {
+        watch->due_ns = now + SUSPICION_NS;
+        return;
+    }
     watch->started_ns = now;
     watch->is_probing = true;
     for (Block *block = resident; block; block = block->next) {

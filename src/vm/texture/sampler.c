@@ -34,13 +34,10 @@ static int64_t apply_edge(Edge edge, int64_t texel, int64_t size)
     }
 }
 
-/* A coordinate that runs from 0 to 1 is first cut to 21 bits, or more on a very large texture. */
 static double in_texels(double at, uint32_t size)
 {
-    double steps = 0x1p21;
+    double steps = coordinate_steps(size);
 
-    while (steps < 128.0 * size)
-        steps *= 2;
     return floor(at * steps) / steps * size;
 }
 
@@ -65,11 +62,6 @@ static Between place_on_axis(const Texture *texture, const TextureLookup *lookup
     if (edge == EDGE_CLAMP && (texel < 0 || texel >= size - 1))
         fraction = 0;
     return (Between){{apply_edge(edge, texel, size), apply_edge(edge, texel + 1, size)}, fraction};
-}
-
-static unsigned part_of(unsigned weight, unsigned fraction)
-{
-    return (weight * fraction + WHOLE_WEIGHT / 2) >> WEIGHT_BITS;
 }
 
 /* The weight is split between the columns and then within each, so the parts are whole numbers too.

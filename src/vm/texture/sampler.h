@@ -26,6 +26,21 @@ typedef struct {
     uint8_t quads[MOST_TAPS];
 } Taps;
 
+/* A coordinate that runs from 0 to 1 is first cut to 21 bits, or more on a very large texture. */
+static inline double coordinate_steps(uint32_t size)
+{
+    double steps = 0x1p21;
+
+    while (steps < 128.0 * size)
+        steps *= 2;
+    return steps;
+}
+
+static inline unsigned part_of(unsigned weight, unsigned fraction)
+{
+    return (weight * fraction + WHOLE_WEIGHT / 2) >> WEIGHT_BITS;
+}
+
 void sampler_plan(const Texture *texture, TextureLookup lookup, Taps *taps);
 /* The level at which one step across or down the screen is about one texel. */
 float sampler_level(const Texture *texture, unsigned axes, const float *across, const float *down);

@@ -4,8 +4,6 @@
 
 #include <float.h>
 
-enum { HALF_DIGITS = 11, GUARD_BITS = 4 };
-
 static int32_t integer_at(const Texture *texture, const uint8_t *texel, unsigned channel)
 {
     unsigned spare_bits = 32 - 8 * texture->channel_bytes;
@@ -16,14 +14,7 @@ static int32_t integer_at(const Texture *texture, const uint8_t *texel, unsigned
                                            : (int32_t)bits;
 }
 
-/* The integer of this many bytes that stands for 1. */
-static int32_t full_scale(const Texture *texture, unsigned bytes)
-{
-    return (1 << (8 * bytes - (texture->kind == CHANNEL_SIGNED))) - 1;
-}
-
-/* The border's colour is stored as a texel would be. */
-static int32_t scaled_integer(const Texture *texture, const uint8_t *texel, unsigned channel)
+int32_t scaled_integer(const Texture *texture, const uint8_t *texel, unsigned channel)
 {
     int32_t one = full_scale(texture, texture->channel_bytes);
     float least = texture->kind == CHANNEL_SIGNED ? -1 : 0;
@@ -54,11 +45,10 @@ uint32_t texel_channel(const Texture *texture, const uint8_t *texel, unsigned ch
     if (!texel)
         return float_bits(texture->border[channel]);
     uint32_t bits = integer_at(texture, texel, channel);
-    bool is_half = texture->kind == CHANNEL_FLOAT && texture->channel_bytes == 2;
+    bool is_half = holds_halves(texture);
     return is_half ? float_bits(widened(bits, format_of(TYPE_F16))) : bits;
 }
 
-/* The result has 16 bits, whatever the texels have. */
 static float blend_integers(const Texture *texture, const Taps *taps, const uint8_t *const *texels,
                             unsigned channel)
 {
@@ -66,13 +56,7 @@ static float blend_integers(const Texture *texture, const Taps *taps, const uint
 
     for (unsigned tap = 0; tap < taps->count; tap++)
         sum += taps->weights[tap] * scaled_integer(texture, texels[tap], channel);
-    if (texture->channel_bytes == 2)
-        sum = (sum + WHOLE_WEIGHT / 2) >> WEIGHT_BITS;
-    else if (texture->kind == CHANNEL_UNSIGNED)
-        sum += (sum + WHOLE_WEIGHT / 2) >> WEIGHT_BITS;
-    else /* the card's short way to multiply by 32767 / (127 * 256) */
-        sum += ((sum >> 4) + (sum >> 12) + 4) >> 3;
-    return (float)sum / (float)full_scale(texture, 2);
+    return blended_integer(texture, sum);
 }
 
 static int exponent_of(double value)
@@ -85,7 +69,7 @@ static int exponent_of(double value)
 static float blend_floats(const Texture *texture, const Taps *taps, const uint8_t *const *texels,
                           unsigned channel)
 {
-    bool is_half = texture->kind == CHANNEL_FLOAT && texture->channel_bytes == 2;
+    bool is_half = holds_halves(texture);
     int digits = is_half ? HALF_DIGITS : FLT_MANT_DIG, exponents[MOST_QUADS];
     double values[MOST_TAPS], sum = 0;
 

@@ -210,7 +210,8 @@ void close_episodes(NativeFrame *frame)
 
     observed->judges &= frame->block->launch->listeners.repeats;
     observed->late_listeners &= observed->judges;
-    for (const Episode *each; observed->judges && (each = map_next(&observed->episodes, &cursor));) {
+    for (const Episode *each;
+         observed->judges && (each = map_next(&observed->episodes, &cursor));) {
         tell_weight(frame->block, each->spared);
         if (each->spared)
             tell_records(frame, each->name, NULL);

@@ -18,13 +18,14 @@ enum {
 /* These two give a window whose limit is the object's size in bytes. */
 static Window shared_object(const Warp *w, uint64_t address)
 {
-    uint32_t number = shared_number((uint32_t)address);
+    uint32_t own_rank = w->block->rank << SHARED_RANK_SHIFT;
+    uint32_t number = shared_number((uint32_t)address - own_rank);
 
     if (number >= w->launch->shared_count)
         return (Window){0};
     const SharedObject *object = &w->launch->shared[number];
     return (Window){(space_of(address) == SPACE_SHARED ? SHARED_WINDOW : 0) +
-                        shared_address(number, object->offset),
+                        shared_address(number, object->offset) + own_rank,
                     object->size, w->block->shared + object->offset};
 }
 
@@ -51,7 +52,7 @@ static uint8_t *find_buffer(NativeFrame *frame, uint64_t pointer, uint64_t *room
 static Window global_object(const Warp *w, const Insn *in, uint64_t address)
 {
     const NativeFrame *frame = w->block->frame;
-    bool loads = in->site->origin->op == OP_ld;
+    bool loads = in->site->origin->op != OP_st;
     Allocation *allocation = lasting_allocation(w->launch, address, loads);
 
     if (!allocation)
@@ -60,19 +61,39 @@ static Window global_object(const Warp *w, const Insn *in, uint64_t address)
     TaintView view = {0};
     if (frame->observed && loads) {
         announce_allocation(frame, in->site, allocation);
-        view = observed_view(frame, allocation, ACCESS_LOAD);
+        view = observed_view(frame, SPACE_GLOBAL, allocation);
     }
     return (Window){allocation->address + skipped, MIN(allocation->size - skipped, WINDOW_BYTES),
                     allocation->data + skipped, .shadow = shadow_in(view, allocation->data)};
 }
 
-static Window object_at(const Warp *w, const Insn *in, unsigned lane)
+/* Its data is that of the block's first thread. */
+static Window local_object(const Warp *w, uint64_t address)
 {
-    const void *bases = reg(w, in->src[0]);
+    const NativeFrame *frame = w->block->frame;
+    uint32_t start = local_start(address), size = local_size(address);
+    uint8_t *stacks = w->block->warps[0].stacks;
 
-    if (insn_space(in->site->origin) == SPACE_SHARED)
-        return shared_object(w, (uint32_t)(((const uint32_t *)bases)[lane] + in->displacement));
-    uint64_t address = ((const uint64_t *)bases)[lane] + in->displacement;
+    if (space_of(address) != SPACE_LOCAL || start + size > w->launch->info.stack_bytes)
+        return (Window){0};
+    return (Window){local_address(start, size), size, stacks + start,
+                    .shadow = shadow_in(frame->observed ? observed_view(frame, SPACE_LOCAL, NULL)
+                                                        : (TaintView){0},
+                                        stacks)};
+}
+
+/* Only a copy has a second address. */
+static Window object_at(const Warp *w, const Insn *in, unsigned source, unsigned lane)
+{
+    const void *bases = reg(w, in->src[source]);
+    PtxSpace space = source ? SPACE_GLOBAL : insn_space(in->site->origin);
+    uint64_t displacement = source ? ((const uint64_t *)in->extra)[source] : in->displacement;
+
+    if (space == SPACE_SHARED)
+        return shared_object(w, (uint32_t)(((const uint32_t *)bases)[lane] + displacement));
+    uint64_t address = ((const uint64_t *)bases)[lane] + displacement;
+    if (space == SPACE_LOCAL)
+        return local_object(w, address);
     if (space_of(address) == SPACE_GLOBAL)
         return global_object(w, in, address);
     /* Observed code takes a generic address for a global one. */
@@ -81,9 +102,9 @@ static Window object_at(const Warp *w, const Insn *in, unsigned lane)
                : (Window){0};
 }
 
-static Window window_for(const Warp *w, const Insn *in, unsigned lane, uint32_t span)
+static Window window_for(const Warp *w, const Insn *in, unsigned source, uint32_t span)
 {
-    Window object = object_at(w, in, lane);
+    Window object = object_at(w, in, source, first_lane(w->running));
 
     if (object.limit < span || object.start % in->bytes)
         return (Window){0};
@@ -117,7 +138,7 @@ static void stop_lanes(NativeFrame *frame, uint32_t warp, Mask lanes)
     shut_windows(frame);
 }
 
-static bool run_handler(NativeFrame *frame, Warp *w, const Insn *in, uint32_t span)
+static bool run_handler(NativeFrame *frame, Warp *w, const Insn *in, uint64_t spans)
 {
     const PtxInsn *origin = in->site->origin;
     Mask active = w->running;
@@ -125,17 +146,19 @@ static bool run_handler(NativeFrame *frame, Warp *w, const Insn *in, uint32_t sp
     if ((in->run == converge_members || in->run == converge_warp) &&
         !members_are_here(w, in, active))
         return false;
-    if (span && !frame->any_stopped)
-        frame->windows[in - frame->program->entry] = window_for(w, in, first_lane(active), span);
+    Window *windows = &frame->windows[frame->native->windows[in - frame->program->entry]];
+    for (unsigned source = 0; source < 2 && !frame->any_stopped; source++)
+        if ((uint32_t)(spans >> 32 * source))
+            windows[source] = window_for(w, in, source, spans >> 32 * source);
     if (origin->op == OP_call)
         warp_run_call(w, in);
     else if (in->run(w, in, active) == STEP_MOVED || insn_effects(origin) & EFFECT_ORDERS)
-        frame->polls += !span;
+        frame->polls += !spans;
     return true;
 }
 
 static Handled step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active, Mask alive,
-                    uint32_t span)
+                    uint64_t spans)
 {
     Block *block = frame->block;
     Warp *w = &block->warps[warp];
@@ -148,36 +171,54 @@ static Handled step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask 
     w->running = active & alive;
     w->alive = alive;
     w->group_count = 0;
+    bool spun = block->spins;
     block->spins = false;
-    bool done = run_handler(frame, w, frame->program->entry + operation, span);
+    bool done = run_handler(frame, w, frame->program->entry + operation, spans);
     w->banks[0] = own_registers;
     frame->yields += block->spins;
+    block->spins = spun;
     if (UNLIKELY(w->alive != alive))
         stop_lanes(frame, warp, alive & ~w->alive);
     return done ? HANDLED : HANDLED_NOT;
 }
 
 static Handled observed_step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active,
-                             Mask alive, uint32_t span)
+                             Mask alive, uint64_t spans)
 {
     Warp *w = &frame->block->warps[warp];
 
     w->traced = w->launch->traced;
     observed_before_step(frame);
-    step(frame, warp, operation, active, alive, span);
+    step(frame, warp, operation, active, alive, spans);
     observed_after_step(frame);
     frame->traced = w->traced;
     return w->traced != w->launch->traced || frame->any_stopped ? HANDLED_FOR_TRACE : HANDLED;
 }
 
 static Handled try_step(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active,
-                        Mask alive, uint32_t span)
+                        Mask alive, uint64_t spans)
 {
     frame->block->trial = TRIAL_UNDER_WAY;
-    Handled handled = step(frame, warp, operation, active, alive, span);
+    Handled handled = step(frame, warp, operation, active, alive, spans);
     bool has_failed = frame->block->trial == TRIAL_FAILED;
     frame->block->trial = TRIAL_NONE;
     return has_failed ? HANDLED_NOT : handled;
+}
+
+static Handled compute(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active)
+{
+    const Insn *in = frame->program->entry + operation;
+    Block *block = frame->block;
+    Warp *w = &block->warps[warp];
+    uint8_t *own_registers = w->banks[0];
+
+    w->banks[0] = frame->registers;
+    block->trial = TRIAL_UNDER_WAY;
+    in->run(w, in, active);
+    Handled handled = block->trial == TRIAL_FAILED ? HANDLED_NOT : HANDLED;
+    block->trial = TRIAL_NONE;
+    w->banks[0] = own_registers;
+    return handled;
 }
 
 /* Brent's search for a cycle. Only the interpreter can prove that one never ends. */
@@ -214,8 +255,7 @@ static void close_frame(Block *block)
 static bool open_frame(const Native *native, Block *block)
 {
     const Launch *launch = block->launch;
-    size_t head = ROUND_UP(sizeof(NativeFrame) + own_instructions(launch->program) * sizeof(Window),
-                           CACHE_LINE);
+    size_t head = ROUND_UP(sizeof(NativeFrame) + window_bytes(native, launch->program), CACHE_LINE);
     size_t size = head + ROUND_UP(native->saved_bytes, CACHE_LINE);
 
     if (block->frame)
@@ -225,12 +265,16 @@ static bool open_frame(const Native *native, Block *block)
         return false;
     memset(frame, 0, size);
     frame->step = native->observation ? observed_step : step;
+    frame->compute = compute;
     frame->try_step = try_step;
     frame->must_leave = must_leave;
     frame->find_buffer = find_buffer;
     frame->tell_odd_value = tell_odd_value;
     frame->registers = block->warps[0].banks[0];
     frame->program = launch->program;
+    frame->stack_bytes = launch->info.stack_bytes;
+    frame->rank_shift = block->rank << SHARED_RANK_SHIFT;
+    frame->end_lanes = end_lanes;
     frame->grid = launch->info.grid;
     frame->native = native;
     frame->block = block;
@@ -241,21 +285,31 @@ static bool open_frame(const Native *native, Block *block)
     return block->frame;
 }
 
-bool native_run(const Native *native, Block *block, uint64_t index, Bailout *why, const Insn **at)
+static NativeFrame *prepare_frame(const Native *native, Block *block, struct Variant *variant,
+                                  BailoutNote *note)
 {
-    const Launch *launch = block->launch;
-
     if (UNLIKELY(!block->frame || block->frame->native != native) && !open_frame(native, block)) {
         launch_fail(block->launch, FAULT_NO_MEMORY);
-        return true;
+        return NULL;
     }
     NativeFrame *frame = block->frame;
     if (UNLIKELY(frame->any_stopped))
         memset(frame->stopped, 0, sizeof frame->stopped);
-    if (launch->program->routines.count > 1)
-        memset(frame->registers + REF_FRAME, 0, WARP_SIZE * sizeof(uint64_t));
     frame->any_stopped = false;
     frame->polls = frame->yields = frame->refuels = frame->traced = 0;
+    frame->variant = variant;
+    frame->note_bailout = note;
+    return frame;
+}
+
+static bool run_whole_block(NativeFrame *frame, uint64_t index)
+{
+    const Native *native = frame->native;
+    Block *block = frame->block;
+    const Launch *launch = block->launch;
+
+    if (launch->program->routines.count > 1)
+        memset(frame->registers + REF_FRAME, 0, WARP_SIZE * sizeof(uint64_t));
     frame->position = block->position = position_in(launch->info.grid, index);
     block->index = index;
     block->alive = block->runnable = 0;
@@ -268,9 +322,26 @@ bool native_run(const Native *native, Block *block, uint64_t index, Bailout *why
         return true;
     }
     if (native->observation)
-        observed_leave_block(frame);
+        observed_end_turn(frame);
     block_reset(block, index);
     block->warps[warp].traced |= frame->traced;
-    *why = native->hand_over(native, frame, warp, at);
+    native->hand_over(native, frame, warp);
+    frame->note_bailout(frame, frame->why, frame->left_at);
+    return false;
+}
+
+bool native_run(const Native *native, Block *first, uint64_t index, struct Variant *variant,
+                BailoutNote *note)
+{
+    if (LIKELY(!native->takes_turns))
+        return !prepare_frame(native, first, variant, note) || run_whole_block(first->frame, index);
+    cluster_start(first, index);
+    FOR_PEERS(peer, first)
+    {
+        if (!prepare_frame(native, peer, variant, note))
+            continue;
+        peer->frame->position = peer->position;
+        begin_turns(peer->frame);
+    }
     return false;
 }

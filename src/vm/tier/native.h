@@ -25,7 +25,7 @@ typedef struct {
     uint64_t start, limit;
     uint8_t *data;
     uintptr_t origin; /* `data` less `start` */
-    Shadow shadow;    /* of a global object */
+    Shadow shadow;    /* but in shared memory */
 } Window;
 
 /* What became of an instruction that compiled code gave to its handler. */
@@ -37,17 +37,37 @@ typedef enum {
 
 enum { MOST_LANE_BYTES_INLINE = 16 };
 
+typedef enum {
+    BAILOUT_AT_INSTRUCTION, /* one that it has no code for, or that must wait for other lanes */
+    BAILOUT_TO_TRACE,
+    BAILOUT_TO_YIELD,
+    /* Cautious code would have gone on after these. */
+    BAILOUT_AT_WRAP, /* neighbouring lanes' indices wrapped round */
+    BAILOUT_OUTSIDE_BUFFER,
+    BAILOUT_COUNT,
+} Bailout;
+ASSERT_CONSECUTIVE(BAILOUT_TO_YIELD, BAILOUT_AT_WRAP, BAILOUT_OUTSIDE_BUFFER, BAILOUT_COUNT);
+
+/* Where a warp that takes turns has stopped. */
+typedef struct {
+    const Insn *at; /* null before its first turn */
+    Mask lanes;
+    unsigned yields; /* in a row */
+} Suspension;
+
 /* What compiled code is given. It serves one block at a time, for one launch. A service that
  * reads the saved bytes is passed them, or LLVM would put off its stores. */
 typedef struct NativeFrame NativeFrame;
 struct NativeFrame {
-    /* Runs an instruction's handler on `registers`. If `span` is not zero, it also aims the
-     * instruction's window so that this many bytes can be accessed. A collective that would have to
-     * wait is not handled. The second runs it on trial, and tells no observer. */
+    /* Runs an instruction's handler on `registers`. It also aims the instruction's windows: each
+     * word of `spans` that is not zero says how many bytes must be accessible. A collective that
+     * would have to wait is not handled. The second runs it on trial, and tells no observer. */
     Handled (*step)(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active, Mask alive,
-                    uint32_t span);
+                    uint64_t spans);
     Handled (*try_step)(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active,
-                        Mask alive, uint32_t span);
+                        Mask alive, uint64_t spans);
+    /* A quicker try_step(), for an instruction that only computes. */
+    Handled (*compute)(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask active);
     /* Asked after every NATIVE_FUEL backward jumps, with the warp's state saved: should the
      * interpreter take over? */
     bool (*must_leave)(NativeFrame *frame, const uint8_t *saved, uint32_t warp);
@@ -56,6 +76,13 @@ struct NativeFrame {
     uint8_t *registers;
     const Program *program;
     Dim3 position, grid;
+    uint32_t stack_bytes;
+
+    /* These serve code whose warps take turns. */
+    uint32_t warp, fuel, rank_shift;
+    uint32_t suspended_at;
+    Mask suspended_lanes;
+    void (*end_lanes)(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask lanes);
 
     /* These serve observed code. */
     Journal journals[JOURNAL_COUNT];
@@ -72,38 +99,35 @@ struct NativeFrame {
 
     const struct Native *native;
     Block *block;
+    void (*note_bailout)(NativeFrame *frame, Bailout why, const Insn *at);
+    struct Variant *variant;
+    Bailout why; /* after a hand-over */
+    const Insn *left_at;
+    Suspension suspensions[MAX_BLOCK_WARPS];
     uint8_t *saved; /* what warps keep across barriers, and leave for the interpreter */
     uint32_t polls, yields;
     uint64_t refuels, fingerprint; /* see must_leave() */
     unsigned traced;               /* by the observers that the last handler told */
     bool any_stopped;
     Mask stopped[MAX_BLOCK_WARPS]; /* lanes that a fault has ended */
-    Window windows[];              /* one for each of the kernel's own instructions */
+    Window windows[];              /* one for each address that has code of its own */
 };
 
-enum { NATIVE_FUEL = 1024, NATIVE_ENDED = -1 };
+enum { NATIVE_FUEL = 1024, NATIVE_ENDED = -1, NATIVE_SUSPENDED = -2 };
 
 /* A warp's progress is zero, then one more than the number of its last barrier, and then this. */
 #define WARP_ENDED UINT32_MAX
 
-typedef enum {
-    BAILOUT_AT_INSTRUCTION, /* one that it has no code for, or that must wait for other lanes */
-    BAILOUT_TO_TRACE,
-    BAILOUT_TO_YIELD,
-    /* Cautious code would have gone on after these. */
-    BAILOUT_AT_WRAP, /* neighbouring lanes' indices wrapped round */
-    BAILOUT_OUTSIDE_BUFFER,
-    BAILOUT_COUNT,
-} Bailout;
-ASSERT_CONSECUTIVE(BAILOUT_TO_YIELD, BAILOUT_AT_WRAP, BAILOUT_OUTSIDE_BUFFER, BAILOUT_COUNT);
-
 /* A kernel, compiled for one size of block. */
 typedef struct Native {
-    /* Runs a block. Returns NATIVE_ENDED, or the warp that needed the interpreter. */
+    /* Runs a block; or if warps take turns, the frame's one. Returns NATIVE_ENDED,
+     * NATIVE_SUSPENDED, or the warp that needed the interpreter. */
     int32_t (*run)(NativeFrame *frame, uint8_t *saved, const uint8_t *parameters, uint8_t *shared);
     /* Puts a block that has just been started in the state where `run` left it. */
-    Bailout (*hand_over)(const struct Native *native, NativeFrame *frame, uint32_t warp,
-                         const Insn **at);
+    void (*hand_over)(const struct Native *native, NativeFrame *frame, uint32_t warp);
+    /* The same for one that takes turns. If it is suspended, those lanes have their groups. */
+    void (*hand_over_warp)(const struct Native *native, NativeFrame *frame, Warp *w,
+                           bool is_suspended);
     /* A digest of the saved registers that decide where the warp goes next. */
     uint64_t (*fingerprint)(const struct Native *native, NativeFrame *frame, uint32_t warp);
     void (*release)(struct Native *native);
@@ -113,8 +137,9 @@ typedef struct Native {
     Observation observation;
     const RecordForm *forms;
     uint32_t form_count, largest_record;
+    const uint32_t *windows;   /* by operation, the first of its own; and then their count */
     const bool *starts_region; /* by operation */
-    bool suspends;
+    bool takes_turns;
     bool was_cached;
 } Native;
 
@@ -122,6 +147,8 @@ typedef struct {
     const Program *program;
     Dim3 block;
     Observation observation;
+    bool in_cluster;      /* of several blocks */
+    bool waits_on_memory; /* so its warps take turns at every poll */
     bool cautious;
     bool only_if_cached;
 } NativeRequest;
@@ -136,12 +163,27 @@ static inline size_t own_instructions(const Program *program)
     return program->code + program->kernel.site_count - program->entry;
 }
 
+static inline size_t window_bytes(const Native *native, const Program *program)
+{
+    return native->windows[own_instructions(program)] * sizeof(Window);
+}
+
 static inline void shut_windows(NativeFrame *frame)
 {
-    memset(frame->windows, 0, own_instructions(frame->program) * sizeof(Window));
+    memset(frame->windows, 0, window_bytes(frame->native, frame->program));
 }
 
 /* native.c */
 
-/* Runs a block that has not been started. Returns false if the interpreter must finish it. */
-bool native_run(const Native *native, Block *block, uint64_t index, Bailout *why, const Insn **at);
+typedef void BailoutNote(NativeFrame *frame, Bailout why, const Insn *at);
+
+/* Runs a block, or a cluster, that has not been started. Returns false if the scheduler must finish
+ * it. */
+bool native_run(const Native *native, Block *first, uint64_t index, struct Variant *variant,
+                BailoutNote *note);
+
+/* turns.c */
+
+/* For a block that has been started. */
+void begin_turns(NativeFrame *frame);
+void end_lanes(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask lanes);

@@ -11,7 +11,7 @@ typedef struct {
     Allocation *allocation;
     uint64_t address, size; /* the allocation's */
     AccessKind kind;
-    unsigned listeners; /* to each access */
+    unsigned listeners; /* to each access, but for those with views */
     unsigned wanting_extents;
     uint64_t from, to; /* an extent that they have not heard of */
 } Tap;
@@ -55,13 +55,14 @@ typedef struct Observed {
 bool observed_open(NativeFrame *frame);
 void observed_close(NativeFrame *frame);
 void observed_begin_block(NativeFrame *frame);
-/* Tells of all that is waiting. The interpreter then runs the rest of the block. */
-void observed_leave_block(NativeFrame *frame);
+void observed_begin_turn(NativeFrame *frame);
+/* Tells of all that is waiting. Events then go straight to the observers. */
+void observed_end_turn(NativeFrame *frame);
 void observed_end_block(NativeFrame *frame);
 /* Around each handler that may have effects. */
 void observed_before_step(NativeFrame *frame);
 void observed_after_step(NativeFrame *frame);
-TaintView observed_view(const NativeFrame *frame, Allocation *allocation, AccessKind kind);
+TaintView observed_view(const NativeFrame *frame, PtxSpace space, Allocation *allocation);
 
 /* taps.c */
 

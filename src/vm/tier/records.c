@@ -39,7 +39,7 @@ void describe_entry(const Entry *entry, const uint8_t *record, Warp *w, uint64_t
     access->stored = access->replaced = NULL;
     access->banks = w->banks;
     access->part = 0;
-    spread_bases(entry, record, (uint32_t)(entry->insn->displacement - origin), access->offsets);
+    spread_bases(entry, record, (uint32_t)(entry->displacement - origin), access->offsets);
     if (!entry->is_range || access->active != ALL_LANES) {
         find_pattern(access);
         return;

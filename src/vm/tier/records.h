@@ -8,6 +8,7 @@ enum { MOST_PIECES = 4 };
 /* One access in a record. The record holds its lanes, and the bases of its address register. */
 typedef struct {
     const Insn *insn;
+    uint64_t displacement;
     AccessKind kind;
     uint32_t lanes_at, bases_at;
     unsigned width, base_bytes;
@@ -87,7 +88,7 @@ static inline Mask entry_lanes(const Entry *entry, const uint8_t *record)
 static inline uint64_t entry_address(const Entry *entry, const uint8_t *record, unsigned lane)
 {
     return entry_base(entry, record, lane * entry->width / WARP_SIZE) + entry->offsets[lane] +
-           entry->insn->displacement;
+           entry->displacement;
 }
 
 /* Fills in all but the place. Offsets are the addresses, less `origin`. */

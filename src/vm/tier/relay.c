@@ -5,12 +5,12 @@
 
 enum { JOURNAL_BYTES = 8 << 10, LARGEST_HANDLER_RECORD = 2 * WARP_SIZE * 32 };
 
-TaintView observed_view(const NativeFrame *frame, Allocation *allocation, AccessKind kind)
+TaintView observed_view(const NativeFrame *frame, PtxSpace space, Allocation *allocation)
 {
     const Block *block = frame->block;
 
     FOR_ACTIVE (i, block->launch->listeners.views)
-        return block->launch->observers.items[i]->view(block->slots[i], allocation, kind);
+        return block->launch->observers.items[i]->view(block->slots[i], space, allocation);
     return (TaintView){0};
 }
 
@@ -20,7 +20,7 @@ static void renew_views(NativeFrame *frame)
 
     if (frame->block->launch->info.shared_bytes)
         frame->shared_shadow =
-            shadow_in(observed_view(frame, NULL, ACCESS_LOAD), frame->block->shared);
+            shadow_in(observed_view(frame, SPACE_SHARED, NULL), frame->block->shared);
     if (UNLIKELY(changes != frame->observed->view_changes))
         shut_windows(frame);
     frame->observed->view_changes = changes;
@@ -57,12 +57,13 @@ static void relay_store(NativeFrame *frame, const Site *site, uint32_t warp, Mas
 static bool passes_trial(Warp *w, const Access *access)
 {
     const Block *block = w->block;
-    bool is_shared = insn_space(access->site->origin) == SPACE_SHARED;
+    PtxSpace named = insn_space(access->site->origin);
+    bool is_shared = named == SPACE_SHARED;
 
     if (access->allocation)
         announce_allocation(block->frame, access->site, access->allocation);
-    if (access->space != (is_shared ? SPACE_SHARED : SPACE_GLOBAL) || access->continues ||
-        access->owner != block->rank)
+    if (access->space != (is_shared || named == SPACE_LOCAL ? named : SPACE_GLOBAL) ||
+        access->continues || access->owner != block->rank)
         return false;
     FOR_ACTIVE (l, is_shared && !access->contiguous ? access->active : 0)
         if (access->offsets[l] - access->object->offset >= access->object->size)
@@ -161,11 +162,12 @@ bool observed_open(NativeFrame *frame)
     Observed *observed = frame->observed =
         calloc(1, sizeof *observed + frame->program->kernel.site_count * sizeof(Tap));
 
-    if (!observed || !(observed->form_taps = calloc(frame->native->form_count + 1, sizeof(FormTap))))
+    if (!observed ||
+        !(observed->form_taps = calloc(frame->native->form_count + 1, sizeof(FormTap))))
         return false;
     observed->aims = 1;
     observed->late_listeners = listeners->accesses[SPACE_SHARED] & ~listeners->views;
-    observed->judges = observed->late_listeners & ~listeners->episodes || frame->native->suspends
+    observed->judges = observed->late_listeners & ~listeners->episodes || frame->native->takes_turns
                            ? 0
                            : listeners->episodes;
     frame->make_room = make_journal_room;
@@ -211,17 +213,22 @@ void observed_close(NativeFrame *frame)
     free(frame->observed);
 }
 
-void observed_begin_block(NativeFrame *frame)
+void observed_begin_turn(NativeFrame *frame)
 {
     static const Relay relay = {relay_access, relay_sync};
 
     frame->block->relay = &relay;
-    tell_block_begins(frame->block);
-    begin_first_episode(frame);
     renew_views(frame);
 }
 
-void observed_leave_block(NativeFrame *frame)
+void observed_begin_block(NativeFrame *frame)
+{
+    tell_block_begins(frame->block);
+    begin_first_episode(frame);
+    observed_begin_turn(frame);
+}
+
+void observed_end_turn(NativeFrame *frame)
 {
     tell_loads_if_any(frame);
     flush_episode(frame);

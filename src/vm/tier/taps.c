@@ -30,10 +30,12 @@ ALWAYS_INLINE void add_extent(const NativeFrame *frame, Tap *tap, uint64_t from,
 
 static void aim_tap(const NativeFrame *frame, Tap *tap, Allocation *allocation, AccessKind kind)
 {
+    const Listeners *listeners = &frame->block->launch->listeners;
+
     tell_extent(frame, tap);
     frame->observed->aims++;
     *tap = (Tap){allocation, allocation->address, allocation->size, kind,
-                 frame->block->launch->listeners.accesses[SPACE_GLOBAL]};
+                 listeners->accesses[SPACE_GLOBAL] & ~listeners->views};
 }
 
 /* Whether it covers unbroken bytes. */
@@ -42,9 +44,9 @@ static bool is_one_extent(const Access *access)
     return access->is_range && access->range.stride <= access->bytes && is_unbroken(access->active);
 }
 
-static void tell(NativeFrame *frame, Tap *tap, Warp *w, const Access *access)
+static void tell(NativeFrame *frame, Tap *tap, Warp *w, const Access *access, unsigned others)
 {
-    unsigned listeners = tap->listeners;
+    unsigned listeners = tap->listeners | others;
 
     if (tap->wanting_extents & ~listeners && is_one_extent(access))
         add_extent(frame, tap, access->base + lane_offset(access, first_lane(access->active)),
@@ -68,7 +70,7 @@ void tell_through_tap(NativeFrame *frame, Warp *w, const Access *access)
     if (tap->allocation != access->allocation || tap->kind != access->kind ||
         access->allocation->kind == MEMORY_HEAP)
         aim_tap(frame, tap, access->allocation, access->kind);
-    tell(frame, tap, w, access);
+    tell(frame, tap, w, access, w->launch->listeners.views);
 }
 
 /* Compiled code has found all its lanes in one allocation. False if that has gone since. */
@@ -100,8 +102,7 @@ static __attribute__((noinline)) void tell_load(NativeFrame *frame, Tap *tap, co
 
     if (!entry_lanes(entry, record) || !locate_entry(frame, tap, w, entry, record, &access))
         return;
-    tap->listeners &= ~w->launch->listeners.views;
-    tell(frame, tap, w, &access);
+    tell(frame, tap, w, &access, 0);
 }
 
 /* False if it needs a closer look. */
@@ -112,7 +113,7 @@ ALWAYS_INLINE bool add_pieces(NativeFrame *frame, Tap *tap, const Entry *entry,
         return false;
     for (unsigned piece = 0; piece < entry->pieces; piece++) {
         uint64_t from = entry_base(entry, record, entry->width == 1 ? 0 : piece) +
-                        entry->insn->displacement + entry->piece_starts[piece] - tap->address;
+                        entry->displacement + entry->piece_starts[piece] - tap->address;
         if (UNLIKELY(from >= tap->size))
             return false;
         add_extent(frame, tap, from, from + entry->piece_bytes);
@@ -123,12 +124,13 @@ ALWAYS_INLINE bool add_pieces(NativeFrame *frame, Tap *tap, const Entry *entry,
 /* False if it needs a closer look. Adding an extent twice does no harm. */
 ALWAYS_INLINE bool add_groups(NativeFrame *frame, const RecordForm *form, const uint8_t *record)
 {
-    for (const EntryGroup *group = form->groups; group < form->groups + form->group_count; group++) {
+    for (const EntryGroup *group = form->groups; group < form->groups + form->group_count;
+         group++) {
         const Entry *first = group->first;
         Tap *tap = &frame->observed->taps[first->insn - frame->program->code];
         for (unsigned piece = 0; piece < first->pieces; piece++) {
             uint64_t address = entry_base(first, record, first->width == 1 ? 0 : piece) +
-                               first->insn->displacement + first->piece_starts[piece] + group->start;
+                               first->displacement + first->piece_starts[piece] + group->start;
             uint64_t from = address - tap->address, to = from + group->piece_bytes;
             bool is_merged = group->piece_bytes != first->piece_bytes;
             if (UNLIKELY(from >= tap->size || to > tap->size ||
@@ -143,7 +145,8 @@ ALWAYS_INLINE bool add_groups(NativeFrame *frame, const RecordForm *form, const 
 static bool are_congruent(const RecordForm *form, const uint8_t *a, const uint8_t *b,
                           uint32_t period)
 {
-    for (const EntryGroup *group = form->groups; group < form->groups + form->group_count; group++) {
+    for (const EntryGroup *group = form->groups; group < form->groups + form->group_count;
+         group++) {
         const Entry *first = group->first;
         uint64_t apart = entry_base(first, a, 0) - entry_base(first, b, 0);
         if (apart & (period - 1))
@@ -238,7 +241,7 @@ void store_through_tap(NativeFrame *frame, Warp *w, const Entry *entry)
     if (!locate_entry(frame, tap, w, entry, frame->store_record, &access))
         return;
     access.stored = frame->stored;
-    tell(frame, tap, w, &access);
+    tell(frame, tap, w, &access, w->launch->listeners.views);
     scatter_lanes(&access, access.stored);
     end_access(w);
 }

@@ -23,7 +23,8 @@ enum {
     COMPILE_NS = 20 * NS_PER_MS,
     COMPILE_NS_PER_SITE = 700 * NS_PER_US,
 
-    /* Code is given up if more than one block in so many leaves it for a reason that will last. */
+    /* Code is made again if more than one block in so many leaves it for a reason that will last.
+     */
     BAILOUTS_BEFORE_JUDGING = 16,
     BLOCKS_FOR_EACH_BAILOUT = 4,
 };
@@ -33,7 +34,7 @@ struct Variant {
     Variant *next;
     _Atomic Stage stage;
     const Native *_Atomic native;
-    Native *made[2]; /* bold, and cautious */
+    Native *made[2][2]; /* by whether it is cautious, and whether it waits on memory */
     _Atomic uint64_t spent_ns, blocks, bailouts[BAILOUT_COUNT];
 };
 
@@ -98,24 +99,29 @@ static void deliver(CompileJob *job, Native *native, const Error *error)
         say(variant, phrase("stays on the interpreter: %.400s", error->message));
     if (native && !may_be_cached(variant))
         cache_store(MARK_KIND, mark_of(variant), slice_of(""));
-    variant->native = variant->made[job->request.cautious] = native;
+    variant->native = variant->made[job->request.cautious][job->request.waits_on_memory] = native;
     variant->stage = native ? STAGE_COMPILED : *error->message ? STAGE_REFUSED : STAGE_NOT_CACHED;
 }
 
-static void submit_job(Variant *variant, Stage from, bool only_if_cached, bool cautious)
+/* The variant has been moved to STAGE_SUBMITTED. */
+static void send_job(Variant *variant)
+{
+    if (!(engine == ENGINE_JIT ? compiler_do : compiler_queue)(&variant->job))
+        variant->stage = STAGE_REFUSED;
+}
+
+static void submit_job(Variant *variant, Stage from, bool only_if_cached)
 {
     if (!atomic_compare_exchange_strong(&variant->stage, &from, STAGE_SUBMITTED))
         return;
     variant->job.request.only_if_cached = only_if_cached;
-    variant->job.request.cautious = cautious;
-    if (!(engine == ENGINE_JIT ? compiler_do : compiler_queue)(&variant->job))
-        variant->stage = STAGE_REFUSED;
+    send_job(variant);
 }
 
 static void look_in_cache(Variant *variant)
 {
     if (may_be_cached(variant))
-        submit_job(variant, STAGE_NEW, true, false);
+        submit_job(variant, STAGE_NEW, true);
     else
         atomic_compare_exchange_strong(&variant->stage, &(Stage){STAGE_NEW}, STAGE_NOT_CACHED);
 }
@@ -125,6 +131,7 @@ static Variant *find_variant(const NativeRequest *wanted)
     Variant *variant = wanted->program->variants;
 
     while (variant && (variant->job.request.observation != wanted->observation ||
+                       variant->job.request.in_cluster != wanted->in_cluster ||
                        memcmp(&variant->job.request.block, &wanted->block, sizeof(Dim3)) != 0))
         variant = variant->next;
     return variant;
@@ -153,15 +160,15 @@ static Observation observation_of(const Launch *launch)
 
 Variant *tier_variant(const Launch *launch)
 {
-    if (engine == ENGINE_INTERPRETER || launch->listeners.need_interpreter ||
-        launches_are_seeded() || launch->info.cluster_size > 1)
+    if (engine == ENGINE_INTERPRETER || launch->listeners.need_interpreter || launches_are_seeded())
         return NULL;
-    NativeRequest request = {launch->program, launch->info.block, observation_of(launch)};
+    NativeRequest request = {launch->program, launch->info.block, observation_of(launch),
+                             launch->info.cluster_size > 1, launch->info.is_cooperative};
     Variant *variant = find_variant(&request);
     if (!variant)
         variant = add_variant(&request);
     if (variant && engine == ENGINE_JIT)
-        submit_job(variant, STAGE_NEW, false, false);
+        submit_job(variant, STAGE_NEW, false);
     return variant && variant->stage != STAGE_REFUSED ? variant : NULL;
 }
 
@@ -188,12 +195,12 @@ void tier_account(Variant *variant, uint64_t spent_ns, uint64_t expected_ns)
     if (stage > STAGE_NOT_CACHED)
         return;
     if (is_worth(look_up + COMPILE_NS + sites * COMPILE_NS_PER_SITE, total, expected_ns))
-        submit_job(variant, stage, false, false);
+        submit_job(variant, stage, false);
     else if (stage == STAGE_NEW && is_worth(look_up, total, expected_ns))
         look_in_cache(variant);
 }
 
-static void note_bailout(Variant *variant, Bailout why, const Insn *at)
+static void note_bailout(NativeFrame *frame, Bailout why, const Insn *at)
 {
     static const char *const reasons[BAILOUT_COUNT] = {
         [BAILOUT_AT_INSTRUCTION] = "it has no code for this, or must wait here for other lanes",
@@ -202,6 +209,8 @@ static void note_bailout(Variant *variant, Bailout why, const Insn *at)
         [BAILOUT_AT_WRAP] = "an index wraps round within a warp",
         [BAILOUT_OUTSIDE_BUFFER] = "an address is misaligned, or not in its parameter's buffer",
     };
+    Variant *variant = frame->variant;
+    NativeRequest *request = &variant->job.request;
     uint64_t count = ++variant->bailouts[why];
     Stage compiled = STAGE_COMPILED;
 
@@ -211,21 +220,23 @@ static void note_bailout(Variant *variant, Bailout why, const Insn *at)
                    SLICE_ARGS(at->site->origin->spelling), at->site->origin->line, reasons[why]));
     if (count < BAILOUTS_BEFORE_JUDGING || count * BLOCKS_FOR_EACH_BAILOUT < variant->blocks)
         return;
-    if (why >= BAILOUT_AT_WRAP && !variant->job.request.cautious) {
-        submit_job(variant, STAGE_COMPILED, false, true);
-    } else if (why == BAILOUT_TO_YIELD &&
-               atomic_compare_exchange_strong(&variant->stage, &compiled, STAGE_REFUSED)) {
-        variant->native = NULL;
-        say(variant, phrase("stays on the interpreter: its blocks wait for other threads"));
+    if (why < BAILOUT_TO_YIELD || frame->native != variant->native ||
+        !atomic_compare_exchange_strong(&variant->stage, &compiled, STAGE_SUBMITTED))
+        return;
+    bool *remedy = why == BAILOUT_TO_YIELD ? &request->waits_on_memory : &request->cautious;
+    if (*remedy) {
+        variant->stage = STAGE_COMPILED;
+        return;
     }
+    *remedy = true;
+    request->only_if_cached = false;
+    send_job(variant);
 }
 
 bool tier_start_block(Variant *variant, Block *block, uint64_t index)
 {
     enum { COUNTED_TOGETHER = 32 };
     const Native *native = variant ? variant->native : NULL;
-    Bailout why;
-    const Insn *at;
 
     if (!native) {
         cluster_start(block, index);
@@ -233,10 +244,7 @@ bool tier_start_block(Variant *variant, Block *block, uint64_t index)
     }
     if (index % COUNTED_TOGETHER == COUNTED_TOGETHER - 1)
         variant->blocks += COUNTED_TOGETHER;
-    if (native_run(native, block, index, &why, &at))
-        return true;
-    note_bailout(variant, why, at);
-    return false;
+    return native_run(native, block, index, variant, note_bailout);
 }
 
 void tier_forget(Program *program)
@@ -244,7 +252,7 @@ void tier_forget(Program *program)
     for (Variant *variant; (variant = program->variants); free(variant)) {
         program->variants = variant->next;
         compiler_cancel(&variant->job);
-        compiler_release(variant->made[0]);
-        compiler_release(variant->made[1]);
+        for (unsigned i = 0; i < 4; i++)
+            compiler_release(variant->made[i / 2][i % 2]);
     }
 }

@@ -1,6 +1,6 @@
 /* The `.approx` and `.full` instructions, as an H100 computes them. A unit takes subnormals for
  * zero and gives none; without `.ftz` its operand is scaled out of that range first. */
-#include "vm/isa/curves.h"
+#include "device/curves.h"
 #include "vm/isa/simd/floats.h"
 
 enum { FRACTION = (1 << 23) - 1, ALONG = (1 << SEGMENT_BITS) - 1 };
@@ -8,33 +8,76 @@ enum { FRACTION = (1 << 23) - 1, ALONG = (1 << SEGMENT_BITS) - 1 };
 typedef void Unit(float x[WARP_SIZE]);
 
 /* To 15 bits. The card leaves out the partial products that lie below them. */
-ALWAYS_INLINE uint32_t rough_square(uint32_t x)
+ALWAYS_INLINE uint16_t rough_square(uint16_t upper_bits)
 {
-    uint32_t sum = 0;
+    uint16_t sum = 0;
 
 #pragma GCC unroll 7
     for (unsigned i = 0; i < 7; i++)
-        sum += -(x >> (16 - i) & 1) & ((x >> (2 + i) & 0x3fff >> 2 * i) + (0x2000 >> 2 * i));
+        sum += (int16_t)(upper_bits << (i + 1)) < 0
+                   ? (uint16_t)((upper_bits >> i & 0x3fff >> 2 * i) + (0x2000 >> 2 * i))
+                   : 0;
     return sum;
 }
 
 /* A position is a segment's number, then SEGMENT_BITS for the way along it. */
-static void interpolate(const Curve *curve, const uint32_t positions[WARP_SIZE],
-                        double *restrict out)
+ALWAYS_INLINE void look_up(const int32_t *table, unsigned segments,
+                           const uint32_t positions[WARP_SIZE], int32_t *restrict out)
+{
+#ifdef __AVX512F__
+    for (int l = 0; l < WARP_SIZE; l += 16) {
+        __m512i at = _mm512_srli_epi32(_mm512_loadu_si512(positions + l), SEGMENT_BITS), found = at;
+#pragma GCC unroll 4
+        for (unsigned first = 0; first < segments; first += 32)
+            found = _mm512_mask_mov_epi32(
+                found, _mm512_cmpge_epu32_mask(at, _mm512_set1_epi32((int)first)),
+                _mm512_permutex2var_epi32(_mm512_load_si512(table + first), at,
+                                          _mm512_load_si512(table + first + 16)));
+        _mm512_storeu_si512(out + l, found);
+    }
+#elif defined __AVX2__
+    for (const uint32_t *at = positions; at < positions + WARP_SIZE; at += 8, out += 8)
+        _mm256_storeu_si256(
+            (void *)out,
+            _mm256_setr_epi32(table[at[0] >> SEGMENT_BITS], table[at[1] >> SEGMENT_BITS],
+                              table[at[2] >> SEGMENT_BITS], table[at[3] >> SEGMENT_BITS],
+                              table[at[4] >> SEGMENT_BITS], table[at[5] >> SEGMENT_BITS],
+                              table[at[6] >> SEGMENT_BITS], table[at[7] >> SEGMENT_BITS]));
+#else
+    FOR_LANES (l)
+        out[l] = table[positions[l] >> SEGMENT_BITS];
+#endif
+}
+
+/* The value, in units of 2^-26, and the 15 bits below those. */
+typedef struct {
+    int32_t high[WARP_SIZE], low[WARP_SIZE];
+} Fixed;
+
+ALWAYS_INLINE void interpolate(const Curve *curve, unsigned segments,
+                               const uint32_t positions[WARP_SIZE], Fixed *restrict out)
 {
     int32_t constant[WARP_SIZE], linear[WARP_SIZE], square[WARP_SIZE];
+    uint16_t squared[WARP_SIZE];
 
-    FOR_LANES (l) {
-        const Segment *segment = &curve->segments[positions[l] >> SEGMENT_BITS];
-        constant[l] = segment->constant;
-        linear[l] = segment->linear;
-        square[l] = segment->square;
-    }
+    look_up(curve->constant, segments, positions, constant);
+    look_up(curve->linear, segments, positions, linear);
+    look_up(curve->square, segments, positions, square);
+    FOR_LANES (l)
+        squared[l] = rough_square((positions[l] & ALONG) >> 2);
+    /* The linear term takes more than a word, so it is added in two parts. */
     FOR_LANES (l) {
         int32_t x = (int32_t)(positions[l] & ALONG);
-        int32_t small = curve->bias + 4 * square[l] * (int32_t)rough_square(x);
-        out[l] = (constant[l] * 0x1p15 + (double)linear[l] * x + small) * 0x1p-41;
+        int32_t lower = curve->bias + 4 * square[l] * squared[l] + linear[l] * (x & 0x1ff);
+        int32_t upper = linear[l] * (x >> 9) + (lower >> 9);
+        out->high[l] = constant[l] + (upper >> 6);
+        out->low[l] = (upper & 0x3f) << 9 | (lower & 0x1ff);
     }
+}
+
+ALWAYS_INLINE double exact(const Fixed *y, unsigned lane)
+{
+    return y->high[lane] * 0x1p-26 + y->low[lane] * 0x1p-41;
 }
 
 ALWAYS_INLINE float truncated(double x)
@@ -47,22 +90,24 @@ ALWAYS_INLINE int32_t exponent_of(float x)
     return (int32_t)(float_bits(x) >> 23 & 0xff) - 127;
 }
 
-/* The result must be normal. */
-ALWAYS_INLINE float scaled(double x, int32_t exponent)
+/* For a value of 24 bits or more, which is cut short. The result must be normal. With its first
+ * unwanted bit clear, a number rounds down. */
+ALWAYS_INLINE float scaled(int32_t high, int32_t exponent)
 {
-    return bits_float(float_bits(truncated(x)) + ((uint32_t)exponent << 23));
+    return bits_float(float_bits((float)(high & ~(high >> FLT_MANT_DIG))) +
+                      ((uint32_t)(exponent - 26) << 23));
 }
 
 static void reciprocal_unit(float x[WARP_SIZE])
 {
     uint32_t positions[WARP_SIZE];
-    double y[WARP_SIZE];
+    Fixed y;
 
     FOR_LANES (l)
         positions[l] = (float_bits(x[l]) & FRACTION) << 1;
-    interpolate(&reciprocal_curve, positions, y);
+    interpolate(&reciprocal_curve, MOST_SEGMENTS, positions, &y);
     FOR_LANES (l) {
-        float size = fabsf(x[l]), value = scaled(y[l], -exponent_of(size));
+        float size = fabsf(x[l]), value = scaled(y.high[l], -exponent_of(size));
         value = size < FLT_MIN ? INFINITY : size > 0x1p126F ? 0 : value;
         x[l] = isnan(size) ? size : copysignf(value, x[l]);
     }
@@ -77,13 +122,13 @@ ALWAYS_INLINE uint32_t root_position(float x)
 static void reciprocal_root_unit(float x[WARP_SIZE])
 {
     uint32_t positions[WARP_SIZE];
-    double y[WARP_SIZE];
+    Fixed y;
 
     FOR_LANES (l)
         positions[l] = root_position(x[l]);
-    interpolate(&reciprocal_root_curve, positions, y);
+    interpolate(&reciprocal_root_curve, MOST_SEGMENTS, positions, &y);
     FOR_LANES (l) {
-        float value = scaled(positions[l] ? y[l] : 1, -(exponent_of(x[l]) >> 1));
+        float value = scaled(positions[l] ? y.high[l] : 1 << 26, -(exponent_of(x[l]) >> 1));
         value = x[l] > FLT_MAX ? 0 : x[l] > 0 ? value : NAN;
         x[l] = fabsf(x[l]) < FLT_MIN ? copysignf(INFINITY, x[l]) : value;
     }
@@ -92,13 +137,13 @@ static void reciprocal_root_unit(float x[WARP_SIZE])
 static void root_unit(float x[WARP_SIZE])
 {
     uint32_t positions[WARP_SIZE];
-    double y[WARP_SIZE];
+    Fixed y;
 
     FOR_LANES (l)
         positions[l] = root_position(x[l]);
-    interpolate(&root_curve, positions, y);
+    interpolate(&root_curve, MOST_SEGMENTS, positions, &y);
     FOR_LANES (l) {
-        float value = scaled(y[l], exponent_of(x[l]) >> 1);
+        float value = scaled(y.high[l], exponent_of(x[l]) >> 1);
         value = x[l] > FLT_MAX ? INFINITY : x[l] > 0 ? value : NAN;
         x[l] = fabsf(x[l]) < FLT_MIN ? copysignf(0, x[l]) : value;
     }
@@ -109,7 +154,7 @@ void VARIANT(exponential_unit)(float x[WARP_SIZE])
 {
     uint32_t positions[WARP_SIZE];
     int32_t whole[WARP_SIZE];
-    double y[WARP_SIZE];
+    Fixed y;
 
     FOR_LANES (l) {
         int32_t fixed = (int32_t)((fabsf(x[l]) < 128 ? x[l] : 0) * 0x1p23F);
@@ -117,9 +162,9 @@ void VARIANT(exponential_unit)(float x[WARP_SIZE])
         positions[l] = fixed & FRACTION;
         whole[l] = fixed >> 23;
     }
-    interpolate(&exponential_curve, positions, y);
+    interpolate(&exponential_curve, FEWEST_SEGMENTS, positions, &y);
     FOR_LANES (l) {
-        float value = x[l] >= 128 ? INFINITY : x[l] < -126 ? 0 : scaled(y[l], whole[l] + 1);
+        float value = x[l] >= 128 ? INFINITY : x[l] < -126 ? 0 : scaled(y.high[l], whole[l] + 1);
         x[l] = isnan(x[l]) ? x[l] : value;
     }
 }
@@ -128,13 +173,13 @@ void VARIANT(exponential_unit)(float x[WARP_SIZE])
 static void logarithm_unit(float x[WARP_SIZE])
 {
     uint32_t positions[WARP_SIZE];
-    double y[WARP_SIZE];
+    Fixed y;
 
     FOR_LANES (l)
         positions[l] = float_bits(x[l]) & FRACTION;
-    interpolate(&logarithm_curve, positions, y);
+    interpolate(&logarithm_curve, FEWEST_SEGMENTS, positions, &y);
     FOR_LANES (l) {
-        double fraction = bits_double(double_bits(y[l] + 2) >> 14 << 14) - 2;
+        double fraction = bits_double(double_bits(exact(&y, l) + 2) >> 14 << 14) - 2;
         float value = truncated(fraction + exponent_of(x[l]) + (x[l] < 1 ? 0x1p-37 : 0));
         value = x[l] > FLT_MAX ? INFINITY : x[l] == 1 ? 0 : x[l] > 0 ? value : NAN;
         x[l] = fabsf(x[l]) < FLT_MIN ? -INFINITY : value;
@@ -146,7 +191,7 @@ static void wave(float x[WARP_SIZE], bool is_cosine)
 {
     const double turns_per_radian = 0.15915494F;
     uint32_t positions[WARP_SIZE], angles[WARP_SIZE];
-    double y[WARP_SIZE];
+    Fixed y;
 
     FOR_LANES (l) {
         float turns = truncated(fabsf(x[l]) * turns_per_radian);
@@ -154,10 +199,11 @@ static void wave(float x[WARP_SIZE], bool is_cosine)
         angles[l] = (int32_t)((turns - (float)(int32_t)turns) * 0x1p25F) + (is_cosine << 23);
         positions[l] = (angles[l] ^ -(angles[l] >> 23 & 1)) & FRACTION;
     }
-    interpolate(&sine_curve, positions, y);
+    interpolate(&sine_curve, FEWEST_SEGMENTS, positions, &y);
     FOR_LANES (l) {
         uint32_t sign = (angles[l] << 7 ^ (is_cosine ? 0 : float_bits(x[l]))) & SIGN32;
-        x[l] = fabsf(x[l]) <= FLT_MAX ? bits_float(float_bits(truncated(y[l])) | sign) : NAN;
+        x[l] =
+            fabsf(x[l]) <= FLT_MAX ? bits_float(float_bits(truncated(exact(&y, l))) | sign) : NAN;
     }
 }
 

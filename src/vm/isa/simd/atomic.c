@@ -2,6 +2,17 @@
 #include "vm/isa/simd/locate.h"
 #include "vm/isa/updates.h"
 
+ALWAYS_INLINE void prefetch_to_write(const uint8_t *at)
+{
+#ifdef __AVX2__
+    __asm__("prefetchw %0"
+            :
+            : "m"(*at)); /* no level of x86-64 names it, but all that have AVX2 take it */
+#else
+    __builtin_prefetch(at, 1);
+#endif
+}
+
 ALWAYS_INLINE uint64_t lane_value(const void *lanes, unsigned lane, uint32_t bytes)
 {
     return bytes == 8 ? ((const uint64_t *)lanes)[lane]
@@ -10,11 +21,9 @@ ALWAYS_INLINE uint64_t lane_value(const void *lanes, unsigned lane, uint32_t byt
 
 /* Neighbouring lanes with one address cost the host one locked instruction between them. */
 ALWAYS_INLINE void update_lanes(Warp *w, const Insn *in, const Access *access, Mask lanes,
-                                uint32_t bytes, uint64_t before[WARP_SIZE])
+                                uint32_t bytes, Update *update, uint64_t before[WARP_SIZE])
 {
-    const Operation *operation = in->extra;
     bool contended = access->space == SPACE_GLOBAL;
-    Update *update = contended && operation->in_global ? operation->in_global : operation->update;
     const void *b = reg(w, in->src[1]), *c = reg(w, in->src[2]);
 
     while (lanes) {
@@ -37,12 +46,23 @@ ALWAYS_INLINE void update_lanes(Warp *w, const Insn *in, const Access *access, M
 static void update_access(Warp *w, const Insn *in, const Access *access, Mask lanes,
                           uint64_t before[WARP_SIZE])
 {
-    if (in->bytes == 4)
-        update_lanes(w, in, access, lanes, 4, before);
+    const Operation *operation = in->extra;
+    bool contended = access->space == SPACE_GLOBAL;
+    Update *update = contended && operation->in_global ? operation->in_global : operation->update;
+
+    /* A locked instruction waits for its line, so the other cores are asked for them all first. */
+    FOR_ACTIVE (l, contended && lanes & (lanes - 1) ? lanes : 0)
+        prefetch_to_write(access->data + access->offsets[l]);
+    if (in->bytes == 4 && operation->name == MOD_ADD && operation->types == F32 && contended)
+        update_lanes(w, in, access, lanes, 4, add_flushed_f32, before);
+    else if (in->bytes == 4 && operation->name == MOD_ADD && operation->types == WORDS)
+        update_lanes(w, in, access, lanes, 4, add_integers, before);
+    else if (in->bytes == 4)
+        update_lanes(w, in, access, lanes, 4, update, before);
     else if (in->bytes == 8)
-        update_lanes(w, in, access, lanes, 8, before);
+        update_lanes(w, in, access, lanes, 8, update, before);
     else
-        update_lanes(w, in, access, lanes, 2, before);
+        update_lanes(w, in, access, lanes, 2, update, before);
 }
 
 static Step atom(Warp *w, const Insn *in, Mask active)

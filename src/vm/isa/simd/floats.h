@@ -45,6 +45,20 @@ ALWAYS_INLINE void read_floats(const Warp *w, const Insn *in, unsigned source, f
             out[l] = flushed(out[l]);
 }
 
+/* The f16 at this shift in each word. A NaN stays one. */
+ALWAYS_INLINE void widen_halves(const uint32_t *restrict word, unsigned shift, float *restrict out)
+{
+#if defined __AVX512F__
+    for (int l = 0; l < WARP_SIZE; l += 16)
+        _mm512_storeu_ps(out + l,
+                         _mm512_cvtph_ps(_mm512_cvtepi32_epi16(_mm512_srl_epi32(
+                             _mm512_loadu_si512(word + l), _mm_cvtsi32_si128((int)shift)))));
+#else
+    FOR_LANES (l)
+        out[l] = widened(word[l] >> shift & UINT16_MAX, format_of(TYPE_F16));
+#endif
+}
+
 /* The lower (0) or upper (1) 16-bit values of a source. */
 ALWAYS_INLINE void read_halves(const Warp *w, const Insn *in, unsigned source, unsigned half,
                                Format format, float out[WARP_SIZE])

@@ -22,6 +22,14 @@
 /* The handler, or one that runs it and then announces any odd values. */
 Handler *VARIANT(watch_values)(Decoding *d, Handler *handler);
 
+/* As load_part() and store_part() do, for lanes at these offsets from one generic address. */
+void VARIANT(load_near)(Warp *w, const Insn *in, uint64_t address,
+                        const uint32_t offsets[WARP_SIZE], Mask lanes, uint32_t bytes,
+                        unsigned part, void *values);
+void VARIANT(store_near)(Warp *w, const Insn *in, uint64_t address,
+                         const uint32_t offsets[WARP_SIZE], Mask lanes, uint32_t bytes,
+                         unsigned part, const void *values);
+
 /* The lanes whose flag is all ones. A flag is that or zero. */
 ALWAYS_INLINE Mask mask_of(const int32_t flags[WARP_SIZE])
 {
@@ -140,6 +148,25 @@ ALWAYS_INLINE void copy_all(void *to, const void *from, size_t size)
                             _mm256_loadu_si256((const void *)((const uint8_t *)from + at)));
 #else
     memmove(to, from, size * WARP_SIZE);
+#endif
+}
+
+/* Of eight rows of eight halfwords. */
+ALWAYS_INLINE void transpose_square(void *restrict to, const void *restrict from)
+{
+#ifdef __AVX512BW__
+    __m512i low = _mm512_loadu_si512(from), high = _mm512_loadu_si512((const uint8_t *)from + 64);
+    __m512i order = _mm512_set_epi16(59, 51, 43, 35, 27, 19, 11, 3, 58, 50, 42, 34, 26, 18, 10, 2,
+                                     57, 49, 41, 33, 25, 17, 9, 1, 56, 48, 40, 32, 24, 16, 8, 0);
+
+    _mm512_storeu_si512(to, _mm512_permutex2var_epi16(low, order, high));
+    _mm512_storeu_si512(
+        (uint8_t *)to + 64,
+        _mm512_permutex2var_epi16(low, _mm512_add_epi16(order, _mm512_set1_epi16(4)), high));
+#else
+#pragma GCC unroll 64
+    for (size_t at = 0; at < 64; at++)
+        ((uint16_t *)to)[at] = ((const uint16_t *)from)[at % 8 * 8 + at / 8];
 #endif
 }
 

@@ -1,8 +1,6 @@
 /* Loads and stores. Values pass through a buffer that holds each lane's bytes in turn; for one word
  * or doubleword a lane, a register is such a buffer already. */
-#include "vm/isa/simd/locate.h"
-
-enum { MAX_LANE_BYTES = 32 };
+#include "vm/isa/simd/gather.h"
 
 /* The mode: the space, then these. */
 enum { SPACE_MASK = 7, SIGN_EXTENDS = 8, ELEMENT_SHIFT = 8 };
@@ -10,124 +8,6 @@ enum { SPACE_MASK = 7, SIGN_EXTENDS = 8, ELEMENT_SHIFT = 8 };
 typedef struct {
     _Alignas(64) uint8_t bytes[WARP_SIZE * MAX_LANE_BYTES];
 } Buffer;
-
-/* Whether the bytes just beyond the object can be read, so that one wide load may overshoot. */
-ALWAYS_INLINE bool has_slack(const Access *access)
-{
-    MemoryKind kind = access->allocation ? access->allocation->kind : MEMORY_DEVICE;
-
-    return kind == MEMORY_DEVICE || kind == MEMORY_VARIABLE || kind == MEMORY_CONSTANT;
-}
-
-#ifdef __AVX512F__
-/* Lanes that read within 128 bytes of the first, as a broadcast does, take two loads. */
-ALWAYS_INLINE bool gather_nearby(const Access *access, Mask active, uint32_t *out)
-{
-    uint32_t start = access->offsets[first_lane(active)];
-
-    if (!has_slack(access) || !all_within(access->offsets, start, 124, 4, active))
-        return false;
-    __m512i low = _mm512_loadu_si512(access->data + start);
-    __m512i high = _mm512_loadu_si512(access->data + start + 64);
-    for (int l = 0; l < WARP_SIZE; l += 16) {
-        __m512i at = _mm512_sub_epi32(_mm512_loadu_si512(access->offsets + l),
-                                      _mm512_set1_epi32((int)start));
-        __m512i values = _mm512_permutex2var_epi32(low, _mm512_srli_epi32(at, 2), high);
-        if (active != ALL_LANES)
-            values = _mm512_mask_mov_epi32(_mm512_loadu_si512(out + l), active >> l, values);
-        _mm512_storeu_si512(out + l, values);
-    }
-    return true;
-}
-#elif defined __AVX2__
-/* Eight lanes that read within 32 bytes of their first, as a broadcast does, take one load. The
- * rest are gathered in a vector too, since single stores would stall the load that comes next. */
-ALWAYS_INLINE bool gather_nearby(const Access *access, Mask active, uint32_t *out)
-{
-    const uint8_t *data = access->data;
-
-    if (active != ALL_LANES)
-        return false;
-#pragma GCC unroll 4
-    for (int l = 0; l < WARP_SIZE; l += 8) {
-        const uint32_t *offsets = access->offsets + l;
-        __m256i at = _mm256_sub_epi32(_mm256_loadu_si256((const void *)offsets),
-                                      _mm256_set1_epi32((int)offsets[0])),
-                values;
-        if (has_slack(access) && _mm256_testz_si256(at, _mm256_set1_epi32(~28)))
-            values = _mm256_permutevar8x32_epi32(
-                _mm256_loadu_si256((const void *)(data + offsets[0])), _mm256_srli_epi32(at, 2));
-        else
-            values = _mm256_setr_epi32(
-                *(const int *)(data + offsets[0]), *(const int *)(data + offsets[1]),
-                *(const int *)(data + offsets[2]), *(const int *)(data + offsets[3]),
-                *(const int *)(data + offsets[4]), *(const int *)(data + offsets[5]),
-                *(const int *)(data + offsets[6]), *(const int *)(data + offsets[7]));
-        _mm256_storeu_si256((void *)(out + l), values);
-    }
-    return true;
-}
-#else
-ALWAYS_INLINE bool gather_nearby(const Access *access, Mask active, uint32_t *out)
-{
-    return false;
-}
-#endif
-
-/* A card makes one access for all these lanes, so no other block can come between two of them. */
-ALWAYS_INLINE bool is_one_global_address(const Access *access, Mask active)
-{
-    uint32_t offset = access->offsets[first_lane(active)];
-
-    return access->allocation && access->offsets[last_lane(active)] == offset &&
-           all_within(access->offsets, offset, 0, 1, active);
-}
-
-ALWAYS_INLINE void broadcast(const uint8_t *from, Mask active, uint32_t bytes, uint8_t *out)
-{
-    uint8_t value[MAX_LANE_BYTES];
-
-    memcpy(value, from, bytes);
-    if (active == ALL_LANES)
-        FOR_LANES (l)
-            memcpy(out + l * (size_t)bytes, value, bytes);
-    else
-        FOR_ACTIVE (l, active)
-            memcpy(out + l * (size_t)bytes, value, bytes);
-}
-
-ALWAYS_INLINE void gather(const Access *access, Mask active, uint32_t bytes, uint8_t *out)
-{
-    const uint8_t *data = access->data;
-
-    if (access->contiguous && active == ALL_LANES && bytes > 1)
-        copy_all(out, data + access->offsets[0], bytes);
-    else if (access->contiguous)
-        copy_active(out, data + access->offsets[0], bytes, active);
-    else if (is_one_global_address(access, active))
-        broadcast(data + access->offsets[first_lane(active)], active, bytes, out);
-    else if (bytes == 4 && gather_nearby(access, active, (uint32_t *)out))
-        return;
-    else if (active == ALL_LANES)
-        FOR_LANES (l)
-            memcpy(out + l * (size_t)bytes, data + access->offsets[l], bytes);
-    else
-        FOR_ACTIVE (l, active)
-            memcpy(out + l * (size_t)bytes, data + access->offsets[l], bytes);
-}
-
-ALWAYS_INLINE void scatter(const Access *access, Mask active, uint32_t bytes, const uint8_t *values)
-{
-    uint8_t *data = access->data;
-
-    if (access->contiguous && active == ALL_LANES && bytes > 1)
-        copy_all(data + access->offsets[0], values, bytes);
-    else if (access->contiguous)
-        copy_active(data + access->offsets[0], values, bytes, active);
-    else
-        FOR_ACTIVE (l, is_one_global_address(access, active) ? lane_bit(last_lane(active)) : active)
-            memcpy(data + access->offsets[l], values + l * (size_t)bytes, bytes);
-}
 
 /* A lane with a bad address loads zero. */
 static Step load_carefully(Warp *w, const Insn *in, Mask active, uint8_t *out)
@@ -165,7 +45,7 @@ ALWAYS_INLINE Step load(Warp *w, const Insn *in, Mask active, PtxSpace space, ui
 
     if (UNLIKELY(!locate(w, in, active, space, bytes, ACCESS_LOAD, NULL, &access)))
         return load_carefully(w, in, active, out);
-    gather(&access, active, bytes, out);
+    gather(bytes, &access, active, out);
     end_access(w);
     return STEP_NEXT;
 }
@@ -177,7 +57,7 @@ ALWAYS_INLINE Step store(Warp *w, const Insn *in, Mask active, PtxSpace space, u
 
     if (UNLIKELY(!locate(w, in, active, space, bytes, ACCESS_STORE, values, &access)))
         return store_carefully(w, in, active, values);
-    scatter(&access, active, bytes, values);
+    scatter(bytes, &access, active, values);
     end_access(w);
     return STEP_NEXT;
 }

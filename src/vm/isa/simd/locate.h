@@ -67,19 +67,24 @@ ALWAYS_INLINE void find_range(Access *access)
                        all_within(origins, (uint32_t)access->range.start, 0, 1, access->active);
 }
 
-ALWAYS_INLINE bool locate_global(const Warp *w, const Insn *in, Mask active, uint32_t bytes,
-                                 Access *access)
+ALWAYS_INLINE bool may_use(const Warp *w, const Allocation *allocation, uint64_t address,
+                           uint32_t bytes, AccessKind kind)
 {
-    const uint64_t *base = reg(w, in->src[0]);
-    uint64_t first = base[first_lane(active)] + in->displacement;
+    return allocation_holds(allocation, address, bytes) && can_reach(w->launch, allocation) &&
+           !(allocation->address & (bytes - 1)) &&
+           (kind == ACCESS_LOAD || !is_read_only(allocation));
+}
+
+ALWAYS_INLINE bool locate_global(const Warp *w, const uint64_t *base, uint64_t displacement,
+                                 Mask active, uint32_t bytes, Access *access)
+{
+    uint64_t first = base[first_lane(active)] + displacement;
     Allocation *allocation = memory_find(first);
 
-    if (!allocation || !allocation_holds(allocation, first, bytes) ||
-        !can_reach(w->launch, allocation) || allocation->address & (bytes - 1) ||
-        (access->kind != ACCESS_LOAD && is_read_only(allocation)))
+    if (!allocation || !may_use(w, allocation, first, bytes, access->kind))
         return false;
     uint64_t window = (first - allocation->address) >> 31 << 31;
-    uint64_t shift = in->displacement - allocation->address - window;
+    uint64_t shift = displacement - allocation->address - window;
     uint32_t last = MIN(allocation->size - window, UINT64_C(1) << 31) - bytes, high[WARP_SIZE];
     FOR_LANES (l) {
         access->offsets[l] = (uint32_t)(base[l] + shift);
@@ -148,11 +153,55 @@ ALWAYS_INLINE bool locate_generic(const Warp *w, const Insn *in, Mask active, ui
     if (space == SPACE_LOCAL)
         return locate_local(w, in, active, bytes, access);
     if (space != SPACE_SHARED)
-        return locate_global(w, in, active, bytes, access);
+        return locate_global(w, base, in->displacement, active, bytes, access);
     FOR_LANES (l)
         low[l] = (uint32_t)base[l];
     return !(active & LANES_WHERE((base[l] + in->displacement) >> 32 != SHARED_WINDOW >> 32)) &&
            locate_shared(w, low, in->displacement, active, bytes, access);
+}
+
+/* For lanes at these offsets from a generic address. */
+ALWAYS_INLINE bool locate_near(const Warp *w, uint64_t address, const uint32_t *offsets,
+                               Mask active, uint32_t bytes, Access *access)
+{
+    if (space_of(address) == SPACE_SHARED)
+        return locate_shared(w, offsets, (uint32_t)address, active, bytes, access);
+    Allocation *allocation = memory_find(address);
+    uint64_t inside = allocation ? address - allocation->address : 0;
+    if (!allocation || !may_use(w, allocation, address, bytes, access->kind) ||
+        address & (bytes - 1))
+        return false;
+    uint64_t window = inside / WINDOW_BYTES * WINDOW_BYTES;
+    FOR_LANES (l)
+        access->offsets[l] = offsets[l] + (uint32_t)(inside - window);
+    access->space = SPACE_GLOBAL;
+    access->allocation = allocation;
+    access->base = window;
+    access->data = allocation->data + window;
+    return all_within(offsets, 0, MIN(allocation->size, window + WINDOW_BYTES) - inside - bytes,
+                      bytes, active);
+}
+
+/* Completes an access that has been located, and tells the observers. */
+ALWAYS_INLINE void announce(Warp *w, const Insn *in, Mask active, uint32_t bytes, unsigned part,
+                            const void *stored, Access *access)
+{
+    access->contiguous = is_contiguous(access->offsets, bytes, active);
+    if (!(w->observed >> access->space & 1))
+        return;
+    access->site = in->site;
+    access->warp = w->index;
+    access->bytes = bytes;
+    access->active = active;
+    access->continues = false;
+    access->owner = w->block->rank;
+    access->async = NULL;
+    access->stored = stored;
+    access->replaced = NULL;
+    access->banks = w->banks;
+    access->part = part;
+    find_range(access);
+    tell_access(w, in, access);
 }
 
 /* For an instruction whose first source is its address. Tells the observers. */
@@ -160,26 +209,13 @@ ALWAYS_INLINE bool locate(Warp *w, const Insn *in, Mask active, PtxSpace space, 
                           AccessKind kind, const void *stored, Access *access)
 {
     access->kind = kind;
-    bool found = space == SPACE_SHARED   ? locate_shared(w, words(w, in->src[0]), in->displacement,
-                                                         active, bytes, access)
-                 : space == SPACE_GLOBAL ? locate_global(w, in, active, bytes, access)
-                                         : locate_generic(w, in, active, bytes, access);
-    if (UNLIKELY(!found))
-        return false;
-    access->contiguous = is_contiguous(access->offsets, bytes, active);
-    if (w->observed >> access->space & 1) {
-        access->site = in->site;
-        access->warp = w->index;
-        access->bytes = bytes;
-        access->active = active;
-        access->continues = false;
-        access->owner = w->block->rank;
-        access->async = NULL;
-        access->stored = stored;
-        access->replaced = NULL;
-        access->banks = w->banks;
-        find_range(access);
-        tell_access(w, in, access);
-    }
-    return true;
+    bool found =
+        space == SPACE_SHARED
+            ? locate_shared(w, words(w, in->src[0]), in->displacement, active, bytes, access)
+        : space == SPACE_GLOBAL
+            ? locate_global(w, doublewords(w, in->src[0]), in->displacement, active, bytes, access)
+            : locate_generic(w, in, active, bytes, access);
+    if (LIKELY(found))
+        announce(w, in, active, bytes, 0, stored, access);
+    return found;
 }

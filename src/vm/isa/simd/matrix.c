@@ -1,7 +1,7 @@
 /* `mma` and `wmma`, whose operands are all in a warp's registers. */
 #include "vm/float_control.h"
-#include "vm/isa/fragments.h"
-#include "vm/isa/simd/products.h"
+#include "vm/isa/simd/fragments.h"
+#include "vm/isa/simd/tiles.h"
 
 typedef struct {
     ProductFragments fragments;
@@ -39,6 +39,23 @@ static Step multiply_narrow(Warp *w, const Insn *in, Mask party)
     VARIANT(add_real_product)(&plan, &a, &b, sums);
     VARIANT(write_reals)(w, in, &f->d, sums, party);
     return STEP_NEXT;
+}
+
+static Step multiply_quickly(Warp *w, const Insn *in, Mask party)
+{
+    const Product *product = in->extra;
+    const ProductFragments *f = &product->fragments;
+    Registers a, b;
+    Rows rows;
+    Columns columns[MAX_MATRIX_SIDE / TILE_SIDE];
+
+    VARIANT(find_registers)(w, in, &f->a, a);
+    VARIANT(find_registers)(w, in, &f->b, b);
+    VARIANT(read_rows)(&f->a, a, false, &rows);
+    VARIANT(read_columns)(&f->b, b, columns);
+    return VARIANT(multiply_tiles)(w, in, &product->plan, f, &rows, columns, true, party)
+               ? STEP_NEXT
+               : multiply_narrow(w, in, party);
 }
 
 /* Two products of f16, of the lower halves of A's registers and then the upper. C comes last. */
@@ -127,7 +144,7 @@ static Handler *select_product(Decoding *d)
 {
     Product *product = NEW(&d->program->arena, Product);
     const ProductFragments *f = &product->fragments;
-    MatrixShape shape = take_shape(d);
+    MatrixShape shape = VARIANT(take_shape)(d);
 
     take(d, MOD_ROW);
     take(d, MOD_COL);
@@ -150,13 +167,15 @@ static Handler *select_product(Decoding *d)
     /* It is made of the instructions for a depth of 4. */
     if (f->a.type == TYPE_TF32 && d->ptx->op == OP_wmma_mma)
         product->plan.summation.products = 4;
+    if (VARIANT(suits_tiles)(&product->plan, f))
+        return multiply_quickly;
     return product->plan.summation.is_by_halves ? multiply_by_halves : multiply_narrow;
 }
 
 SELECTOR(matrix)
 {
     bool multiplies = d->ptx->op == OP_mma || d->ptx->op == OP_wmma_mma;
-    Handler *handler = multiplies ? select_product(d) : select_matrix_move(d);
+    Handler *handler = multiplies ? select_product(d) : VARIANT(select_matrix_move)(d);
 
     take(d, MOD_SYNC);
     take(d, MOD_ALIGNED);

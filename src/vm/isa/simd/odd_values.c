@@ -205,13 +205,21 @@ static PtxType register_type(const Fragment *fragment)
                                          : fragment->type;
 }
 
+static bool is_all_finite(const void *lanes, PtxType type)
+{
+    return !lanes_beyond(lanes, type, 0, true) &&
+           !(is_pair(type) && lanes_beyond(lanes, type, 1, true));
+}
+
 /* An odd value anywhere in an operand accounts for all of its sort in the result. */
 static void inherit_fragment(const Warp *w, const Site *site, const Fragment *fragment,
                              Oddities *all)
 {
     for (unsigned i = 0; i < fragment->registers; i++) {
-        Oddities found =
-            oddities_of(reg(w, site->src[fragment->first + i]), register_type(fragment));
+        const void *lanes = reg(w, site->src[fragment->first + i]);
+        if (LIKELY(is_all_finite(lanes, register_type(fragment))))
+            continue;
+        Oddities found = oddities_of(lanes, register_type(fragment));
         if (found.nan[0] | found.nan[1])
             all->nan[0] = all->nan[1] = ALL_LANES;
         if (found.nonfinite[0] | found.nonfinite[1])
@@ -230,7 +238,8 @@ static Step watch_product(Warp *w, const Insn *in, Mask party)
     inherit_fragment(w, in->site, &product->c, &inherited);
     Step step = watched->plain.inner(w, &watched->plain, party);
     for (unsigned i = 0; i < product->d.registers; i++)
-        tell_new(w, in->site, in->site->dst[i], register_type(&product->d), inherited, party);
+        if (UNLIKELY(!is_all_finite(reg(w, in->site->dst[i]), register_type(&product->d))))
+            tell_new(w, in->site, in->site->dst[i], register_type(&product->d), inherited, party);
     return step;
 }
 

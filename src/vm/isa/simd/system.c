@@ -2,11 +2,6 @@
 #include "vm/isa/services.h"
 #include "vm/isa/simd/lanes.h"
 
-SELECTOR(copy)
-{
-    return select_copy(d);
-}
-
 SELECTOR(bulk)
 {
     return select_bulk(d);

@@ -4,7 +4,7 @@
 #include "base/bits.h"
 #include "device/tensor_map.h"
 #include "vm/isa/lane_io.h"
-#include "vm/isa/simd/products.h"
+#include "vm/isa/simd/tiles.h"
 #include "vm/memory/addresses.h"
 
 #include <string.h>
@@ -85,8 +85,7 @@ static void load_factor(Warp *w, const Insn *in, MatrixRole role, Mask party, Pi
                                                 : piece_address(&descriptor, false, run, along));
         }
         while (next_access(w, in, &accesses, &access))
-            FOR_ACTIVE (l, access.active)
-                memcpy(pieces[first + l], access.data + access.offsets[l], sizeof(Piece));
+            gather_lanes(&access, pieces[first]);
     }
 }
 
@@ -154,6 +153,55 @@ static Piece *panel_pieces(Operands *operands, unsigned panel)
            (size_t)panel * PANEL_COLUMNS * operands->form->factors[MATRIX_B].row_pieces;
 }
 
+/* Each register is a square of eight pieces, or its transpose, as `ldmatrix` would give it. */
+static void arrange_as_registers(const WarpgroupFactor *factor, const Fragment *fragment,
+                                 Piece *pieces, uint32_t (*squares)[WARP_SIZE], Registers registers)
+{
+    for (unsigned i = 0; i < fragment->registers; i++) {
+        __auto_type origin = fragment->origins[i * fragment->run];
+        size_t across = origin.column * fragment->bits / 8 / sizeof(Piece);
+        registers[i] = squares[i];
+        if (factor->is_transposed)
+            transpose_square(squares[i], pieces[origin.row * factor->row_pieces + origin.column]);
+        else
+            for (size_t row = 0; row < TILE_SIDE; row++)
+                memcpy(squares[i] + 4 * row,
+                       pieces[(origin.row + row) * factor->row_pieces + across], sizeof(Piece));
+    }
+}
+
+/* Returns how many panels it has done. */
+static unsigned multiply_quickly(Warp *w, const Insn *in, Operands *operands, Mask party)
+{
+    const WarpgroupFactor *factors = operands->form->factors;
+    ProductFragments f = operands->form->panel;
+    _Alignas(64) uint32_t squares[MOST_FRAGMENT_REGISTERS][WARP_SIZE];
+    Registers registers;
+    Rows rows;
+    Columns columns;
+    unsigned panel = 0;
+
+    if (!VARIANT(suits_tiles)(&operands->plan, &f))
+        return 0;
+    if (factors[MATRIX_A].is_in_registers)
+        VARIANT(find_registers)(w, in, &f.a, registers);
+    else
+        arrange_as_registers(&factors[MATRIX_A], &f.a, operands->a, squares, registers);
+    VARIANT(read_rows)(&f.a, registers,
+                       factors[MATRIX_A].is_negated != factors[MATRIX_B].is_negated, &rows);
+    for (; panel < operands->form->panels; panel++) {
+        arrange_as_registers(&factors[MATRIX_B], &f.b, panel_pieces(operands, panel), squares,
+                             registers);
+        VARIANT(read_columns)(&f.b, registers, &columns);
+        if (!VARIANT(multiply_tiles)(w, in, &operands->plan, &f, &rows, &columns,
+                                     operands->accumulates, party))
+            break;
+        f.c.first += f.c.registers;
+        f.d.first += f.d.registers;
+    }
+    return panel;
+}
+
 static void multiply_reals(Warp *w, const Insn *in, Operands *operands, Mask party)
 {
     const WarpgroupFactor *factors = operands->form->factors;
@@ -162,15 +210,19 @@ static void multiply_reals(Warp *w, const Insn *in, Operands *operands, Mask par
     unsigned cells = PANEL_ROWS * operands->plan.depth;
     Factor a, b;
 
+    /* A result may take the place of A's registers, so those are read before any is written. */
     if (factors[MATRIX_A].is_in_registers)
         VARIANT(read_reals)(w, in, &f->a, by_rows, a.values);
-    else
+    unsigned done = multiply_quickly(w, in, operands, party);
+    if (done == operands->form->panels)
+        return;
+    if (!factors[MATRIX_A].is_in_registers)
         unpack_reals(&factors[MATRIX_A], &f->a, operands->a, by_rows, &a);
     for (unsigned at = 0;
          factors[MATRIX_A].is_negated != factors[MATRIX_B].is_negated && at < cells; at++)
         a.values[at] = -a.values[at];
     VARIANT(find_units)(&a, cells, f->a.type);
-    for (unsigned panel = 0; panel < operands->form->panels; panel++) {
+    for (unsigned panel = done; panel < operands->form->panels; panel++) {
         Fragment c = panel_fragment(f->c, panel), d = panel_fragment(f->d, panel);
         double sums[PANEL_ROWS * PANEL_COLUMNS] = {0};
         unpack_reals(&factors[MATRIX_B], &f->b, panel_pieces(operands, panel),

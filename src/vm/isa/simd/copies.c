@@ -1,6 +1,7 @@
 /* `cp.async`, and the groups that copies are waited for in. A copy happens at once; observers are
  * told when a program may rely on it. */
 #include "vm/isa/lane_io.h"
+#include "vm/isa/simd/gather.h"
 
 enum { CHUNK = 16 };
 
@@ -16,7 +17,7 @@ static uint32_t bytes_to_read(const Warp *w, const Insn *in, unsigned lane)
 }
 
 /* What is not read is filled with zeros, and may lie out of bounds. */
-static Step cp_async(Warp *w, const Insn *in, Mask active)
+static Step copy_carefully(Warp *w, const Insn *in, Mask active)
 {
     uint64_t to[WARP_SIZE], from[WARP_SIZE];
     _Alignas(CHUNK) uint8_t values[WARP_SIZE * CHUNK] = {0};
@@ -35,6 +36,52 @@ static Step cp_async(Warp *w, const Insn *in, Mask active)
     }
     store_lanes(w, in, to, active, in->bytes, values);
     return warp_continue(w, in);
+}
+
+/* For lanes that each read all of their bytes or none. False, with nothing done, if any is bad. */
+ALWAYS_INLINE bool copy_whole(uint32_t bytes, Warp *w, const Insn *in, Mask active, Mask reading)
+{
+    const uint64_t *displacements = in->extra;
+    _Alignas(64) uint8_t values[WARP_SIZE * CHUNK];
+    Access from, to;
+
+    from.kind = ACCESS_LOAD;
+    to.kind = ACCESS_STORE;
+    if (!locate_shared(w, words(w, in->src[0]), displacements[0], active, bytes, &to) ||
+        (reading &&
+         !locate_global(w, doublewords(w, in->src[1]), displacements[1], reading, bytes, &from)))
+        return false;
+    if (reading != ALL_LANES)
+        memset(values, 0, (size_t)WARP_SIZE * bytes);
+    if (reading) {
+        announce(w, in, reading, bytes, 0, NULL, &from);
+        gather(bytes, &from, reading, values);
+        end_access(w);
+    }
+    announce(w, in, active, bytes, 0, values, &to);
+    scatter(bytes, &to, active, values);
+    end_access(w);
+    return true;
+}
+
+static Step cp_async(Warp *w, const Insn *in, Mask active)
+{
+    const PtxInsn *origin = in->site->origin;
+    const uint32_t *sizes = words(w, in->src[3]);
+    Mask whole = ALL_LANES, partial = 0;
+
+    if (origin->src_count > 3 && origin->src[3].type == TYPE_PRED) {
+        whole = ~predicate(w, in->src[3]);
+    } else if (origin->src_count > 3) {
+        whole = LANES_WHERE(sizes[l] >= in->bytes);
+        partial = type_class(origin->src[3].type) == CLASS_32 ? ~whole & LANES_WHERE(sizes[l] != 0)
+                                                              : ALL_LANES;
+    }
+    bool is_done = !(partial & active) && insn_space(origin) == SPACE_SHARED &&
+                   (in->bytes == CHUNK ? copy_whole(CHUNK, w, in, active, active & whole)
+                    : in->bytes == 8   ? copy_whole(8, w, in, active, active & whole)
+                                       : copy_whole(4, w, in, active, active & whole));
+    return is_done ? STEP_NEXT : copy_carefully(w, in, active);
 }
 
 static bool is_bulk(const Insn *in)
@@ -73,7 +120,7 @@ static Handler *select_transfer(Decoding *d)
                                                                                      : NULL;
 }
 
-Handler *select_copy(Decoding *d)
+SELECTOR(copy)
 {
     switch (d->ptx->op) {
     case OP_cp_commit:

@@ -3,16 +3,13 @@
 
 #include <stdint.h>
 
-enum { SEGMENT_BITS = 17 };
+enum { SEGMENT_BITS = 17, FEWEST_SEGMENTS = 64, MOST_SEGMENTS = 128 };
 
-/* At x from 0 to 1 along the segment, in units of 2^-24: constant / 4 + linear x + square x^2. */
-typedef struct {
-    int32_t constant, linear, square;
-} Segment;
-
+/* At x from 0 to 1 along a segment, in units of 2^-24: constant / 4 + linear x + square x^2. */
 typedef struct {
     int32_t bias; /* added to every value, in units of 2^-41 */
-    const Segment *segments;
+    _Alignas(64) int32_t constant[MOST_SEGMENTS];
+    int32_t linear[MOST_SEGMENTS], square[MOST_SEGMENTS];
 } Curve;
 
 extern const Curve reciprocal_curve;      /* 1 to 2 */
