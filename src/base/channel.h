@@ -14,8 +14,17 @@
 
 enum { CHANNEL_TOKEN_BYTES = 32 };
 
+/* The launch that began last. */
 typedef struct {
-    _Atomic uint64_t processes, launches, launches_checked, launches_running;
+    char symbol[1024];
+    _Atomic uint64_t launch; /* among its kernel's, from one */
+    _Atomic uint32_t percent; /* of its blocks, that have started */
+} Activity;
+
+typedef struct {
+    _Atomic uint64_t processes, launches, launches_checked, launches_left_out, launches_running;
+    bool wants_activity; /* the command sets it before the program starts */
+    Activity activity;
     _Atomic bool is_stopping; /* the command sets it, to interrupt every kernel */
     _Atomic bool has_lost_messages;
     uint64_t counter_count;

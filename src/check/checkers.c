@@ -6,9 +6,9 @@
 
 #include <stdlib.h>
 
-/* The rest are the slabs', the strays', wgmma's registers', the shadow memory's, the list of
+/* Two have a second observer. The rest are the slabs', the strays', wgmma's registers', the shadow memory's, the list of
  * launches, and the driver's own. */
-_Static_assert(KIND_COUNT + 6 <= MAX_OBSERVERS, "there is room for every checker");
+_Static_assert(KIND_COUNT + 8 <= MAX_OBSERVERS, "there is room for every checker");
 
 Mode checked_mode;
 KindSet checked_kinds;

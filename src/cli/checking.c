@@ -43,6 +43,22 @@ static bool read_timeout(const char *value, Error *error)
                 LONGEST_TIMEOUT, value);
 }
 
+static bool check_kernel(const char *value, Error *error)
+{
+    return *value || fail(error, "--kernel takes some text of a kernel's name");
+}
+
+static bool check_launches(const char *value, Error *error)
+{
+    return (strtoull(value, NULL, 10) && !value[strspn(value, "0123456789")]) ||
+           fail(error, "--launches takes a whole number from 1, not `%s`", value);
+}
+
+bool checking_is_partial(void)
+{
+    return run_option_value("--kernel") || run_option_value("--launches");
+}
+
 double checking_timeout(void)
 {
     return timeout;
@@ -61,14 +77,15 @@ GatherSettings checking_settings(void)
 
 bool checking_fails(const json_t *report)
 {
+    const json_t *coverage = json_object_get(report, "coverage");
     bool checked_nothing = strcmp(text_at(report, "mode"), "check") == 0 &&
-                           !number_at(json_object_get(report, "coverage"), "launches");
+                           number_at(coverage, "launches") == number_at(coverage, "launches_left_out");
 
     if (report_count(report, "error") || (is_strict() && report_count(report, "warning")))
         return true;
     if (is_strict() && checked_nothing)
-        fputs("heddle: the program launched no kernel, which --strict counts as a failure\n",
-              stderr);
+        fprintf(stderr, "heddle: %s, which --strict counts as a failure\n",
+                number_at(coverage, "launches") ? "every launch was left out" : "the program launched no kernel");
     return is_strict() && checked_nothing;
 }
 
@@ -90,6 +107,12 @@ RUN_OPTION(skip,
            {"--skip", "KIND,...", "turn these checkers off, as in --skip leak,global-race",
             .check = check_skip},
            SETTING_SKIP)
+RUN_OPTION(kernel,
+           {"--kernel", "TEXT", "check or profile only the kernels whose names hold it", .check = check_kernel},
+           SETTING_KERNEL)
+RUN_OPTION(launches,
+           {"--launches", "N", "check or profile only each kernel's first N launches", .check = check_launches},
+           SETTING_LAUNCHES)
 RUN_OPTION(suppressions, {"--suppressions", "FILE", "leave out the findings that it lists",
                           .check = read_suppressions})
 RUN_OPTION(strict,

@@ -4,6 +4,8 @@
 #include "report/gather.h"
 
 /* Only the suppressions are filled in. */
+/* Whether some launches may be left out. */
+bool checking_is_partial(void);
 GatherSettings checking_settings(void);
 /* Zero if there is none. */
 double checking_timeout(void);

@@ -22,6 +22,7 @@ typedef struct {
 
     /* Set these before listener_serve(). */
     void (*take)(void *taker, Slice message);
+    size_t (*count_findings)(const void *taker);
     void *taker;
 } Listener;
 

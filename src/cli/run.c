@@ -44,8 +44,10 @@ static int run_and_report(RunRequest *request)
     Error error;
     int status;
     const Card *card = card_or_real(run_option_value("--device"), &error);
-    json_t *report = card ? supervise(request, card, &status, &error) : NULL;
 
+    if (checking_is_partial() && (strcmp(request->mode, "run") == 0 || wants_real_card()))
+        return give_up("--kernel and --launches are for `check` and `profile` on the virtual GPU");
+    json_t *report = card ? supervise(request, card, &status, &error) : NULL;
     if (!report)
         return give_up("%s", error.message);
     json_object_update_new(report, json_pack("{so ss so so}", "device", json_text(card->key),

@@ -33,6 +33,11 @@ static void take_record(void *gathering, Slice record)
     gathering_add(gathering, record);
 }
 
+static size_t count_findings(const void *gathering)
+{
+    return gathering_count(gathering);
+}
+
 static void add_failure(json_t *report, const char *text)
 {
     fprintf(stderr, "heddle: %s\n", text);
@@ -54,7 +59,10 @@ static json_t *watch_and_gather(const RunRequest *request, const char *program, 
         fail_out_of_memory(error);
         return NULL;
     }
-    bool ran = watch_program(program, request->command.items, checking_timeout(), listener,
+    StatusLine line = {listener->board, strcmp(request->mode, "run") != 0 && !checking_is_partial()};
+    listener->board->wants_activity = status_line_is_possible() && !wants_real_card();
+    listener->count_findings = count_findings;
+    bool ran = watch_program(program, request->command.items, checking_timeout(), listener, &line,
                              &outcome, error);
     json_t *report = gathering_finish(listener->taker);
     if (!ran) {

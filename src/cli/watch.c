@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { GRACE_SECONDS = 5, NOTICE_SECONDS = 2, TICK_MILLISECONDS = 20 };
+enum { GRACE_SECONDS = 5, NOTICE_SECONDS = 2, TICK_MILLISECONDS = 20, LINES_A_SECOND = 5 };
 
 /* A stop goes through the last three in order, each until it has worked or its grace is over. */
 typedef enum { RUNNING, INTERRUPTING_KERNELS, TERMINATING, KILLING } Phase;
@@ -29,6 +29,8 @@ typedef struct {
     double follow_up;
     uint64_t launches_at_signal;
     bool has_told_of_wait;
+    StatusLine *line;
+    double line_is_due;
 } Watch;
 
 static double now(void)
@@ -91,11 +93,31 @@ static void follow_signal_up(Watch *watch)
     watch->signal_passed_on = 0;
 }
 
+/* The shell gets its whole terminal back. */
+static void stop_self(Watch *watch)
+{
+    status_line_hide(watch->line);
+    raise(SIGSTOP);
+}
+
+static void renew_line(Watch *watch)
+{
+    const Listener *listener = watch->listener;
+
+    if (now() < watch->line_is_due)
+        return;
+    watch->line_is_due = now() + 1.0 / LINES_A_SECOND;
+    if (listener->board->processes)
+        status_line_show(watch->line, listener->count_findings(listener->taker));
+}
+
 static void advance(Watch *watch)
 {
     for (struct signalfd_siginfo signal; read(watch->signals, &signal, sizeof signal) > 0;)
         if (signal.ssi_signo == SIGCHLD)
             reap(watch);
+        else if (signal.ssi_signo == SIGTSTP)
+            stop_self(watch);
         else if (signal.ssi_signo != SIGPIPE)
             pass_on(watch, &signal);
     if (watch->signal_passed_on)
@@ -147,7 +169,8 @@ static int patience(const Watch *watch)
 {
     if (!watch->program || watch->phase != RUNNING || watch->signal_passed_on)
         return TICK_MILLISECONDS;
-    return isinf(watch->times_out) ? -1 : (int)ceil(fmax(watch->times_out - now(), 0) * 1000);
+    double due = fmin(watch->times_out, watch->line_is_due);
+    return isinf(due) ? -1 : (int)ceil(fmax(due - now(), 0) * 1000);
 }
 
 /* Listing the tree is dear, so it waits for a lull in the messages. */
@@ -156,17 +179,19 @@ static void serve(Watch *watch)
     for (pid_t before = watch->program;; before = watch->program) {
         bool was_busy = listener_serve(watch->listener, watch->signals, patience(watch));
         advance(watch);
+        renew_line(watch);
         if (!watch->program && (before || !was_busy) && !has_stragglers(watch))
             break;
     }
     while (listener_serve(watch->listener, -1, 0)) {
     }
+    status_line_hide(watch->line);
 }
 
 /* Returns the mask as it was. A signal that is ignored, as under nohup, stays so. */
 static sigset_t take_signals(Watch *watch)
 {
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, watch->listener->board->wants_activity ? SIGTSTP : SIGPIPE};
     struct sigaction action;
     sigset_t taken, before;
 
@@ -182,9 +207,10 @@ static sigset_t take_signals(Watch *watch)
 }
 
 bool watch_program(const char *program, const char *const *words, double timeout,
-                   Listener *listener, Outcome *outcome, Error *error)
+                   Listener *listener, StatusLine *line, Outcome *outcome, Error *error)
 {
-    Watch watch = {listener, outcome, .times_out = timeout > 0 ? now() + timeout : INFINITY};
+    Watch watch = {listener, outcome, .times_out = timeout > 0 ? now() + timeout : INFINITY, .line = line,
+ .line_is_due = listener->board->wants_activity ? now() + NOTICE_SECONDS : INFINITY};
     sigset_t mask = take_signals(&watch);
     posix_spawnattr_t attributes;
 

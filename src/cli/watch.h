@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/listener.h"
+#include "cli/status_line.h"
 
 typedef struct {
     int status; /* the program's, as a shell would give it */
@@ -9,6 +10,6 @@ typedef struct {
     unsigned left_running; /* daemons that have not used CUDA, and any that cannot be killed */
 } Outcome;
 
-/* A timeout of zero is none. Fails only if the program cannot be started. */
+/* A timeout of zero is none. The line is shown if the board wants activity. Fails only if the program cannot be started. */
 bool watch_program(const char *program, const char *const *words, double timeout,
-                   Listener *listener, Outcome *outcome, Error *error);
+                   Listener *listener, StatusLine *line, Outcome *outcome, Error *error);

@@ -41,7 +41,7 @@ static void catch_unless_handled(int number)
 
 static void *begin_launch(const LaunchInfo *launch)
 {
-    progress_launch_begins();
+    progress_launch_begins(launch->kernel->function->symbol->name, launch->number);
     return (void *)launch;
 }
 
@@ -49,7 +49,7 @@ static void *begin_launch(const LaunchInfo *launch)
 static void end_launch(void *state)
 {
     const LaunchInfo *launch = state;
-    bool was_checked = checked_mode == MODE_CHECK, was_interrupted = false;
+    bool was_checked = checked_mode == MODE_CHECK && !launch->is_left_out, was_interrupted = false;
 
     for (size_t i = 0; i < launch->fault_count; i++) {
         FaultKind kind = launch->faults[i].kind;
@@ -58,7 +58,7 @@ static void end_launch(void *state)
         was_checked &= kind != FAULT_UNSUPPORTED && kind != FAULT_NO_MEMORY;
         was_interrupted |= kind == FAULT_INTERRUPTED;
     }
-    progress_count_launch(launch->kernel->function->symbol->name, was_checked);
+    progress_count_launch(launch->kernel->function->symbol->name, was_checked, launch->is_left_out);
     if (progress_launch_ends() == 0 && (stopping_signal || was_interrupted))
         kill(getpid(), stopping_signal ? stopping_signal : SIGTERM);
 }
@@ -105,6 +105,7 @@ void observers_start(Mode mode)
     if (IS_WANTED(guards_host_pages))
         memory_mirror_host_zone(count_unprotected);
     watch_host();
+    launches_show_percent(progress_percent());
     if (progress_stop_flag()) {
         launches_interrupt_when(progress_stop_flag());
         catch_unless_handled(SIGINT);

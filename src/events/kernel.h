@@ -332,8 +332,12 @@ typedef struct {
     uint32_t warp_count;   /* in a block */
     const uint8_t *parameters;
     Allocation *(*allocation_near)(uint64_t address); /* null if there is none */
+    void (*each_allocation)(void (*visit)(void *context, Allocation *allocation), void *context);
+    bool has_registered_memory; /* the process has */
     Origin origin;
     uint64_t serial;
+    uint64_t number;  /* among its kernel's launches, from one */
+    bool is_left_out; /* of the check or the profile, as the user asked */
     const Fault *faults; /* once it has ended, in the order of their sites */
     size_t fault_count;
     /* After an endless loop. */

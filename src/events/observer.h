@@ -65,6 +65,7 @@ typedef struct {
     const char *name;
     unsigned spaces; /* a bit for each PtxSpace whose accesses it wants */
     bool traces_every_warp;
+    bool hears_left_out; /* launches; so do all that have no slots */
 
     /* These two return the state that the others get, or null if memory runs out. Without
      * `begin_launch` the launch's state is its LaunchInfo; without `open_slot`, so is a slot's. */

@@ -23,11 +23,26 @@ const _Atomic bool *progress_stop_flag(void)
     return outbox_board() ? &outbox_board()->is_stopping : NULL;
 }
 
-void progress_launch_begins(void)
+_Atomic uint32_t *progress_percent(void)
 {
+    Board *board = outbox_board();
+
+    return board && board->wants_activity ? &board->activity.percent : NULL;
+}
+
+void progress_launch_begins(const char *symbol, uint64_t number)
+{
+    Board *board = outbox_board();
+
     running++;
-    if (outbox_board())
-        outbox_board()->launches_running++;
+    if (board)
+        board->launches_running++;
+    if (!board || !board->wants_activity)
+        return;
+    outbox_lock();
+    snprintf(board->activity.symbol, sizeof board->activity.symbol, "%s", symbol);
+    board->activity.launch = number;
+    outbox_unlock();
 }
 
 unsigned progress_launch_ends(void)
@@ -45,7 +60,7 @@ unsigned progress_running_launches(void)
     return running;
 }
 
-void progress_count_launch(const char *symbol, bool was_checked)
+void progress_count_launch(const char *symbol, bool was_checked, bool was_left_out)
 {
     Board *board = outbox_board();
 
@@ -53,6 +68,7 @@ void progress_count_launch(const char *symbol, bool was_checked)
         return;
     board->launches++;
     board->launches_checked += was_checked;
+    board->launches_left_out += was_left_out;
     outbox_lock();
     if (!outbox_recount(symbol, 0))
         outbox_send_counted(symbol, 1, "launched", json_text(symbol));

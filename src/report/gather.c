@@ -96,6 +96,11 @@ void gathering_add(Gathering *gathering, Slice text)
     json_decref(record);
 }
 
+size_t gathering_count(const Gathering *gathering)
+{
+    return json_object_size(gathering->ledger.by_identity);
+}
+
 void coverage_add_unchecked(json_t *report, const char *what, json_int_t count)
 {
     json_t *entry = json_pack("{ss}", "what", what);
@@ -119,6 +124,8 @@ json_t *gathering_finish(Gathering *gathering)
                                   "kernels", (json_int_t)json_object_size(gathering->kernels),
                                   "launches", (json_int_t)board->launches, "launches_checked",
                                   (json_int_t)board->launches_checked));
+    if (board->launches_left_out)
+        add_number(json_object_get(report, "coverage"), "launches_left_out", (json_int_t)board->launches_left_out);
     ledger_close(&gathering->ledger, report);
     json_array_foreach (gathering->unchecked, index, each)
         coverage_add_unchecked(report, text_at(each, "value"), record_count(board, each));

@@ -21,6 +21,8 @@ typedef struct Gathering Gathering;
 /* Null if memory runs out. */
 Gathering *gathering_start(GatherSettings settings);
 void gathering_add(Gathering *gathering, Slice record);
+/* The findings that it has printed. */
+size_t gathering_count(const Gathering *gathering);
 /* Frees it, and gives the report. */
 json_t *gathering_finish(Gathering *gathering);
 

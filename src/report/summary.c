@@ -22,6 +22,9 @@ static Phrase say_left_out(const json_t *coverage)
     const json_t *entry;
     size_t index;
 
+    if (number_at(coverage, "launches_left_out"))
+        list = phrase("; %s left out by --kernel or --launches%s",
+                      grouped(number_at(coverage, "launches_left_out")).text, list.text);
     json_array_foreach (json_object_get(coverage, "built_in_suppressions"), index, entry)
         list = phrase("%s%s%s", list.text,
                       index ? ", " : "; built-in suppressions used: ", text_at(entry, "name"));
@@ -53,10 +56,10 @@ Phrase say_coverage(const json_t *report)
 
 void report_print_summary(const json_t *report, FILE *out)
 {
-    const json_t *entry;
+    const json_t *coverage = json_object_get(report, "coverage"), *entry;
     size_t index;
 
-    json_array_foreach (json_object_get(json_object_get(report, "coverage"), "unchecked"), index,
+    json_array_foreach (json_object_get(coverage, "unchecked"), index,
                         entry)
         print_plain(out, "heddle: not checked in full: %s (%s)\n", text_at(entry, "what"),
                     grouped(number_at(entry, "count")).text);
@@ -65,4 +68,8 @@ void report_print_summary(const json_t *report, FILE *out)
                 counted(report_count(report, "warning"), "warning").text);
     if (strcmp(text_at(report, "mode"), "check") == 0)
         fprintf(out, "heddle: %s\n", say_coverage(report).text);
+    else if (number_at(coverage, "launches_left_out"))
+        fprintf(out, "heddle: profiled %s of the %s%s\n",
+                grouped(number_at(coverage, "launches") - number_at(coverage, "launches_left_out")).text,
+                counted(number_at(coverage, "launches"), "launch").text, say_left_out(coverage).text);
 }

@@ -70,7 +70,7 @@ static void launched(const Call *call, CUfunction function, Dim3 grid, Dim3 bloc
         call->result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
         explain_refusal(call, function, grid, block, shared);
     if (!call->result && call->symbol)
-        progress_count_launch(call->symbol, false);
+        progress_count_launch(call->symbol, false, false);
     json_t *entry = checks_errors && !call->result && call->symbol
                         ? launch_entry(call->symbol, grid, block, shared)
                         : NULL;

@@ -79,8 +79,10 @@ static void build_tables(Launch *launch)
 static bool add_observer(Launch *launch, const Observer *observer)
 {
     unsigned index = launch->observers.count;
-    void *state = observer->begin_launch ? observer->begin_launch(&launch->info) : &launch->info;
 
+    if (launch->info.is_left_out && observer->open_slot && !observer->hears_left_out)
+        return true;
+    void *state = observer->begin_launch ? observer->begin_launch(&launch->info) : &launch->info;
     if (!state || state == declined_launch(&launch->info))
         return state;
     launch->observer_states[index] = state;
@@ -116,7 +118,11 @@ Launch *launch_create(const LaunchRequest *request)
                  .parameters = request->parameters,
                  .allocation_near = memory_find,
                  .origin = request->origin,
-                 .serial = ++serial},
+                 .each_allocation = memory_each,
+.has_registered_memory = memory_has_registered(),
+.serial = ++serial,
+.number = request->number,
+.is_left_out = request->is_left_out},
         .gpu = gpu,
         .program = program,
         .grid_workspace = request->grid_workspace,

@@ -43,12 +43,29 @@ struct Scheduler {
     Worker workers[];
 };
 
+static _Atomic uint32_t *shown_percent;
+
+void launches_show_percent(_Atomic uint32_t *percent)
+{
+    shown_percent = percent;
+}
+
+static void show_progress(const Scheduler *scheduler, uint64_t started)
+{
+    uint32_t percent = (uint32_t)(100.0 * (double)started / (double)scheduler->block_count);
+
+    if (atomic_load_explicit(shown_percent, memory_order_relaxed) != percent)
+        atomic_store_explicit(shown_percent, percent, memory_order_relaxed);
+}
+
 static bool claim(Scheduler *scheduler, Worker *worker)
 {
     uint64_t taken = atomic_load_explicit(&scheduler->next_block, memory_order_relaxed);
 
     if (taken >= scheduler->block_count)
         return false;
+    if (shown_percent)
+        show_progress(scheduler, taken);
     /* A block may wait for any before it, so none of those may sit unstarted in a claim. */
     uint64_t share = (scheduler->block_count - taken) / 8 / scheduler->width;
     uint64_t count =

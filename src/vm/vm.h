@@ -60,6 +60,8 @@ typedef struct {
     uint64_t (*count_resident)(void *function, const LaunchInfo *launch);
     void *function;
     Dim3 cluster; /* it divides the grid; zero for a launch that has none */
+    uint64_t number;
+    bool is_left_out; /* see LaunchInfo for these two */
 } LaunchRequest;
 
 /* Null if memory runs out. */
@@ -81,3 +83,5 @@ void launches_expect_no_release(void);
 void launches_interrupt(void);
 /* For start-up: the same happens once somebody sets this flag. */
 void launches_interrupt_when(const _Atomic bool *flag);
+/* For start-up: each launch keeps this at the share of its blocks that have started. */
+void launches_show_percent(_Atomic uint32_t *percent);

@@ -12,7 +12,8 @@ from driver import Gpu
 
 COMPILED = re.compile(
     r"(add|sub|neg|mul|mad|shl|shr|and|or|xor|not|abs|min|max|popc|clz|brev|bfe|shf|div|rem|selp"
-    r"|fma|rcp|sqrt|setp|cvt|mov|ld|st|shfl|vote)\b(?!.*(f16|e4m3|e5m2|tf32|approx|\.r[zmp]\b|sat))"
+    r"|fma|rcp|sqrt|rsqrt|ex2|copysign|bfi|lop3|prmt|setp|cvta?|mov|ld|st|shfl|vote|cp\.async)\b"
+    r"(?!.*(e4m3|e5m2|tf32|satfinite|relu))"
 )
 
 if __name__ == "__main__":

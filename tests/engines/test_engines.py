@@ -21,15 +21,15 @@ needs_llvm = pytest.mark.skipif(
 
 class Outcome(NamedTuple):
     digests: list
-    findings: list
+    report: dict
     log: str
 
 
-def start(folder, engine, script, arguments, heddle=HEDDLE, **settings):
+def start(folder, engine, script, arguments, heddle=HEDDLE, mode="run", **settings):
     options = ["--engine", engine, "--verbose", "--json", folder / f"{engine}.json"]
     command = [
         heddle,
-        "run",
+        mode,
         *options,
         sys.executable,
         "-B",
@@ -46,15 +46,21 @@ def run(folder, engine, script, arguments, **settings):
     process = start(folder, engine, script, arguments, **settings)
     printed, log = process.communicate()
     assert process.returncode in (0, 66), log
-    findings = json.loads((folder / f"{engine}.json").read_text())["findings"]
-    return Outcome(printed.splitlines(), findings, log)
+    report = json.loads((folder / f"{engine}.json").read_text())
+    return Outcome(printed.splitlines(), without_addresses(report), log)
 
 
-def compare_engines(folder, script, arguments, vectors="avx512"):
-    wanted = run(folder, "interpreter", script, arguments, HEDDLE_VECTORS=vectors)
-    got = run(folder, "jit", script, arguments, HEDDLE_VECTORS=vectors)
+def without_addresses(report):
+    """Where the host's code and buffers lie differs from run to run."""
+    kept = {key: report.get(key) for key in ("findings", "coverage", "kernels")}
+    return json.loads(re.sub(r"0x[0-9a-f]{9,}", "ADDRESS", json.dumps(kept)))
+
+
+def compare_engines(folder, script, arguments, vectors="avx512", mode="run"):
+    wanted = run(folder, "interpreter", script, arguments, mode=mode, HEDDLE_VECTORS=vectors)
+    got = run(folder, "jit", script, arguments, mode=mode, HEDDLE_VECTORS=vectors)
     assert got.digests == wanted.digests
-    assert got.findings == wanted.findings
+    assert got.report == wanted.report
     assert got.log.count("compiled in") + got.log.count("in the cache") >= len(got.digests) > 0
     assert "compiled in" not in wanted.log
 
@@ -72,6 +78,21 @@ def compare_engines(folder, script, arguments, vectors="avx512"):
 )
 def test_engines_agree(tmp_path, script, seeds, vectors):
     compare_engines(tmp_path, script, seeds, vectors)
+
+
+@needs_llvm
+@pytest.mark.parametrize("mode", ["check", "profile"])
+@pytest.mark.parametrize(
+    ("script", "seeds", "vectors"),
+    [
+        ("indexed_kernels.py", (100, 112), "avx512"),
+        ("indexed_kernels.py", (120, 123), "avx2"),
+        ("gathering_kernels.py", (20, 24), "avx512"),
+        ("general_kernels.py", (5, 7), "avx512"),
+    ],
+)
+def test_observers_hear_the_same(tmp_path, script, seeds, vectors, mode):
+    compare_engines(tmp_path, script, seeds, vectors, mode)
 
 
 @needs_llvm

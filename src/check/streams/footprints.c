@@ -156,8 +156,13 @@ static void *begin_launch(const LaunchInfo *info)
 static void narrow_interests(void *state, Interests *interests)
 {
     const StreamLaunch *launch = state;
+    const LaunchInfo *info = launch->info;
 
-    if (!launch->info->origin.overlapped.tick)
+    /* Without these, other work would seem to lack the order that this launch gives it. */
+    if (info->is_left_out && !info->kernel->communicates && !info->has_registered_memory &&
+        !info->origin.overlapped.tick)
+        interests->spaces = 0;
+    if (!info->origin.overlapped.tick)
         interests->syncs = 0;
     else
         interests->needs_interpreter = launch->roles->has_phases;
@@ -358,6 +363,7 @@ static void end_launch(void *state)
 static const Observer kernel_events = {
     .name = "stream races",
     .spaces = 1 << SPACE_GLOBAL,
+    .hears_left_out = true,
     .begin_launch = begin_launch,
     .open_slot = open_slot,
     .narrow_interests = narrow_interests,

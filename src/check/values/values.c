@@ -317,4 +317,4 @@ static const Observer kernel_events = {
     .end_launch = end_launch,
 };
 
-const Checker value_checker = {&kernel_events, &value_transfer_observer};
+const Checker value_checker = {&kernel_events, &value_transfer_observer, &left_out_value_observer};

@@ -3,6 +3,7 @@
 
 #include "base/growth.h"
 #include "check/values/sources.h"
+#include "events/observer.h"
 
 enum { MOST_LANE_BYTES = 32 };
 
@@ -51,6 +52,10 @@ static inline bool is_shared_defined(const ValueSlot *slot)
 {
     return slot->shared_defined == slot->shared.size;
 }
+
+/* left_out.c */
+
+extern const Observer left_out_value_observer;
 
 /* uses.c */
 

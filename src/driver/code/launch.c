@@ -1,4 +1,5 @@
 /* Checking a launch against the card, and running it as a stream's work. */
+#include "driver/code/selection.h"
 #include "driver/code/launch.h"
 #include "device/clusters.h"
 #include "device/tensor_cores.h"
@@ -96,6 +97,7 @@ static Launch *start(KernelWork *kernel)
 {
     const KernelCall *call = &kernel->call;
     Gpu *gpu = &kernel->work.context->gpu;
+    uint64_t number = ++call->function->launches;
 
     count_caveats(call->function->kernel);
     if (call->cooperative &&
@@ -114,7 +116,9 @@ static Launch *start(KernelWork *kernel)
                          .observers = &kernel_observers,
                          .count_resident = count_resident,
                          .function = call->function,
-                         .cluster = kernel->cluster});
+                         .cluster = kernel->cluster,
+.number = number,
+.is_left_out = is_left_out(call->function, number)});
 }
 
 static bool run_kernel(Work *work, bool nonblocking)

@@ -52,6 +52,8 @@ struct CUfunc_st {
      * the function's own, which a bit then says. */
     _Atomic int settings[CU_FUNC_ATTRIBUTE_MAX], kernel_settings[CU_FUNC_ATTRIBUTE_MAX];
     _Atomic uint64_t own_settings;
+    _Atomic uint64_t launches;
+    _Atomic int name_fits; /* that of --kernel: 1 or -1, and zero until it is asked */
     Function *next; /* of the same kernel */
 };
 

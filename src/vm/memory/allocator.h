@@ -44,6 +44,7 @@ void memory_on_free(void (*release)(Allocation *allocation));
 void memory_mirror_host_zone(void (*when_unprotected)(void));
 
 Allocation *memory_find_registered(uint64_t address);
+bool memory_has_registered(void);
 
 /* Whether the address is in the range that memory_allocate() hands out. */
 static inline bool memory_is_ours(uint64_t address)

@@ -55,3 +55,8 @@ Allocation *memory_find_registered(uint64_t address)
     pthread_rwlock_unlock(&lock);
     return found;
 }
+
+bool memory_has_registered(void)
+{
+    return count;
+}

@@ -154,7 +154,7 @@ static Variant *add_variant(const NativeRequest *request)
 static Observation observation_of(const Launch *launch)
 {
     return launch->listeners.steps                              ? OBSERVATION_COUNTS
-           : launch->observed || launch->listeners.block_starts ? OBSERVATION_CHECKS
+           : launch->observed ? OBSERVATION_CHECKS
                                                                 : OBSERVATION_NONE;
 }
 
