@@ -17,7 +17,7 @@ enum { CHANNEL_TOKEN_BYTES = 32 };
 /* The launch that began last. */
 typedef struct {
     char symbol[1024];
-    _Atomic uint64_t launch; /* among its kernel's, from one */
+    _Atomic uint64_t launch;  /* among its kernel's, from one */
     _Atomic uint32_t percent; /* of its blocks, that have started */
 } Activity;
 

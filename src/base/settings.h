@@ -5,13 +5,13 @@
 #define SETTING_MODE "HEDDLE_MODE" /* run, check or profile */
 #define SETTING_DEVICE "HEDDLE_DEVICE"
 #define SETTING_GPUS "HEDDLE_GPUS"
-#define SETTING_TOOLKIT "HEDDLE_TOOLKIT" /* where NVRTC and CUPTI are, if not on the path */
-#define SETTING_CHANNEL "HEDDLE_CHANNEL" /* the address in base/channel.h */
-#define SETTING_SKIP "HEDDLE_SKIP"       /* checkers to leave off, between commas */
-#define SETTING_KERNEL "HEDDLE_KERNEL" /* text in the names of those to check or profile */
+#define SETTING_TOOLKIT "HEDDLE_TOOLKIT"   /* where NVRTC and CUPTI are, if not on the path */
+#define SETTING_CHANNEL "HEDDLE_CHANNEL"   /* the address in base/channel.h */
+#define SETTING_SKIP "HEDDLE_SKIP"         /* checkers to leave off, between commas */
+#define SETTING_KERNEL "HEDDLE_KERNEL"     /* text in the names of those to check or profile */
 #define SETTING_LAUNCHES "HEDDLE_LAUNCHES" /* how many of each kernel's */
-#define SETTING_SEED "HEDDLE_SEED"       /* of another legal schedule */
-#define SETTING_ENGINE "HEDDLE_ENGINE"   /* interpreter, jit or auto */
+#define SETTING_SEED "HEDDLE_SEED"         /* of another legal schedule */
+#define SETTING_ENGINE "HEDDLE_ENGINE"     /* interpreter, jit or auto */
 #define SETTING_ENGINE_LOG "HEDDLE_ENGINE_LOG"
 /* Before the name of a list such as LD_PRELOAD: the part of it that every descendant must have. */
 #define SETTING_SHARE_OF "HEDDLE_SHARE_OF_"

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* Two have a second observer. The rest are the slabs', the strays', wgmma's registers', the shadow memory's, the list of
- * launches, and the driver's own. */
+/* Two have a second observer. The rest are the slabs', the strays', wgmma's registers', the shadow
+ * memory's, the list of launches, and the driver's own. */
 _Static_assert(KIND_COUNT + 8 <= MAX_OBSERVERS, "there is room for every checker");
 
 Mode checked_mode;

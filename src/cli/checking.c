@@ -78,14 +78,16 @@ GatherSettings checking_settings(void)
 bool checking_fails(const json_t *report)
 {
     const json_t *coverage = json_object_get(report, "coverage");
-    bool checked_nothing = strcmp(text_at(report, "mode"), "check") == 0 &&
-                           number_at(coverage, "launches") == number_at(coverage, "launches_left_out");
+    bool checked_nothing =
+        strcmp(text_at(report, "mode"), "check") == 0 &&
+        number_at(coverage, "launches") == number_at(coverage, "launches_left_out");
 
     if (report_count(report, "error") || (is_strict() && report_count(report, "warning")))
         return true;
     if (is_strict() && checked_nothing)
         fprintf(stderr, "heddle: %s, which --strict counts as a failure\n",
-                number_at(coverage, "launches") ? "every launch was left out" : "the program launched no kernel");
+                number_at(coverage, "launches") ? "every launch was left out"
+                                                : "the program launched no kernel");
     return is_strict() && checked_nothing;
 }
 
@@ -108,10 +110,12 @@ RUN_OPTION(skip,
             .check = check_skip},
            SETTING_SKIP)
 RUN_OPTION(kernel,
-           {"--kernel", "TEXT", "check or profile only the kernels whose names hold it", .check = check_kernel},
+           {"--kernel", "TEXT", "check or profile only the kernels whose names hold it",
+            .check = check_kernel},
            SETTING_KERNEL)
 RUN_OPTION(launches,
-           {"--launches", "N", "check or profile only each kernel's first N launches", .check = check_launches},
+           {"--launches", "N", "check or profile only each kernel's first N launches",
+            .check = check_launches},
            SETTING_LAUNCHES)
 RUN_OPTION(suppressions, {"--suppressions", "FILE", "leave out the findings that it lists",
                           .check = read_suppressions})

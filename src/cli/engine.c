@@ -12,8 +12,7 @@ static bool check_engine(const char *value, Error *error)
 }
 
 RUN_OPTION(engine,
-           {"--engine", "NAME",
-            "interpreter, jit, or auto to compile hot kernels (the default)",
+           {"--engine", "NAME", "interpreter, jit, or auto to compile hot kernels (the default)",
             .check = check_engine},
            SETTING_ENGINE)
 RUN_OPTION(engine_log,

@@ -59,7 +59,8 @@ static json_t *watch_and_gather(const RunRequest *request, const char *program, 
         fail_out_of_memory(error);
         return NULL;
     }
-    StatusLine line = {listener->board, strcmp(request->mode, "run") != 0 && !checking_is_partial()};
+    StatusLine line = {listener->board,
+                       strcmp(request->mode, "run") != 0 && !checking_is_partial()};
     listener->board->wants_activity = status_line_is_possible() && !wants_real_card();
     listener->count_findings = count_findings;
     bool ran = watch_program(program, request->command.items, checking_timeout(), listener, &line,

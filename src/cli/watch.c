@@ -191,7 +191,9 @@ static void serve(Watch *watch)
 /* Returns the mask as it was. A signal that is ignored, as under nohup, stays so. */
 static sigset_t take_signals(Watch *watch)
 {
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, watch->listener->board->wants_activity ? SIGTSTP : SIGPIPE};
+    const int numbers[] = {SIGINT,  SIGTERM,
+                           SIGHUP,  SIGQUIT,
+                           SIGPIPE, watch->listener->board->wants_activity ? SIGTSTP : SIGPIPE};
     struct sigaction action;
     sigset_t taken, before;
 
@@ -209,8 +211,9 @@ static sigset_t take_signals(Watch *watch)
 bool watch_program(const char *program, const char *const *words, double timeout,
                    Listener *listener, StatusLine *line, Outcome *outcome, Error *error)
 {
-    Watch watch = {listener, outcome, .times_out = timeout > 0 ? now() + timeout : INFINITY, .line = line,
- .line_is_due = listener->board->wants_activity ? now() + NOTICE_SECONDS : INFINITY};
+    Watch watch = {
+        listener, outcome, .times_out = timeout > 0 ? now() + timeout : INFINITY, .line = line,
+        .line_is_due = listener->board->wants_activity ? now() + NOTICE_SECONDS : INFINITY};
     sigset_t mask = take_signals(&watch);
     posix_spawnattr_t attributes;
 

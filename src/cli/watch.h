@@ -10,6 +10,7 @@ typedef struct {
     unsigned left_running; /* daemons that have not used CUDA, and any that cannot be killed */
 } Outcome;
 
-/* A timeout of zero is none. The line is shown if the board wants activity. Fails only if the program cannot be started. */
+/* A timeout of zero is none. The line is shown if the board wants activity. Fails only if the
+ * program cannot be started. */
 bool watch_program(const char *program, const char *const *words, double timeout,
                    Listener *listener, StatusLine *line, Outcome *outcome, Error *error);

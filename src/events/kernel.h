@@ -336,8 +336,8 @@ typedef struct {
     bool has_registered_memory; /* the process has */
     Origin origin;
     uint64_t serial;
-    uint64_t number;  /* among its kernel's launches, from one */
-    bool is_left_out; /* of the check or the profile, as the user asked */
+    uint64_t number;     /* among its kernel's launches, from one */
+    bool is_left_out;    /* of the check or the profile, as the user asked */
     const Fault *faults; /* once it has ended, in the order of their sites */
     size_t fault_count;
     /* After an endless loop. */

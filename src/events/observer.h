@@ -98,7 +98,7 @@ typedef struct {
      * registered memory. */
     void (*extent)(void *slot, const Site *site, Allocation *allocation, uint64_t from,
                    uint64_t to);
-    /* In place of step(). */
+    /* In place of step(). The numbers wrap round, so some may be taken back. */
     void (*add_steps)(void *slot, const Site *site, const Steps *steps);
     /* Of what it has heard since it was last asked. Asked after begin_block(), and each episode. */
     Review (*review)(void *slot);

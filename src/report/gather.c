@@ -125,7 +125,8 @@ json_t *gathering_finish(Gathering *gathering)
                                   "launches", (json_int_t)board->launches, "launches_checked",
                                   (json_int_t)board->launches_checked));
     if (board->launches_left_out)
-        add_number(json_object_get(report, "coverage"), "launches_left_out", (json_int_t)board->launches_left_out);
+        add_number(json_object_get(report, "coverage"), "launches_left_out",
+                   (json_int_t)board->launches_left_out);
     ledger_close(&gathering->ledger, report);
     json_array_foreach (gathering->unchecked, index, each)
         coverage_add_unchecked(report, text_at(each, "value"), record_count(board, each));

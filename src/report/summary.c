@@ -59,8 +59,7 @@ void report_print_summary(const json_t *report, FILE *out)
     const json_t *coverage = json_object_get(report, "coverage"), *entry;
     size_t index;
 
-    json_array_foreach (json_object_get(coverage, "unchecked"), index,
-                        entry)
+    json_array_foreach (json_object_get(coverage, "unchecked"), index, entry)
         print_plain(out, "heddle: not checked in full: %s (%s)\n", text_at(entry, "what"),
                     grouped(number_at(entry, "count")).text);
     if (json_array_size(json_object_get(report, "findings")))
@@ -70,6 +69,8 @@ void report_print_summary(const json_t *report, FILE *out)
         fprintf(out, "heddle: %s\n", say_coverage(report).text);
     else if (number_at(coverage, "launches_left_out"))
         fprintf(out, "heddle: profiled %s of the %s%s\n",
-                grouped(number_at(coverage, "launches") - number_at(coverage, "launches_left_out")).text,
-                counted(number_at(coverage, "launches"), "launch").text, say_left_out(coverage).text);
+                grouped(number_at(coverage, "launches") - number_at(coverage, "launches_left_out"))
+                    .text,
+                counted(number_at(coverage, "launches"), "launch").text,
+                say_left_out(coverage).text);
 }

@@ -1,5 +1,5 @@
-// `long_run parts` launches kernels that depend on each other, and one that races in its third launch.
-// `long_run wait` launches one again and again, until it reads a line.
+// `long_run parts` launches kernels that depend on each other, and one that races in its third
+// launch. `long_run wait` launches one again and again, until it reads a line.
 #include <cstdio>
 #include <cstring>
 #include <poll.h>

@@ -12,7 +12,8 @@ static void assume_used(void *reach_state, Allocation *allocation, bool may_be_r
 {
     const Reach *reach = reach_state;
     bool may_be_written = allocation->kind == MEMORY_HEAP || is_target(&reach->targets, allocation);
-    ValueShadow *shadow = may_be_written ? detach_shadow(allocation, true) : existing_shadow(allocation);
+    ValueShadow *shadow =
+        may_be_written ? detach_shadow(allocation, true) : existing_shadow(allocation);
 
     if (may_be_written || may_be_read)
         retract_stored(shadow);
@@ -36,8 +37,9 @@ static void assume_everything(void *state)
         const PtxInsn *in = info->kernel->sites[i].origin;
         bool is_plain = insn_category(in) == CATEGORY_LOAD || insn_category(in) == CATEGORY_STORE;
         reach.uses_heap |= in->op == OP_malloc;
-        reach.reads_anywhere |= is_plain ? (origins->addresses[i] & (FROM_ANYTHING | FROM_VARIABLE)) != 0
-                                         : insn_effects(in) & EFFECT_READS || insn_is_tensor(in);
+        reach.reads_anywhere |= is_plain
+                                    ? (origins->addresses[i] & (FROM_ANYTHING | FROM_VARIABLE)) != 0
+                                    : insn_effects(in) & EFFECT_READS || insn_is_tensor(in);
     }
     for (unsigned i = 0; origins && i < origins->parameter_count; i++) {
         Allocation *allocation = info->allocation_near(traced_parameter(info, origins, i));

@@ -1,9 +1,9 @@
 /* Checking a launch against the card, and running it as a stream's work. */
-#include "driver/code/selection.h"
 #include "driver/code/launch.h"
 #include "device/clusters.h"
 #include "device/tensor_cores.h"
 #include "driver/code/library.h"
+#include "driver/code/selection.h"
 #include "driver/streams/capture.h"
 #include "events/subscribers.h"
 #include "findings/failure.h"
@@ -117,8 +117,8 @@ static Launch *start(KernelWork *kernel)
                          .count_resident = count_resident,
                          .function = call->function,
                          .cluster = kernel->cluster,
-.number = number,
-.is_left_out = is_left_out(call->function, number)});
+                         .number = number,
+                         .is_left_out = is_left_out(call->function, number)});
 }
 
 static bool run_kernel(Work *work, bool nonblocking)

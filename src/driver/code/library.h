@@ -54,7 +54,7 @@ struct CUfunc_st {
     _Atomic uint64_t own_settings;
     _Atomic uint64_t launches;
     _Atomic int name_fits; /* that of --kernel: 1 or -1, and zero until it is asked */
-    Function *next; /* of the same kernel */
+    Function *next;        /* of the same kernel */
 };
 
 /* Reads the code at once, unless it is a wrapper. */

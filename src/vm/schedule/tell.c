@@ -91,6 +91,12 @@ void tell_sync(Warp *w, Sync *sync)
         tell_of_sync(w, sync, w->launch->listeners.syncs[sync->kind]);
 }
 
+void tell_steps(const Block *block, const Site *site, const Steps *steps)
+{
+    FOR_ACTIVE (i, block->launch->listeners.steps)
+        block->launch->observers.items[i]->add_steps(block->slots[i], site, steps);
+}
+
 void tell_weight(const Block *block, uint64_t times)
 {
     FOR_ACTIVE (i, block->launch->listeners.repeats)

@@ -183,7 +183,7 @@ bool observed_open(NativeFrame *frame)
 }
 
 /* Only the first instruction of each region has been counted, but for guards. */
-static void tell_steps(const NativeFrame *frame)
+static void tell_counts(const NativeFrame *frame)
 {
     const Block *block = frame->block;
     Steps region = {0};
@@ -193,16 +193,14 @@ static void tell_steps(const NativeFrame *frame)
         region = frame->native->starts_region[at] ? steps : region;
         steps.runs = region.runs;
         steps.idle_lanes = region.idle_lanes;
-        FOR_ACTIVE (i, block->launch->listeners.steps)
-            block->launch->observers.items[i]->add_steps(block->slots[i],
-                                                         frame->program->entry[at].site, &steps);
+        tell_steps(block, frame->program->entry[at].site, &steps);
     }
 }
 
 void observed_close(NativeFrame *frame)
 {
     if (frame->steps)
-        tell_steps(frame);
+        tell_counts(frame);
     if (frame->observed && frame->observed->form_taps) {
         close_taps(frame);
         close_episodes(frame);

@@ -153,17 +153,19 @@ static Variant *add_variant(const NativeRequest *request)
 
 static Observation observation_of(const Launch *launch)
 {
-    return launch->listeners.steps                              ? OBSERVATION_COUNTS
-           : launch->observed ? OBSERVATION_CHECKS
-                                                                : OBSERVATION_NONE;
+    return launch->listeners.steps ? OBSERVATION_COUNTS
+           : launch->observed      ? OBSERVATION_CHECKS
+                                   : OBSERVATION_NONE;
 }
 
 Variant *tier_variant(const Launch *launch)
 {
     if (engine == ENGINE_INTERPRETER || launch->listeners.need_interpreter || launches_are_seeded())
         return NULL;
+    /* A loop that spun in compiled code would swell a profile. */
     NativeRequest request = {launch->program, launch->info.block, observation_of(launch),
-                             launch->info.cluster_size > 1, launch->info.is_cooperative};
+                             launch->info.cluster_size > 1,
+                             launch->info.is_cooperative || launch->listeners.steps};
     Variant *variant = find_variant(&request);
     if (!variant)
         variant = add_variant(&request);

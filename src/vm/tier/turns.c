@@ -88,7 +88,7 @@ static bool take_turn(Warp *w)
     NativeFrame *frame = w->block->frame;
     Suspension *suspension = &frame->suspensions[w->index];
 
-    while (!(w->block->runnable & (lane_bit(w->index) - 1))) {
+    while (w->running || !(w->block->runnable & (lane_bit(w->index) - 1))) {
         if (suspension->at && !warp_choose_lanes(w))
             return true;
         if (suspension->at && !can_go_on(w, suspension)) {

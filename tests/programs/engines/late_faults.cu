@@ -1,5 +1,5 @@
-// Compiled code spares the checkers what repeats, and looks for itself at what is defined. Each fault
-// here is in one late block of many that are otherwise alike, and both engines must find it.
+// Compiled code spares the checkers what repeats, and looks for itself at what is defined. Each
+// fault here is in one late block of many that are otherwise alike, and both engines must find it.
 // RUN: check --engine jit
 // RUN: check --engine interpreter
 #include "../expect.cuh"

@@ -74,7 +74,8 @@ __global__ void __cluster_dims__(4) reads_a_peer(int rounds)
     for (int round = 0; round < rounds; round++) {
         tile[threadIdx.x] = value;
         cluster.sync();
-        value = tile[threadIdx.x] + cluster.map_shared_rank(tile, cluster.block_rank() ^ 1)[threadIdx.x];
+        value = tile[threadIdx.x] +
+                cluster.map_shared_rank(tile, cluster.block_rank() ^ 1)[threadIdx.x];
         cluster.sync();
     }
     results[own()] = value;
@@ -108,11 +109,13 @@ int main()
     void *arguments[] = {&rounds};
 
     named_barriers<<<BLOCKS, THREADS>>>(ROUNDS);
-    EXPECT(results_are([](int i, int t) { return i + 32 + (t < 32 ? 0 : 10 + ROUNDS * (31 - t % 32)); }));
+    EXPECT(results_are(
+        [](int i, int t) { return i + 32 + (t < 32 ? 0 : 10 + ROUNDS * (31 - t % 32)); }));
     waits_for_siblings<<<BLOCKS, THREADS>>>(ROUNDS);
     EXPECT(results_are([](int i, int t) { return i * ROUNDS + (t % 32 == 5 ? 0 : 1000); }));
     reads_a_peer<<<BLOCKS, THREADS>>>(ROUNDS);
-    EXPECT(results_are([](int i, int t) { return (i + (i / THREADS ^ 1) * THREADS + t) << (ROUNDS - 1); }));
+    EXPECT(results_are(
+        [](int i, int t) { return (i + (i / THREADS ^ 1) * THREADS + t) << (ROUNDS - 1); }));
     OK(cudaLaunchCooperativeKernel(syncs_the_grid, BLOCKS, THREADS, arguments));
     EXPECT(results_are([](int i, int) { return (i + ROUNDS * THREADS) % ALL; }));
 }
