@@ -368,7 +368,7 @@ static void choose_waits(Plan *plan)
 {
     const Operation *loop_start = plan->operations + plan->operation_count;
 
-    plan->takes_turns = plan->in_cluster;
+    plan->takes_turns = plan->in_cluster || plan->takes_over;
     for (Operation *op = plan->operations + plan->operation_count; op-- > plan->operations;) {
         if (op->action == DO_BRANCH && op->insn->target <= op->insn)
             loop_start =

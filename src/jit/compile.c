@@ -1,36 +1,21 @@
 /* The plug-in's entry: plan, emit, find in the cache or compile, and link. */
-#include "base/cache.h"
+#include "base/clock.h"
+#include "base/process.h"
 #include "jit/compiled.h"
+#include "jit/generate.h"
 
-#include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
-#include <llvm-c/Support.h>
-#include <llvm-c/TargetMachine.h>
-#include <llvm-c/Transforms/PassBuilder.h>
-#include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 
 #define CACHE_KIND "native"
 
-#if LLVM_VERSION_MAJOR >= 18
-#define COMBINE "instcombine<no-verify-fixpoint>"
-#else
-#define COMBINE "instcombine"
-#endif
-
-/* Older linkers map code and constants apart, and the device's memory may lie between them. */
-#define CODE_MODEL (LLVM_VERSION_MAJOR >= 17 ? LLVMCodeModelSmall : LLVMCodeModelLarge)
-
-/* The code is vectorised already, and nvcc has done the rest of what a full pipeline would. */
-#define PASSES                                                                                     \
-    "function(mem2reg,early-cse," COMBINE ",correlated-propagation,simplifycfg,"                   \
-    "early-cse<memssa>,loop-mssa(licm)," COMBINE ",adce)"
-
-typedef struct {
-    LLVMTargetMachineRef machine;
-    Abilities abilities;
-    CacheKey key;
-} Host;
+enum {
+    THOROUGH_NS_PER_INSTRUCTION = 30 * NS_PER_US, /* of IR */
+    QUICK_NS_PER_INSTRUCTION = 8 * NS_PER_US,
+    /* Beyond this, the time to allocate registers grows much faster than the kernel. */
+    LONGEST_THOROUGH_NS = 1500 * NS_PER_MS,
+    WORTH_A_PROCESS_NS = 120 * NS_PER_MS,
+};
 
 typedef struct {
     const NativeRequest *request;
@@ -38,77 +23,6 @@ typedef struct {
     Compiled *compiled;
     Emitter emitter;
 } Compilation;
-
-/* HEDDLE_VECTORS narrows the interpreter's vectors, and these too. */
-static const char *chosen_cpu(void)
-{
-#ifdef __x86_64__
-    const char *chosen = getenv("HEDDLE_VECTORS");
-
-    if (chosen && strcmp(chosen, "avx512") != 0)
-        return strcmp(chosen, "avx2") == 0 && __builtin_cpu_supports("avx2") ? "haswell" : "x86-64";
-#endif
-    return NULL;
-}
-
-static Abilities abilities_with(const char *features)
-{
-    bool avx512 = strstr(features, "+avx512bw"), avx2 = strstr(features, "+avx2");
-
-    /* Before the processors that have AVX512-FP16, a fix in microcode makes gathers slow. */
-    return (Abilities){.gathers = strstr(features, "+avx512fp16"),
-                       .scatters = avx512,
-                       .permutes_widely = avx512,
-                       .converts_halves = avx2 || strstr(features, "+neon"),
-                       .masks_are_free = avx512,
-                       .narrowest_masked_store = avx512 ? 1
-                                                 : avx2 ? 4
-                                                        : UINT_MAX};
-}
-
-static void describe_host(Host *host)
-{
-    char *triple = LLVMGetDefaultTargetTriple(), *own_cpu = LLVMGetHostCPUName();
-    char *own_features = LLVMGetHostCPUFeatures(), *problem = NULL;
-    const char *cpu = chosen_cpu() ? chosen_cpu() : own_cpu;
-    const char *features = !chosen_cpu() ? own_features : strcmp(cpu, "haswell") ? "" : "+avx2";
-    const char *identity[] = {LLVM_VERSION_STRING, PASSES, triple, cpu, features};
-    LLVMTargetRef target;
-
-#ifdef __x86_64__
-    /* Skylake and its kin decode a jump slowly across such a boundary, and every access has one. */
-    if (strstr(own_cpu, "skylake") || strstr(own_cpu, "cascadelake") ||
-        strstr(own_cpu, "cooperlake"))
-        LLVMParseCommandLineOptions(
-            2, (const char *[]){"heddle", "-x86-branches-within-32B-boundaries"}, NULL);
-#endif
-    if (!LLVMInitializeNativeTarget() && !LLVMInitializeNativeAsmPrinter() &&
-        !LLVMGetTargetFromTriple(triple, &target, &problem))
-        host->machine = LLVMCreateTargetMachine(target, triple, cpu, features, LLVMCodeGenLevelLess,
-                                                LLVMRelocPIC, CODE_MODEL);
-    host->abilities = abilities_with(features);
-    for (size_t i = 0; i < COUNT_OF(identity); i++)
-        cache_key_add(&host->key, slice_of(identity[i]));
-    LLVMDisposeMessage(problem);
-    LLVMDisposeMessage(own_features);
-    LLVMDisposeMessage(own_cpu);
-    LLVMDisposeMessage(triple);
-}
-
-static bool succeeds(LLVMErrorRef problem, Error *error)
-{
-    if (!problem)
-        return true;
-    char *message = LLVMGetErrorMessage(problem);
-    fail(error, "LLVM: %s", message);
-    LLVMDisposeErrorMessage(message);
-    return false;
-}
-
-static Slice buffer_slice(LLVMMemoryBufferRef buffer)
-{
-    return (Slice){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
-}
 
 static void plan_and_emit(void *argument)
 {
@@ -122,12 +36,14 @@ static void plan_and_emit(void *argument)
                             .cautious = job->request->cautious,
                             .in_cluster = job->request->in_cluster,
                             .waits_on_memory = job->request->waits_on_memory,
+                            .takes_over = job->request->takes_over,
                             .abilities = job->host->abilities};
     plan_kernel(&compiled->plan);
     emit_kernel(&job->emitter);
     compiled->layout = job->emitter.layout;
     compiled->native = (Native){.hand_over = hand_over,
                                 .hand_over_warp = hand_over_warp,
+                                .take_over = take_over,
                                 .fingerprint = fingerprint,
                                 .release = compiled->native.release,
                                 .saved_bytes = compiled->layout.bytes,
@@ -143,50 +59,68 @@ static void plan_and_emit(void *argument)
                                 .starts_region = compiled->plan.starts_region};
 }
 
-/* The IR holds no address, and everything else that the code depends on. */
-static CacheKey key_of(const Compilation *job)
+static uint64_t count_instructions(LLVMModuleRef module)
 {
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(job->emitter.module);
+    uint64_t count = 0;
+
+    for (Value function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+        for (Label block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+            for (Value in = LLVMGetFirstInstruction(block); in; in = LLVMGetNextInstruction(in))
+                count++;
+    return count;
+}
+
+static LLVMMemoryBufferRef buffer_from(Blob blob)
+{
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(blob.bytes, blob.size, "kernel");
+
+    free(blob.bytes);
+    return buffer;
+}
+
+static LLVMMemoryBufferRef generate_apart(const Compilation *job, Slice bitcode, Effort effort, Error *error)
+{
+    Path helper = path_format("%s/heddle-generate", path_parent(path_of_image(job->host).text).text);
+    const char *command[] = {helper.text, effort == EFFORT_QUICK ? "quick" : "thorough", NULL};
+    Blob object;
+
+    return process_ask(command, bitcode, job->request->is_unwanted, &object, error) ? buffer_from(object) : NULL;
+}
+
+/* The IR holds no address, and everything else that the code depends on. */
+static CacheKey key_of(const Compilation *job, Slice bitcode, Effort effort)
+{
     CacheKey key = job->host->key;
 
-    cache_key_add(&key, buffer_slice(bitcode));
-    LLVMDisposeMemoryBuffer(bitcode);
+    cache_key_add(&key, bitcode);
+    cache_key_add(&key, (Slice){(const char *)&effort, sizeof effort});
     return key;
 }
 
-static LLVMMemoryBufferRef generate(const Compilation *job, Error *error)
+static LLVMMemoryBufferRef find_or_generate(const Compilation *job, Slice bitcode, Error *error)
 {
-    LLVMModuleRef module = job->emitter.module;
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMMemoryBufferRef object = NULL;
-    char *flaw = NULL, *problem = NULL;
-
-    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &flaw))
-        fail(error, "LLVM refuses its code: %s", flaw);
-    else if (succeeds(LLVMRunPasses(module, PASSES, job->host->machine, options), error) &&
-             LLVMTargetMachineEmitToMemoryBuffer(job->host->machine, module, LLVMObjectFile,
-                                                 &problem, &object))
-        fail(error, "LLVM: %s", problem);
-    LLVMDisposeMessage(flaw);
-    LLVMDisposeMessage(problem);
-    LLVMDisposePassBuilderOptions(options);
-    return object;
-}
-
-static LLVMMemoryBufferRef find_or_generate(const Compilation *job, Error *error)
-{
-    CacheKey key = key_of(job);
-    LLVMMemoryBufferRef object = NULL;
+    const NativeRequest *request = job->request;
+    Native *native = &job->compiled->native;
+    uint64_t size = count_instructions(job->emitter.module);
+    uint64_t costs[] = {size * QUICK_NS_PER_INSTRUCTION, size * THOROUGH_NS_PER_INSTRUCTION};
+    bool can_be_thorough = costs[EFFORT_THOROUGH] <= LONGEST_THOROUGH_NS;
+    Effort effort = can_be_thorough && costs[EFFORT_THOROUGH] <= request->affordable_ns ? EFFORT_THOROUGH : EFFORT_QUICK;
     Blob cached;
 
-    if ((job->compiled->native.was_cached = cache_load(CACHE_KIND, key, &cached))) {
-        object = LLVMCreateMemoryBufferWithMemoryRangeCopy(cached.bytes, cached.size, "kernel");
-        free(cached.bytes);
-    } else if (job->request->only_if_cached) {
-        *error = (Error){0};
-    } else if ((object = generate(job, error))) {
-        cache_store(CACHE_KIND, key, buffer_slice(object));
+    native->was_cached = cache_load(CACHE_KIND, key_of(job, bitcode, EFFORT_THOROUGH), &cached);
+    if (!native->was_cached && effort == EFFORT_QUICK) {
+        native->improving_ns = can_be_thorough ? costs[EFFORT_THOROUGH] : 0;
+        native->was_cached = cache_load(CACHE_KIND, key_of(job, bitcode, effort), &cached);
     }
+    if (native->was_cached)
+        return buffer_from(cached);
+    if (request->only_if_cached || is_unwanted(request))
+        return NULL;
+    LLVMMemoryBufferRef object = request->is_unwanted && costs[effort] > WORTH_A_PROCESS_NS
+                                     ? generate_apart(job, bitcode, effort, error)
+                                     : generate(job->host, job->emitter.module, effort, error);
+    if (object)
+        cache_store(CACHE_KIND, key_of(job, bitcode, effort), buffer_slice(object));
     return object;
 }
 
@@ -228,8 +162,8 @@ static void release(Native *native)
 static Emitter open_emitter(const Host *host, Plan *plan)
 {
     Emitter e = {plan, .context = LLVMContextCreate()};
-    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(host->machine);
-    char *triple = LLVMGetTargetMachineTriple(host->machine);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(host->machines[0]);
+    char *triple = LLVMGetTargetMachineTriple(host->machines[0]);
 
     e.module = LLVMModuleCreateWithNameInContext("kernel", e.context);
     e.builder = LLVMCreateBuilderInContext(e.context);
@@ -246,8 +180,11 @@ static bool compile(Compilation *job, Error *error)
     LLVMMemoryBufferRef object = NULL;
 
     job->emitter = open_emitter(job->host, &job->compiled->plan);
-    if (arena_try(&job->compiled->arena, error, plan_and_emit, job))
-        object = find_or_generate(job, error);
+    if (arena_try(&job->compiled->arena, error, plan_and_emit, job)) {
+        LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(job->emitter.module);
+        object = find_or_generate(job, buffer_slice(bitcode), error);
+        LLVMDisposeMemoryBuffer(bitcode);
+    }
     LLVMDisposeBuilder(job->emitter.builder);
     LLVMContextDispose(job->emitter.context);
     return object && link_object(job->compiled, object, error);
@@ -265,11 +202,9 @@ Native *heddle_compile(const NativeRequest *request, Error *error)
         return NULL;
     }
     compiled->native = (Native){.release = release};
-    if (!host.machine)
-        describe_host(&host);
-    if (!host.machine)
-        fail(error, "LLVM cannot make code for this machine");
-    else if (compile(&(Compilation){request, &host, compiled}, error))
+    *error = (Error){0};
+    if (!is_unwanted(request) && (host.machines[0] || describe_host(&host, error)) &&
+        compile(&(Compilation){request, &host, compiled}, error))
         return &compiled->native;
     release(&compiled->native);
     return NULL;

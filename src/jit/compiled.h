@@ -16,4 +16,5 @@ typedef struct {
 
 void hand_over(const Native *native, NativeFrame *frame, uint32_t warp);
 void hand_over_warp(const Native *native, NativeFrame *frame, Warp *w, bool is_suspended);
+bool take_over(const Native *native, NativeFrame *frame, Warp *w);
 uint64_t fingerprint(const Native *native, NativeFrame *frame, uint32_t warp);

@@ -261,6 +261,19 @@ static void suspend(Emitter *e, Value progress)
     LLVMBuildRet(e->builder, word(e, NATIVE_SUSPENDED));
 }
 
+static void rejoin_waiting(Emitter *e, uint32_t stretch)
+{
+    const Plan *plan = e->plan;
+
+    FOR_EACH (wait, plan->waits) {
+        if (!may_wait_during(plan, *wait, stretch))
+            continue;
+        store(e, e->waiting[*wait],
+              load(e, integers(e, 32, 1), waiting_place(e, wait - plan->waits.items)));
+        store(e, e->running, saved_word(e, e->layout.running));
+    }
+}
+
 static void resume(Emitter *e)
 {
     const Plan *plan = e->plan;
@@ -268,13 +281,7 @@ static void resume(Emitter *e)
     start_lanes(e, is_reached_after_exits(plan, e->op - plan->operations)
                        ? saved_word(e, e->layout.alive)
                        : first_lanes(e));
-    FOR_EACH (wait, plan->waits) {
-        if (!may_wait_during(plan, *wait, e->op->stretch))
-            continue;
-        store(e, e->waiting[*wait],
-              load(e, integers(e, 32, 1), waiting_place(e, wait - plan->waits.items)));
-        store(e, e->running, saved_word(e, e->layout.running));
-    }
+    rejoin_waiting(e, e->op->stretch);
     e->region.lanes = e->active = guarded_lanes(e);
     take_results(e, WARP_SIZE);
     if (plan->observation)
@@ -421,6 +428,25 @@ static void emit_stretch(Control *c, uint32_t at)
         go_to(e, c->heads[at + 1]);
 }
 
+/* See take_over.c. */
+static void emit_entry(Control *c, uint32_t at)
+{
+    Emitter *e = c->e;
+    const Plan *plan = e->plan;
+    Stretch *stretch = &plan->stretches.items[at];
+    Label entry = new_label(e);
+
+    stretch->entry = ++c->barriers_seen;
+    LLVMAddCase(c->resumption, word(e, stretch->entry), entry);
+    place(e, entry);
+    FOR_MEMBERS(index, plan, stretch->live, stretch->held)
+    if (!is_recomputed(&plan->registers[index]))
+        load_register(e, index);
+    start_lanes(e, saved_word(e, e->layout.alive));
+    rejoin_waiting(e, at);
+    go_to(e, c->heads[at]);
+}
+
 static void lay_out_saved(Emitter *e)
 {
     SavedLayout *layout = &e->layout;
@@ -447,7 +473,7 @@ static void start_warp(Control *c)
         store(e, e->waiting[*wait] = new_variable(e, integers(e, 32, 1)), word(e, 0));
     for (uint32_t index = 0; index < e->plan->register_count; index++)
         forget_register(e, index);
-    if (e->plan->barriers.count) {
+    if (e->plan->barriers.count || e->plan->takes_over) {
         Value progress = load(e, integers(e, 32, 1), saved_for_warp(e, e->layout.progress, 4));
         c->resumption = LLVMBuildSwitch(e->builder, progress, c->next_warp, 0);
         LLVMAddCase(c->resumption, word(e, 0), fresh);
@@ -552,5 +578,8 @@ void emit_kernel(Emitter *e)
     (plan->takes_turns ? emit_turn : emit_rounds)(&c);
     for (uint32_t at = 0; at < count; at++)
         emit_stretch(&c, at);
+    for (uint32_t at = 0; at < count; at++)
+        if (plan->takes_over && plan->stretches.items[at].loop_end)
+            emit_entry(&c, at);
     emit_completion(e);
 }

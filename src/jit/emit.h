@@ -163,6 +163,7 @@ Value saved_for_warp(const Emitter *e, uint32_t offset, uint32_t bytes);
 uint32_t saved_size(const Register *reg);
 void save_register(Emitter *e, uint32_t index);
 /* Tells LLVM that no lane needs what it holds. */
+void load_register(Emitter *e, uint32_t index);
 void forget_register(Emitter *e, uint32_t index);
 
 Value reshape(const Emitter *e, Value bases, const Shape *from, const Shape *to);

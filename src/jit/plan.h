@@ -88,6 +88,7 @@ typedef struct {
     bool parks;           /* its branch may leave lanes waiting */
     uint32_t waited_from; /* lanes may wait here while this or a later stretch runs */
     uint32_t loop_end;    /* the last stretch that branches back here, plus one */
+    uint32_t entry;       /* the progress at which a warp is taken over here, if one can be */
     RegisterSet live;     /* on entry */
     RegisterSet held;     /* by the lanes that may be waiting elsewhere */
 } Stretch;
@@ -116,7 +117,7 @@ typedef struct {
     Dim3 block;
     unsigned warps, rows;
     Observation observation;
-    bool cautious, in_cluster, waits_on_memory; /* see NativeRequest */
+    bool cautious, in_cluster, waits_on_memory, takes_over; /* see NativeRequest */
     bool takes_turns;
     Abilities abilities;
     bool lane_by_lane; /* one lane runs at a time, so every value is uniform */

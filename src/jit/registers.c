@@ -112,6 +112,11 @@ void save_register(Emitter *e, uint32_t index)
     store_saved(e, &e->plan->registers[index], read_register(e, index));
 }
 
+void load_register(Emitter *e, uint32_t index)
+{
+    set_register(e, index, load_saved(e, &e->plan->registers[index]));
+}
+
 void forget_register(Emitter *e, uint32_t index)
 {
     const Register *reg = &e->plan->registers[index];

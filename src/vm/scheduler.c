@@ -294,8 +294,16 @@ static void oversee(Scheduler *scheduler, Stopwatch *watch)
 {
     if (!scheduler->has_requested_helpers && clock_ns() > watch->started + HELPERS_AFTER_NS)
         request_helpers(scheduler);
-    if (tier_is_interpreting(scheduler->variant) && watch->turns++ % TURNS_BETWEEN_ACCOUNTS == 0)
+    if (tier_can_improve(scheduler->variant) && watch->turns++ % TURNS_BETWEEN_ACCOUNTS == 0)
         account(scheduler, watch);
+}
+
+static void make_way_for_compiler(const Scheduler *scheduler, const Worker *worker)
+{
+    while (UNLIKELY(tier_needs_a_core(scheduler->variant)) && !worker->resident &&
+           worker - scheduler->workers == pool_width() - 1 && worker->next >= worker->end &&
+           scheduler->next_block < scheduler->block_count && !scheduler->spun)
+        nanosleep(&(struct timespec){0, NAP_NS}, NULL);
 }
 
 /* Returns false if it gave up at the deadline. */
@@ -310,6 +318,8 @@ static bool work(Scheduler *scheduler, Worker *worker, Stopwatch *watch, uint64_
         all_wait |= look_for_deadlock(scheduler, worker, deadline == UINT64_MAX);
         if (watch)
             oversee(scheduler, watch);
+        else
+            make_way_for_compiler(scheduler, worker);
         if (!all_wait) {
             waiting_since = 0;
             continue;
@@ -384,7 +394,7 @@ bool launch_run(Launch *launch, bool nonblocking)
         request_helpers(scheduler);
     bool ended = work(scheduler, scheduler->workers, &watch, deadline);
     float_control_restore(program_control);
-    if (watch.turns > 1 && tier_is_interpreting(scheduler->variant))
+    if (watch.turns > 1 && tier_can_improve(scheduler->variant))
         account(scheduler, &watch);
     if (!ended || scheduler->width == 1)
         return ended;

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t barrier;
 } Group;
 
-enum { POLL_SLOTS = 8 };
+enum { POLL_SLOTS = 8, LAPS_BETWEEN_OFFERS = 128 };
 
 #define TRACED_BY_PROBE (1U << MAX_OBSERVERS)
 
@@ -34,6 +34,7 @@ struct Warp {
     const Insn *limit; /* where the running lanes must stop and choose again */
     Mask running, alive;
     int fuel;            /* backward jumps until it yields */
+    unsigned laps;       /* backward jumps since compiled code was last offered it */
     unsigned traced;     /* a bit for each observer */
     unsigned awaits_end; /* likewise: those to be told when the access under way has happened */
     unsigned observed;   /* a bit for each space whose accesses are told */
@@ -84,6 +85,11 @@ struct Block {
     bool has_gone_on; /* one of them has got past a wait */
     bool (*run_native)(Warp *w);
     void (*leave_native)(Block *block);
+    /* If the interpreter has begun the block: how compiled code is offered a warp that loops. */
+    bool (*offer)(Warp *w);
+    struct Variant *variant;
+    uint64_t offered_ns;
+    Mask taken_over; /* warps. One that is handed back stays with the interpreter. */
     const Relay *relay;
     Trial trial;
     Probe *probe;    /* while it is suspected of looping for ever */

@@ -93,13 +93,14 @@ void block_reset(Block *block, uint64_t index)
     if (launches_are_seeded())
         seed_block(block);
     block->alive = block->runnable = lowest_lanes(launch->info.warp_count);
-    block->native_warps = 0;
+    block->native_warps = block->taken_over = 0;
+    block->offer = NULL;
     block->cluster_absent = threads * launch->info.cluster_size;
     memset(block->barriers, 0, sizeof block->barriers);
     for (Warp *w = block->warps; w < block->warps + launch->info.warp_count; w++) {
         w->pc = launch->program->entry;
         w->running = w->alive = lowest_lanes(threads - w->index * WARP_SIZE);
-        w->group_count = w->cluster_arrived = w->cluster_passes = w->product_groups = 0;
+        w->laps = w->group_count = w->cluster_arrived = w->cluster_passes = w->product_groups = 0;
         w->traced = launch->traced;
         if (launch->program->kernel.communicates)
             memset(w->polls, 0, sizeof w->polls);

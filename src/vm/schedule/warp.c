@@ -31,6 +31,8 @@ Step warp_jump(Warp *w, const Insn *in, Mask lanes, const Insn *target)
         warp_park(w, others, in + 1, GROUP_READY);
     if (target <= in && UNLIKELY(--w->fuel < 0))
         warp_park(w, lanes, target, GROUP_YIELDED);
+    if (target <= in && UNLIKELY(++w->laps > LAPS_BETWEEN_OFFERS))
+        w->limit = w->launch->program->code;
     w->pc = target;
     return STEP_MOVED;
 }
@@ -163,11 +165,19 @@ void warp_step(Warp *w)
     run_lanes(w, true);
 }
 
+static bool is_taken_over(Warp *w)
+{
+    w->laps = 0;
+    return w->block->offer && w->block->offer(w);
+}
+
 /* Whichever warp opens a barrier, they go on from it in order, as they do in compiled code. */
 bool warp_run(Warp *w)
 {
     w->fuel = FUEL;
     while (choose_lanes(w)) {
+        if (UNLIKELY(w->laps > LAPS_BETWEEN_OFFERS) && is_taken_over(w))
+            return false;
         if (UNLIKELY(w->traced))
             run_lanes(w, true);
         else
@@ -197,6 +207,7 @@ void warp_run_call(Warp *w, const Insn *call)
     call->run(w, call, w->running);
     while (choose_lanes(w) && w->pc < kernel) {
         w->limit = MIN(w->limit, kernel);
+        w->laps = 0;
         if (UNLIKELY(w->traced))
             run_lanes(w, true);
         else

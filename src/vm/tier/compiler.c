@@ -24,6 +24,8 @@ static void close_compiler(void)
 {
     pthread_mutex_lock(&lock);
     closed = true;
+    if (current)
+        current->is_unwanted = true;
     while (current)
         pthread_cond_wait(&finished, &lock);
     pthread_mutex_unlock(&lock);
@@ -118,6 +120,7 @@ bool compiler_queue(CompileJob *job)
     watch_for_exit();
     bool accepted = !closed && (serving = serving || start_quiet_thread(serve));
     if (accepted) {
+        job->request.is_unwanted = &job->is_unwanted;
         job->next = queue;
         queue = job;
     }
@@ -125,7 +128,7 @@ bool compiler_queue(CompileJob *job)
     return accepted;
 }
 
-void compiler_cancel(const CompileJob *job)
+void compiler_cancel(CompileJob *job)
 {
     pthread_mutex_lock(&lock);
     for (CompileJob **link = &queue; *link; link = &(*link)->next) {
@@ -134,6 +137,7 @@ void compiler_cancel(const CompileJob *job)
             break;
         }
     }
+    job->is_unwanted = true;
     while (current == job)
         pthread_cond_wait(&finished, &lock);
     pthread_mutex_unlock(&lock);

@@ -8,13 +8,14 @@ typedef struct CompileJob {
     /* Called on whichever thread did the work. */
     void (*deliver)(struct CompileJob *job, Native *native, const Error *error);
     uint64_t took_ns;
+    _Atomic bool is_unwanted;
     struct CompileJob *next;
 } CompileJob;
 
 /* Both return false in a process that is ending, or was forked from one that was compiling. */
 bool compiler_do(CompileJob *job);
 bool compiler_queue(CompileJob *job);
-/* Takes it off the queue, or waits until it is delivered. */
-void compiler_cancel(const CompileJob *job);
+/* Takes it off the queue, or stops it as soon as it can. */
+void compiler_cancel(CompileJob *job);
 void compiler_release(Native *native);
 bool compiler_is_loaded(void);

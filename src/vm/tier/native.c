@@ -337,11 +337,27 @@ bool native_run(const Native *native, Block *first, uint64_t index, struct Varia
         return !prepare_frame(native, first, variant, note) || run_whole_block(first->frame, index);
     cluster_start(first, index);
     FOR_PEERS(peer, first)
-    {
-        if (!prepare_frame(native, peer, variant, note))
-            continue;
-        peer->frame->position = peer->position;
-        begin_turns(peer->frame);
-    }
+    if (prepare_frame(native, peer, variant, note))
+        begin_turns(peer->frame, peer->alive);
     return false;
+}
+
+bool native_take_over(const Native *native, Warp *w, struct Variant *variant, BailoutNote *note)
+{
+    Block *block = w->block;
+
+    if (w->traced != w->launch->traced || block->probe || launch_is_ending(w->launch))
+        return false;
+    if (!block->taken_over) {
+        if (!prepare_frame(native, block, variant, note))
+            return false;
+        begin_turns(block->frame, 0);
+    }
+    /* Other warps may still be in code that has since been replaced. */
+    native = block->frame->native;
+    if (!native->take_over(native, block->frame, w))
+        return false;
+    block->taken_over |= lane_bit(w->index);
+    block->native_warps |= lane_bit(w->index);
+    return true;
 }

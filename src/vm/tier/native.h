@@ -128,6 +128,9 @@ typedef struct Native {
     /* The same for one that takes turns. If it is suspended, those lanes have their groups. */
     void (*hand_over_warp)(const struct Native *native, NativeFrame *frame, Warp *w,
                            bool is_suspended);
+    /* Saves the state of an interpreted warp, if it is at the head of a loop and `run` can go on
+     * from there. */
+    bool (*take_over)(const struct Native *native, NativeFrame *frame, Warp *w);
     /* A digest of the saved registers that decide where the warp goes next. */
     uint64_t (*fingerprint)(const struct Native *native, NativeFrame *frame, uint32_t warp);
     void (*release)(struct Native *native);
@@ -141,6 +144,8 @@ typedef struct Native {
     const bool *starts_region; /* by operation */
     bool takes_turns;
     bool was_cached;
+    uint64_t improving_ns; /* what better code would cost; zero if there can be none */
+    struct Native *replaced;
 } Native;
 
 typedef struct {
@@ -150,11 +155,19 @@ typedef struct {
     bool in_cluster;      /* of several blocks */
     bool waits_on_memory; /* so its warps take turns at every poll */
     bool cautious;
+    bool takes_over; /* warps that the interpreter has begun */
     bool only_if_cached;
+    uint64_t affordable_ns;          /* if good code would take longer to make, it is made quickly */
+    const _Atomic bool *is_unwanted; /* null if the caller waits for it */
 } NativeRequest;
 
+static inline bool is_unwanted(const NativeRequest *request)
+{
+    return request->is_unwanted && *request->is_unwanted;
+}
+
 /* The plug-in's one symbol; one thread at a time may call it. It gives null, and either a reason
- * or, for code that is only missing from the cache, an empty message. */
+ * or, for code that is missing from the cache or no longer wanted, an empty message. */
 typedef Native *NativeCompiler(const NativeRequest *request, Error *error);
 #define NATIVE_COMPILER "heddle_compile"
 
@@ -181,9 +194,11 @@ typedef void BailoutNote(NativeFrame *frame, Bailout why, const Insn *at);
  * it. */
 bool native_run(const Native *native, Block *first, uint64_t index, struct Variant *variant,
                 BailoutNote *note);
+/* Returns whether compiled code will run the rest of an interpreted warp. */
+bool native_take_over(const Native *native, Warp *w, struct Variant *variant, BailoutNote *note);
 
 /* turns.c */
 
 /* For a block that has been started. */
-void begin_turns(NativeFrame *frame);
+void begin_turns(NativeFrame *frame, Mask warps);
 void end_lanes(NativeFrame *frame, uint32_t warp, uint32_t operation, Mask lanes);

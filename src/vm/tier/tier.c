@@ -21,7 +21,12 @@ enum {
     LOOK_UP_NS = 2 * NS_PER_MS,
     LOOK_UP_NS_PER_SITE = 20 * NS_PER_US,
     COMPILE_NS = 20 * NS_PER_MS,
-    COMPILE_NS_PER_SITE = 700 * NS_PER_US,
+    THOROUGH_NS_PER_SITE = 500 * NS_PER_US,
+    QUICK_NS_PER_SITE = 160 * NS_PER_US,
+    /* Below this, quick code saves too little to be worth making first. */
+    ALWAYS_AFFORDABLE_NS = 70 * NS_PER_MS,
+
+    YOUNG_BLOCK_NS = 200 * NS_PER_US,
 
     /* Code is made again if more than one block in so many leaves it for a reason that will last.
      */
@@ -34,14 +39,14 @@ struct Variant {
     Variant *next;
     _Atomic Stage stage;
     const Native *_Atomic native;
-    Native *made[2][2]; /* by whether it is cautious, and whether it waits on memory */
-    _Atomic uint64_t spent_ns, blocks, bailouts[BAILOUT_COUNT];
+    _Atomic bool is_awaited;
+    _Atomic uint64_t launches, spent_ns; /* the time since the last job was sent */
+    _Atomic uint64_t blocks, bailouts[BAILOUT_COUNT];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Engine engine;
 static bool logs;
-static uint64_t born_ns;
 
 __attribute__((constructor)) static void read_settings(void)
 {
@@ -52,7 +57,6 @@ __attribute__((constructor)) static void read_settings(void)
              : strcmp(name, "interpreter") == 0 ? ENGINE_INTERPRETER
                                                 : ENGINE_AUTO;
     logs = getenv(SETTING_ENGINE_LOG);
-    born_ns = clock_ns();
 }
 
 static void say(const Variant *variant, Phrase what)
@@ -70,7 +74,7 @@ static CacheKey mark_of(const Variant *variant)
 {
     const NativeRequest *request = &variant->job.request;
     uint64_t sizes[] = {request->program->kernel.site_count, volume(request->block),
-                        request->observation};
+                        request->observation, request->takes_over};
     CacheKey key = {0};
 
     cache_key_add(&key, slice_of(request->program->kernel.function->symbol->name));
@@ -92,38 +96,52 @@ static void deliver(CompileJob *job, Native *native, const Error *error)
 {
     Variant *variant = (Variant *)job;
 
-    if (native)
-        say(variant, phrase("%s in %.1f ms", native->was_cached ? "found in the cache" : "compiled",
-                            (double)job->took_ns / NS_PER_MS));
-    else if (*error->message)
+    if (native) {
+        say(variant, phrase("%s in %.1f ms%s%s", native->was_cached ? "found in the cache" : "compiled",
+                            (double)job->took_ns / NS_PER_MS, native->improving_ns ? ", as quick code" : "",
+                            job->request.takes_over ? ", to take over blocks that have begun" : ""));
+        if (!may_be_cached(variant))
+            cache_store(MARK_KIND, mark_of(variant), slice_of(""));
+        native->replaced = (Native *)variant->native;
+        variant->native = native;
+        variant->spent_ns = 0;
+    } else if (*error->message) {
         say(variant, phrase("stays on the interpreter: %.400s", error->message));
-    if (native && !may_be_cached(variant))
-        cache_store(MARK_KIND, mark_of(variant), slice_of(""));
-    variant->native = variant->made[job->request.cautious][job->request.waits_on_memory] = native;
+    }
+    variant->is_awaited = false;
     variant->stage = native ? STAGE_COMPILED : *error->message ? STAGE_REFUSED : STAGE_NOT_CACHED;
 }
 
-/* The variant has been moved to STAGE_SUBMITTED. */
-static void send_job(Variant *variant)
+/* Whoever succeeds may change the request, and must send the job. */
+static bool claim_job(Variant *variant, Stage from)
 {
-    if (!(engine == ENGINE_JIT ? compiler_do : compiler_queue)(&variant->job))
-        variant->stage = STAGE_REFUSED;
+    return atomic_compare_exchange_strong(&variant->stage, &from, STAGE_SUBMITTED);
 }
 
-static void submit_job(Variant *variant, Stage from, bool only_if_cached)
+static void send_job(Variant *variant, bool only_if_cached)
 {
-    if (!atomic_compare_exchange_strong(&variant->stage, &from, STAGE_SUBMITTED))
-        return;
     variant->job.request.only_if_cached = only_if_cached;
-    send_job(variant);
+    if ((engine == ENGINE_JIT ? compiler_do : compiler_queue)(&variant->job))
+        return;
+    variant->is_awaited = false;
+    variant->stage = STAGE_REFUSED;
+}
+
+static void submit_job(Variant *variant, Stage from, uint64_t affordable_ns, bool is_awaited)
+{
+    if (!claim_job(variant, from))
+        return;
+    variant->job.request.affordable_ns = affordable_ns;
+    variant->is_awaited = is_awaited;
+    send_job(variant, false);
 }
 
 static void look_in_cache(Variant *variant)
 {
-    if (may_be_cached(variant))
-        submit_job(variant, STAGE_NEW, true);
-    else
+    if (!may_be_cached(variant))
         atomic_compare_exchange_strong(&variant->stage, &(Stage){STAGE_NEW}, STAGE_NOT_CACHED);
+    else if (claim_job(variant, STAGE_NEW))
+        send_job(variant, true);
 }
 
 static Variant *find_variant(const NativeRequest *wanted)
@@ -132,6 +150,7 @@ static Variant *find_variant(const NativeRequest *wanted)
 
     while (variant && (variant->job.request.observation != wanted->observation ||
                        variant->job.request.in_cluster != wanted->in_cluster ||
+                       variant->job.request.takes_over != wanted->takes_over ||
                        memcmp(&variant->job.request.block, &wanted->block, sizeof(Dim3)) != 0))
         variant = variant->next;
     return variant;
@@ -158,48 +177,68 @@ static Observation observation_of(const Launch *launch)
                                    : OBSERVATION_NONE;
 }
 
+static Variant *variant_for(const Launch *launch, bool takes_over)
+{
+    /* A loop that spun in compiled code would swell a profile. */
+    NativeRequest request = {launch->program, launch->info.block, observation_of(launch),
+                             .in_cluster = launch->info.cluster_size > 1,
+                             .waits_on_memory = launch->info.is_cooperative || launch->listeners.steps || takes_over,
+                             .takes_over = takes_over};
+    Variant *variant = find_variant(&request);
+
+    return variant ? variant : add_variant(&request);
+}
+
 Variant *tier_variant(const Launch *launch)
 {
     if (engine == ENGINE_INTERPRETER || launch->listeners.need_interpreter || launches_are_seeded())
         return NULL;
-    /* A loop that spun in compiled code would swell a profile. */
-    NativeRequest request = {launch->program, launch->info.block, observation_of(launch),
-                             launch->info.cluster_size > 1,
-                             launch->info.is_cooperative || launch->listeners.steps};
-    Variant *variant = find_variant(&request);
-    if (!variant)
-        variant = add_variant(&request);
+    Variant *variant = variant_for(launch, false);
     if (variant && engine == ENGINE_JIT)
-        submit_job(variant, STAGE_NEW, false);
+        submit_job(variant, STAGE_NEW, UINT64_MAX, false);
+    if (variant && tier_can_improve(variant))
+        variant->launches++;
     return variant && variant->stage != STAGE_REFUSED ? variant : NULL;
 }
 
-bool tier_is_interpreting(const Variant *variant)
+bool tier_can_improve(const Variant *variant)
 {
-    return variant && variant->stage <= STAGE_NOT_CACHED;
+    Stage stage = variant ? variant->stage : STAGE_REFUSED;
+
+    return stage <= STAGE_NOT_CACHED || (stage == STAGE_COMPILED && variant->native->improving_ns);
 }
 
-/* Either what is left of this launch will pay for the work, or it is a small loss if nothing does:
- * the compiler takes a share of the cores, and a program that ends waits for it. */
-static bool is_worth(uint64_t cost_ns, uint64_t spent_ns, uint64_t expected_ns)
+bool tier_needs_a_core(const Variant *variant)
 {
-    return expected_ns > 2 * cost_ns ||
-           (spent_ns > 3 * cost_ns && clock_ns() - born_ns > 10 * cost_ns);
+    return variant && atomic_load_explicit(&variant->is_awaited, memory_order_relaxed);
+}
+
+/* `ahead_ns` is a guess at how much longer the kernel would run as it is. */
+static void consider(Variant *variant, uint64_t ahead_ns)
+{
+    const NativeRequest *request = &variant->job.request;
+    uint64_t size = request->program->kernel.site_count * (request->observation ? 2 : 1);
+    uint64_t look_up = !compiler_is_loaded() * LOAD_NS + LOOK_UP_NS + size * LOOK_UP_NS_PER_SITE;
+    uint64_t thorough = size * THOROUGH_NS_PER_SITE;
+    uint64_t cost = look_up + COMPILE_NS + (thorough < ALWAYS_AFFORDABLE_NS ? thorough : size * QUICK_NS_PER_SITE);
+    Stage stage = variant->stage;
+
+    if (stage == STAGE_COMPILED && variant->native->improving_ns && ahead_ns > variant->native->improving_ns)
+        submit_job(variant, stage, UINT64_MAX, ahead_ns > 4 * variant->native->improving_ns);
+    else if (stage <= STAGE_NOT_CACHED && ahead_ns > cost)
+        /* Good code runs in about a tenth of the interpreter's time. */
+        submit_job(variant, stage, MAX(ahead_ns / 10, ALWAYS_AFFORDABLE_NS),
+                   ahead_ns > 2 * cost || cost < 2 * ALWAYS_AFFORDABLE_NS);
+    else if (stage == STAGE_NEW && ahead_ns > look_up)
+        look_in_cache(variant);
 }
 
 void tier_account(Variant *variant, uint64_t spent_ns, uint64_t expected_ns)
 {
-    uint64_t sites = variant->job.request.program->kernel.site_count;
-    uint64_t look_up = !compiler_is_loaded() * LOAD_NS + LOOK_UP_NS + sites * LOOK_UP_NS_PER_SITE;
     uint64_t total = variant->spent_ns += spent_ns;
-    Stage stage = variant->stage;
 
-    if (stage > STAGE_NOT_CACHED)
-        return;
-    if (is_worth(look_up + COMPILE_NS + sites * COMPILE_NS_PER_SITE, total, expected_ns))
-        submit_job(variant, stage, false);
-    else if (stage == STAGE_NEW && is_worth(look_up, total, expected_ns))
-        look_in_cache(variant);
+    /* What has been launched twice is likely to be launched several times more. */
+    consider(variant, variant->launches > 1 ? 2 * (total + expected_ns) : expected_ns);
 }
 
 static void note_bailout(NativeFrame *frame, Bailout why, const Insn *at)
@@ -214,7 +253,6 @@ static void note_bailout(NativeFrame *frame, Bailout why, const Insn *at)
     Variant *variant = frame->variant;
     NativeRequest *request = &variant->job.request;
     uint64_t count = ++variant->bailouts[why];
-    Stage compiled = STAGE_COMPILED;
 
     if (count == 1)
         say(variant,
@@ -223,7 +261,7 @@ static void note_bailout(NativeFrame *frame, Bailout why, const Insn *at)
     if (count < BAILOUTS_BEFORE_JUDGING || count * BLOCKS_FOR_EACH_BAILOUT < variant->blocks)
         return;
     if (why < BAILOUT_TO_YIELD || frame->native != variant->native ||
-        !atomic_compare_exchange_strong(&variant->stage, &compiled, STAGE_SUBMITTED))
+        !claim_job(variant, STAGE_COMPILED))
         return;
     bool *remedy = why == BAILOUT_TO_YIELD ? &request->waits_on_memory : &request->cautious;
     if (*remedy) {
@@ -231,17 +269,40 @@ static void note_bailout(NativeFrame *frame, Bailout why, const Insn *at)
         return;
     }
     *remedy = true;
-    request->only_if_cached = false;
-    send_job(variant);
+    send_job(variant, false);
+}
+
+/* A block that has run for long is likely to run as long again, so it gets code of its own. */
+static bool offer_warp(Warp *w)
+{
+    Block *block = w->block;
+
+    if (block->taken_over >> w->index & 1)
+        return false;
+    uint64_t now = clock_ns();
+    block->offered_ns = block->offered_ns ? block->offered_ns : now;
+    Variant *variant = now - block->offered_ns > YOUNG_BLOCK_NS || block->taken_over ? variant_for(w->launch, true) : NULL;
+    if (!variant)
+        return false;
+    const Native *native = variant->native;
+    if (!native && block->variant->stage != STAGE_SUBMITTED)
+        consider(variant, 4 * (now - block->offered_ns));
+    return native && native_take_over(native, w, variant, note_bailout);
 }
 
 bool tier_start_block(Variant *variant, Block *block, uint64_t index)
 {
     enum { COUNTED_TOGETHER = 32 };
-    const Native *native = variant ? variant->native : NULL;
+    const Native *native = variant && variant->stage != STAGE_REFUSED ? variant->native : NULL;
 
     if (!native) {
         cluster_start(block, index);
+        FOR_PEERS(peer, block)
+        {
+            peer->offer = variant ? offer_warp : NULL;
+            peer->variant = variant;
+            peer->offered_ns = 0;
+        }
         return false;
     }
     if (index % COUNTED_TOGETHER == COUNTED_TOGETHER - 1)
@@ -254,7 +315,9 @@ void tier_forget(Program *program)
     for (Variant *variant; (variant = program->variants); free(variant)) {
         program->variants = variant->next;
         compiler_cancel(&variant->job);
-        for (unsigned i = 0; i < 4; i++)
-            compiler_release(variant->made[i / 2][i % 2]);
+        for (Native *native = (Native *)variant->native, *older; native; native = older) {
+            older = native->replaced;
+            compiler_release(native);
+        }
     }
 }

@@ -102,7 +102,7 @@ static bool take_turn(Warp *w)
     return false;
 }
 
-void begin_turns(NativeFrame *frame)
+void begin_turns(NativeFrame *frame, Mask native_warps)
 {
     Block *block = frame->block;
     uint32_t warps = block->launch->info.warp_count;
@@ -110,7 +110,8 @@ void begin_turns(NativeFrame *frame)
     memset(frame->suspensions, 0, warps * sizeof(Suspension));
     memset(frame->saved + frame->native->progress_at, 0, warps * sizeof(uint32_t));
     frame->fuel = NATIVE_FUEL;
-    block->native_warps = lowest_lanes(warps);
+    frame->position = block->position;
+    block->native_warps = native_warps;
     block->run_native = take_turn;
     block->leave_native = hand_over_all;
     if (frame->observed)

@@ -3,9 +3,19 @@
 #include "vm/isa/simd/lanes.h"
 #include "vm/memory/addresses.h"
 
+/* warp_jump() counts the jump if it does. */
+static bool ends_stint(Warp *w)
+{
+    if (UNLIKELY(w->fuel <= 0 || w->laps >= LAPS_BETWEEN_OFFERS))
+        return true;
+    w->fuel--;
+    w->laps++;
+    return false;
+}
+
 static Step bra(Warp *w, const Insn *in, Mask active)
 {
-    if (active != w->running || (in->target <= in && --w->fuel < 0))
+    if (active != w->running || (in->target <= in && ends_stint(w)))
         return warp_jump(w, in, active, in->target);
     w->pc = in->target;
     return STEP_MOVED;
