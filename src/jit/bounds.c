@@ -150,7 +150,7 @@ static void find_buffer(Emitter *e, uint32_t index)
 void find_buffers(Emitter *e)
 {
     /* A block that leaves here does so before its first thread. */
-    e->warp = word(e, 0);
+    begin_warp(e, word(e, 0));
     store(e, e->running, word(e, lane_bit(0)));
     for (uint32_t index = 0; index < e->plan->register_count; index++)
         if (e->plan->registers[index].widest_access)

@@ -13,7 +13,8 @@ enum {
     THOROUGH_NS_PER_INSTRUCTION = 30 * NS_PER_US, /* of IR */
     QUICK_NS_PER_INSTRUCTION = 8 * NS_PER_US,
     /* Beyond this, the time to allocate registers grows much faster than the kernel. */
-    LONGEST_THOROUGH_NS = 1500 * NS_PER_MS,
+    LONGEST_THOROUGH_NS = 1300 * NS_PER_MS,
+    LONGEST_QUICK_NS = 800 * NS_PER_MS,
     WORTH_A_PROCESS_NS = 120 * NS_PER_MS,
 };
 
@@ -81,7 +82,7 @@ static LLVMMemoryBufferRef buffer_from(Blob blob)
 static LLVMMemoryBufferRef generate_apart(const Compilation *job, Slice bitcode, Effort effort, Error *error)
 {
     Path helper = path_format("%s/heddle-generate", path_parent(path_of_image(job->host).text).text);
-    const char *command[] = {helper.text, effort == EFFORT_QUICK ? "quick" : "thorough", NULL};
+    const char *command[] = {helper.text, (char[]){(char)('0' + effort), 0}, NULL};
     Blob object;
 
     return process_ask(command, bitcode, job->request->is_unwanted, &object, error) ? buffer_from(object) : NULL;
@@ -102,21 +103,21 @@ static LLVMMemoryBufferRef find_or_generate(const Compilation *job, Slice bitcod
     const NativeRequest *request = job->request;
     Native *native = &job->compiled->native;
     uint64_t size = count_instructions(job->emitter.module);
-    uint64_t costs[] = {size * QUICK_NS_PER_INSTRUCTION, size * THOROUGH_NS_PER_INSTRUCTION};
-    bool can_be_thorough = costs[EFFORT_THOROUGH] <= LONGEST_THOROUGH_NS;
-    Effort effort = can_be_thorough && costs[EFFORT_THOROUGH] <= request->affordable_ns ? EFFORT_THOROUGH : EFFORT_QUICK;
+    uint64_t thorough_ns = size * THOROUGH_NS_PER_INSTRUCTION, quick_ns = size * QUICK_NS_PER_INSTRUCTION;
+    Effort effort = thorough_ns <= MIN(request->affordable_ns, LONGEST_THOROUGH_NS) ? EFFORT_THOROUGH
+                    : quick_ns <= LONGEST_QUICK_NS ? EFFORT_QUICK : EFFORT_LEAST;
     Blob cached;
 
     native->was_cached = cache_load(CACHE_KIND, key_of(job, bitcode, EFFORT_THOROUGH), &cached);
-    if (!native->was_cached && effort == EFFORT_QUICK) {
-        native->improving_ns = can_be_thorough ? costs[EFFORT_THOROUGH] : 0;
+    if (!native->was_cached && effort != EFFORT_THOROUGH) {
+        native->improving_ns = thorough_ns <= LONGEST_THOROUGH_NS ? thorough_ns : 0;
         native->was_cached = cache_load(CACHE_KIND, key_of(job, bitcode, effort), &cached);
     }
     if (native->was_cached)
         return buffer_from(cached);
     if (request->only_if_cached || is_unwanted(request))
         return NULL;
-    LLVMMemoryBufferRef object = request->is_unwanted && costs[effort] > WORTH_A_PROCESS_NS
+    LLVMMemoryBufferRef object = request->is_unwanted && (effort == EFFORT_THOROUGH ? thorough_ns : quick_ns) > WORTH_A_PROCESS_NS
                                      ? generate_apart(job, bitcode, effort, error)
                                      : generate(job->host, job->emitter.module, effort, error);
     if (object)

@@ -492,12 +492,12 @@ static void start_warp(Control *c)
 static void begin_turn(Emitter *e, Value turn)
 {
     if (e->plan->lane_by_lane) {
-        e->warp = apply_number(e, LLVMUDiv, turn, WARP_SIZE);
+        begin_warp(e, apply_number(e, LLVMUDiv, turn, WARP_SIZE));
         e->lane = apply_number(e, LLVMURem, turn, WARP_SIZE);
         return;
     }
     /* This tells LLVM the range, so that it can drop the checks of tile[threadIdx.x]. */
-    e->warp = INTRINSIC(e, "llvm.umin", turn, word(e, e->plan->warps - 1));
+    begin_warp(e, INTRINSIC(e, "llvm.umin", turn, word(e, e->plan->warps - 1)));
     e->lane = word(e, 0);
 }
 

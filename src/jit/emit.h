@@ -77,6 +77,7 @@ typedef struct {
     LLVMTypeRef pointer;
 
     Value function, frame, saved, parameters, shared, warp;
+    Value warps_saved[9]; /* by the logarithm of an entry's size, the warp's entry at offset zero */
     Value lane; /* the one that is running; zero if they run together */
     Label prologue;
     Value running, alive, fuel; /* variables */
@@ -159,6 +160,7 @@ void expect(const Emitter *e, Value condition, Label otherwise);
 /* registers.c */
 
 uint32_t reserve_saved(Emitter *e, uint32_t bytes);
+void begin_warp(Emitter *e, Value warp);
 Value saved_for_warp(const Emitter *e, uint32_t offset, uint32_t bytes);
 uint32_t saved_size(const Register *reg);
 void save_register(Emitter *e, uint32_t index);

@@ -19,6 +19,7 @@
 #define PASSES                                                                                     \
     "function(mem2reg,early-cse," COMBINE ",correlated-propagation,simplifycfg,"                   \
     "early-cse<memssa>,loop-mssa(licm)," COMBINE ",adce)"
+#define FEWEST_PASSES "function(mem2reg,early-cse,instsimplify,simplifycfg)"
 
 /* HEDDLE_VECTORS narrows the interpreter's vectors, and these too. */
 static const char *chosen_cpu(void)
@@ -53,7 +54,7 @@ bool describe_host(Host *host, Error *error)
     char *own_features = LLVMGetHostCPUFeatures(), *problem = NULL;
     const char *cpu = chosen_cpu() ? chosen_cpu() : own_cpu;
     const char *features = !chosen_cpu() ? own_features : strcmp(cpu, "haswell") ? "" : "+avx2";
-    const char *identity[] = {LLVM_VERSION_STRING, PASSES, triple, cpu, features};
+    const char *identity[] = {LLVM_VERSION_STRING, PASSES, FEWEST_PASSES, triple, cpu, features};
     LLVMTargetRef target;
 
 #ifdef __x86_64__
@@ -67,7 +68,7 @@ bool describe_host(Host *host, Error *error)
         !LLVMGetTargetFromTriple(triple, &target, &problem))
         for (Effort effort = 0; effort < EFFORT_COUNT; effort++)
             host->machines[effort] = LLVMCreateTargetMachine(target, triple, cpu, features,
-                effort == EFFORT_QUICK ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess, LLVMRelocPIC, CODE_MODEL);
+                effort == EFFORT_THOROUGH ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone, LLVMRelocPIC, CODE_MODEL);
     host->abilities = abilities_with(features);
     for (size_t i = 0; i < COUNT_OF(identity); i++)
         cache_key_add(&host->key, slice_of(identity[i]));
@@ -97,7 +98,7 @@ LLVMMemoryBufferRef generate(const Host *host, LLVMModuleRef module, Effort effo
 
     if (LLVMVerifyModule(module, LLVMReturnStatusAction, &flaw))
         fail(error, "LLVM refuses its code: %s", flaw);
-    else if (succeeds(LLVMRunPasses(module, PASSES, machine, options), error) &&
+    else if (succeeds(LLVMRunPasses(module, effort == EFFORT_LEAST ? FEWEST_PASSES : PASSES, machine, options), error) &&
              LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &problem, &object))
         fail(error, "LLVM: %s", problem);
     LLVMDisposeMessage(flaw);

@@ -8,8 +8,9 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/TargetMachine.h>
 
-/* Quick code takes a quarter of the time to make, and runs at a half or a third of the speed. */
-typedef enum { EFFORT_QUICK, EFFORT_THOROUGH, EFFORT_COUNT } Effort;
+/* Quick code takes a quarter of the time to make, and runs at a half or a third of the speed.
+ * The least effort, for the longest kernels, nearly halves that time again. */
+typedef enum { EFFORT_LEAST, EFFORT_QUICK, EFFORT_THOROUGH, EFFORT_COUNT } Effort;
 
 typedef struct {
     LLVMTargetMachineRef machines[EFFORT_COUNT];

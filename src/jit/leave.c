@@ -51,7 +51,7 @@ void leave_unless(Emitter *e, Value condition, const Operation *op, Bailout why)
 void emit_completion(Emitter *e)
 {
     begin_function(e, COMPLETION_NAME);
-    e->warp = load(e, integers(e, 32, 1), field(e, e->saved, e->layout.completed));
+    begin_warp(e, load(e, integers(e, 32, 1), field(e, e->saved, e->layout.completed)));
     e->lane =
         e->plan->lane_by_lane
             ? lowest_lane(e, load(e, integers(e, 32, 1), saved_for_warp(e, e->layout.running, 4)))

@@ -147,6 +147,10 @@ void emit_access(Emitter *e, const Inference *inference)
             prefetch(&t, 2 * NEAREST_PREFETCH);
         return;
     }
+    if (is_long(e->plan) && t.shared && t.shape.width == WARP_SIZE) {
+        call_handler(e, inference->result.width, t.bytes);
+        return;
+    }
     Label slowly = new_label(e), done = new_label(e);
     check_in_window(&t, slowly);
     if (e->plan->observation == OBSERVATION_CHECKS && t.kind != ACCESS_STORE)

@@ -1,6 +1,6 @@
 #include "jit/plan.h"
 
-enum { MAX_OPERATIONS = 20000, MAX_FORMULA_SIZE = 32, FEWEST_ROW_LANES = 8, GATHER_WEIGHT = 4 };
+enum { MAX_OPERATIONS = 20000, MANY_OPERATIONS = 10000, MAX_FORMULA_SIZE = 32, FEWEST_ROW_LANES = 8, GATHER_WEIGHT = 4 };
 
 static void list_operations(Plan *plan)
 {
@@ -58,6 +58,11 @@ static void find_formula(const Plan *plan, const Operation *op)
 bool is_recomputed(const Register *reg)
 {
     return reg->formula_size && reg->shape.width < WARP_SIZE;
+}
+
+bool is_long(const Plan *plan)
+{
+    return plan->operation_count * (plan->observation ? 2 : 1) > MANY_OPERATIONS;
 }
 
 static bool gives_only_the_cards_nan(const Plan *plan, const Operation *op)

@@ -142,6 +142,9 @@ void plan_kernel(Plan *plan);
 /* Whether it is worked out again at each use, and so is never stored. */
 bool is_recomputed(const Register *reg);
 
+/* Whether the time to compile it matters more than the speed of its scattered accesses. */
+bool is_long(const Plan *plan);
+
 /* actions.c */
 void choose_actions(Plan *plan);
 /* Whether it looks for another thread's doing, and never blocks. */

@@ -14,11 +14,16 @@ uint32_t reserve_saved(Emitter *e, uint32_t bytes)
     return offset;
 }
 
+void begin_warp(Emitter *e, Value warp)
+{
+    e->warp = warp;
+    for (unsigned i = 0; i < COUNT_OF(e->warps_saved); i++)
+        e->warps_saved[i] = offset_by(e, e->saved, apply_number(e, LLVMShl, resize(e, warp, 64, false), i));
+}
+
 Value saved_for_warp(const Emitter *e, uint32_t offset, uint32_t bytes)
 {
-    Value warp = resize(e, e->warp, 64, false);
-
-    return offset_by(e, field(e, e->saved, offset), apply_number(e, LLVMMul, warp, bytes));
+    return field(e, e->warps_saved[low_zeros(bytes)], offset);
 }
 
 uint32_t saved_size(const Register *reg)

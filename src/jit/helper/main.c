@@ -26,15 +26,15 @@ static LLVMMemoryBufferRef generate_from_input(Effort effort, Error *error)
 int main(int count, char **arguments)
 {
     Error error;
+    unsigned long effort = count == 2 ? strtoul(arguments[1], NULL, 10) : EFFORT_COUNT;
 
-    if (count != 2) {
+    if (effort >= EFFORT_COUNT) {
         fputs("heddle-generate is run by Heddle's compiled engine\n", stderr);
         return EXIT_FAILURE;
     }
     /* Nobody should wait for this process to close the program's files. */
     syscall(SYS_close_range, STDERR_FILENO + 1, UINT_MAX, 0);
-    LLVMMemoryBufferRef object = generate_from_input(
-        strcmp(arguments[1], "quick") == 0 ? EFFORT_QUICK : EFFORT_THOROUGH, &error);
+    LLVMMemoryBufferRef object = generate_from_input(effort, &error);
     if (!object)
         fputs(error.message, stderr);
     _exit(object && process_answer(buffer_slice(object)) ? EXIT_SUCCESS : EXIT_FAILURE);
