@@ -15,6 +15,10 @@ OTHERS = ["stencil", "transpose", "histogram", "scan", "nbody", "spmv", "collatz
 KERNELS = [*FIRST_FOUR, *OTHERS, "sort"]
 # These have fences, and programs of their own.
 FENCED = ["sort", "last_block"]
+OWN_PROGRAMS = [*FENCED, "one_block"]
+# Kinds of instruction, in rates.cu, which also times a plain loop for each.
+EIGHT_KINDS = ["math", "texture", "half", "tensor", "cp.async", "local", "atomic", "softmax"]
+KINDS = [*EIGHT_KINDS, "mbarrier", "wgmma"]
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,15 @@ WAYS = {
     "interpreter-avx2": on_heddle("run", "interpreter", 3, HEDDLE_VECTORS="avx2"),
     "check": on_heddle("check", "jit", 4),
     "check-interpreter": on_heddle("check", "interpreter", 2),
+    "check-avx2": on_heddle("check", "jit", 4, HEDDLE_VECTORS="avx2"),
+    "check-auto": on_heddle("check", "auto", 4),
     "check-one-core": on_heddle("check", "jit", 4, HEDDLE_THREADS="1"),
-    "check-baseline": Way("cuda", [os.environ.get("BASELINE", HEDDLE), "check"], runs=2),
+    "check-baseline": Way(
+        "cuda", [os.environ.get("BASELINE", HEDDLE), "check"], {"HEDDLE_ENGINE": "jit"}, 4
+    ),
     "profile": on_heddle("profile", "jit", 4),
+    "profile-avx2": on_heddle("profile", "jit", 4, HEDDLE_VECTORS="avx2"),
+    "profile-interpreter": on_heddle("profile", "interpreter", 2),
     "pocl": Way("opencl", runs=6),
     "c": Way("c"),
     "oclgrind": Way("opencl", ["oclgrind", "--data-races", "--uninitialized"], runs=1),
@@ -65,12 +75,14 @@ def run(command: list[str], settings: dict[str, str]) -> subprocess.CompletedPro
 
 def command_for(kernel: str, way: str, size: int = 0, runs: int = 0) -> list[str]:
     chosen = WAYS[way]
-    binary = program(kernel if kernel in FENCED else chosen.backend)
+    binary = program(
+        kernel if kernel in OWN_PROGRAMS else "rates" if kernel in KINDS else chosen.backend
+    )
     return [*chosen.prefix, binary, kernel, str(size), str(runs or chosen.runs)]
 
 
 def has_twin(kernel: str, way: str) -> bool:
-    return kernel not in FENCED or WAYS[way].backend == "cuda"
+    return kernel not in OWN_PROGRAMS + KINDS or WAYS[way].backend == "cuda"
 
 
 def measure(

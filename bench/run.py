@@ -6,8 +6,11 @@ bench/run.py saxpy,sum interpreter,check --size 1048576
 import argparse
 import sys
 
-from measure import FENCED, FIRST_FOUR, KERNELS, WAYS, has_twin, measure
-from targets import REPORTS
+from measure import FENCED, FIRST_FOUR, KERNELS, KINDS, WAYS, has_twin, measure
+from targets import REPORTS as SPEED_REPORTS
+from tiers import REPORTS as TIER_REPORTS
+
+REPORTS = SPEED_REPORTS | TIER_REPORTS
 
 
 def print_times(kernels: list[str], ways: list[str], size: int, runs: int) -> None:
@@ -22,7 +25,7 @@ def print_times(kernels: list[str], ways: list[str], size: int, runs: int) -> No
 
 
 def names(text: str, known: list[str]) -> list[str]:
-    chosen = {"all": KERNELS, "four": FIRST_FOUR}.get(text, text.split(","))
+    chosen = {"all": KERNELS, "four": FIRST_FOUR, "kinds": KINDS}.get(text, text.split(","))
     for name in chosen:
         if name not in known:
             sys.exit(f"there is no `{name}`; choose from {', '.join(known)}")
@@ -31,14 +34,16 @@ def names(text: str, known: list[str]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", nargs="?", help=f"all, four, or some of {','.join(KERNELS)}")
+    parser.add_argument(
+        "kernels", nargs="?", help=f"all, four, kinds, or some of {','.join(KERNELS + KINDS)}"
+    )
     parser.add_argument("ways", nargs="?", default="jit,pocl,c", help=f"some of {','.join(WAYS)}")
     parser.add_argument("--size", type=int, default=0, help="elements, or the side of a square")
     parser.add_argument("--runs", type=int, default=0, help="launches to take the best of")
     parser.add_argument("--report", default=",".join(REPORTS), help="which targets to report on")
     given = parser.parse_args()
     if given.kernels:
-        kernels = names(given.kernels, [*dict.fromkeys(KERNELS + FENCED), "empty"])
+        kernels = names(given.kernels, [*dict.fromkeys(KERNELS + FENCED), *KINDS, "empty"])
         print_times(kernels, names(given.ways, list(WAYS)), given.size, given.runs)
         return
     for report in names(given.report, list(REPORTS)):

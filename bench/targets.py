@@ -5,13 +5,15 @@ import re
 import tempfile
 import time
 from collections.abc import Callable
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from measure import (
+    EIGHT_KINDS,
     FENCED,
     FIRST_FOUR,
     HEDDLE,
     KERNELS,
+    KINDS,
     OTHERS,
     command_for,
     has_twin,
@@ -25,6 +27,7 @@ SAME_WORK = [kernel for kernel in FIRST_FOUR + OTHERS if kernel not in ("matmul"
 OCLGRIND_SIZES = {"saxpy": 1 << 19, "matmul": 96, "sum": 1 << 16, "mandelbrot": 128}
 GROWTH_SIZE = 1 << 21
 ROUNDS = 5
+PRODUCT_MFLOP = 2 * 512**3 / 1e6
 
 best: dict[tuple[str, str], float] = {}
 
@@ -66,6 +69,27 @@ def engines() -> None:
     at_most("interpreter / PoCL, first four", ratio(FIRST_FOUR, "interpreter", "pocl"), 3)
 
 
+def kinds() -> None:
+    """Times as multiples of the plain loop's, which uses all of the host's vectors."""
+    ways = ["jit", "check", "jit-avx2", "check-avx2"]
+    print(f"\n{'x loop':12}{'loop, ms':>18}" + "".join(f"{way:>18}" for way in ways))
+    for kind in KINDS:
+        rounds = [[measure(kind, way) for way in ways] for _ in range(ROUNDS)]
+        best[kind, "loop"] = min(got["loop_ms"] for turn in rounds for got in turn)
+        for way, tries in zip(ways, zip(*rounds, strict=True), strict=True):
+            best[kind, way] = min(got["best_ms"] for got in tries)
+        cells = "".join(f"{ratio([kind], way, 'loop'):18.1f}" for way in ways)
+        print(f"{kind:12}{best[kind, 'loop']:18.2f}{cells}", flush=True)
+    for vectors in ("", "-avx2"):
+        jit, check = "jit" + vectors, "check" + vectors
+        at_most(f"{jit} / loop, eight kinds", ratio(EIGHT_KINDS, jit, "loop"), 3)
+        at_most(f"{jit} / loop, all ten", ratio(KINDS, jit, "loop"), 3)
+        at_most(f"{jit} / loop, worst", max(ratio([kind], jit, "loop") for kind in KINDS), 10)
+        at_most(f"{check} / loop, eight kinds", ratio(EIGHT_KINDS, check, "loop"), 12)
+        for kind in ("tensor", "wgmma"):
+            at_least(f"{jit}: {kind}, GFLOP/s", PRODUCT_MFLOP / best[kind, jit], 15)
+
+
 def hardware() -> None:
     table(FIRST_FOUR, ["one-core", "two-cores", "interpreter-avx2", "jit-avx2"])
     at_least("interpreter, one core / two", ratio(FIRST_FOUR, "one-core", "two-cores"), 1.8)
@@ -79,22 +103,11 @@ def hello() -> tuple[float, float]:
     return (time.perf_counter() - start) * 1e3, int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
-def with_empty_cache(kernel: str, way: str, runs: int) -> float:
-    with tempfile.TemporaryDirectory() as cache:
-        return measure(kernel, way, runs=runs, HEDDLE_CACHE=cache)["total_ms"]
-
-
 def compile_ms(kernel: str) -> float:
     with tempfile.TemporaryDirectory() as cache:
         settings = {"HEDDLE_ENGINE": "jit", "HEDDLE_ENGINE_LOG": "1", "HEDDLE_CACHE": cache}
         log = run(command_for(kernel, "jit", runs=1), settings).stderr
     return float(re.findall(r"compiled in ([\d.]+) ms", log)[0])
-
-
-def auto_cost(kernel: str, runs: int) -> float:
-    ways = ("auto", "interpreter")
-    tries = [[with_empty_cache(kernel, way, runs) for way in ways] for _ in range(3 * ROUNDS)]
-    return median(auto / alone for auto, alone in tries)
 
 
 def latency() -> None:
@@ -105,22 +118,28 @@ def latency() -> None:
     at_most("empty launch, microseconds", measure("empty", "auto")["best_ms"] * 1e3, 5)
     for kernel in FIRST_FOUR:
         at_most(f"compiling {kernel}, ms", min(compile_ms(kernel) for _ in range(2)), 200)
-    for runs in (1, 6):
-        worst = max(auto_cost(kernel, runs) for kernel in FIRST_FOUR)
-        at_most(f"auto / interpreter, empty cache, {runs} launches, worst", worst, 1.1)
 
 
 def checked(kernel: str, size: int) -> tuple[float, float, float]:
     """The time, the memory beyond that of a plain run, and the bytes touched."""
     got = measure(kernel, "check", size)
-    plain = measure(kernel, "interpreter", size, runs=1)
+    plain = measure(kernel, "jit", size, runs=1)
     return got["best_ms"], got["peak_bytes"] - plain["peak_bytes"], got["bytes"]
 
 
 def observers() -> None:
-    table(FIRST_FOUR, ["interpreter", "check", "profile"])
-    at_most("check / interpreter", ratio(FIRST_FOUR, "check", "interpreter"), 10)
-    at_most("profile / interpreter", ratio(FIRST_FOUR, "profile", "interpreter"), 3)
+    twelve = FIRST_FOUR + OTHERS
+    for vectors in ("", "-avx2"):
+        table(twelve, [way + vectors for way in ("jit", "check", "profile")])
+        for way in ("check", "profile"):
+            at_most(f"{way} / jit{vectors}", ratio(twelve, way + vectors, "jit" + vectors), 12)
+    table(FIRST_FOUR, ["interpreter", "check-interpreter", "profile-interpreter"])
+    for way, limit in (("check", 10), ("profile", 3)):
+        at_most(
+            f"interpreted, {way} / run",
+            ratio(FIRST_FOUR, f"{way}-interpreter", "interpreter"),
+            limit,
+        )
     for kernel in ("saxpy", "sum"):
         tries = [
             (checked(kernel, GROWTH_SIZE), checked(kernel, 10 * GROWTH_SIZE)) for _ in range(ROUNDS)
@@ -154,7 +173,7 @@ def oclgrind() -> None:
     gains = []
     for kernel, size in OCLGRIND_SIZES.items():
         # Oclgrind runs once, so this side's first launch counts, with its page faults.
-        ours = measure(kernel, "check", size)["first_ms"]
+        ours = measure(kernel, "check-auto", size)["first_ms"]
         theirs = measure(kernel, "oclgrind", size)["best_ms"]
         print(f"{kernel:12}{size:18}{ours:18.1f}{theirs:18.1f}", flush=True)
         gains.append(theirs / ours)
@@ -163,5 +182,5 @@ def oclgrind() -> None:
 
 REPORTS: dict[str, Callable[[], None]] = {
     report.__name__: report
-    for report in (engines, hardware, latency, observers, checkers, oclgrind)
+    for report in (engines, kinds, hardware, latency, observers, checkers, oclgrind)
 }

@@ -23,7 +23,8 @@ typedef struct {
 } Child;
 
 /* A negative `input` means none. */
-static bool start(const char *const command[], char *const environment[], int input, Child *child, Error *error)
+static bool start(const char *const command[], char *const environment[], int input, Child *child,
+                  Error *error)
 {
     posix_spawn_file_actions_t actions;
     int ends[2];
@@ -37,7 +38,8 @@ static bool start(const char *const command[], char *const environment[], int in
         posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-    int problem = posix_spawnp(&child->id, command[0], &actions, NULL, (char *const *)command, environment);
+    int problem =
+        posix_spawnp(&child->id, command[0], &actions, NULL, (char *const *)command, environment);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     child->output = ends[0];

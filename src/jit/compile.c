@@ -64,8 +64,10 @@ static uint64_t count_instructions(LLVMModuleRef module)
 {
     uint64_t count = 0;
 
-    for (Value function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
-        for (Label block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+    for (Value function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        for (Label block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
             for (Value in = LLVMGetFirstInstruction(block); in; in = LLVMGetNextInstruction(in))
                 count++;
     return count;
@@ -73,19 +75,24 @@ static uint64_t count_instructions(LLVMModuleRef module)
 
 static LLVMMemoryBufferRef buffer_from(Blob blob)
 {
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(blob.bytes, blob.size, "kernel");
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(blob.bytes, blob.size, "kernel");
 
     free(blob.bytes);
     return buffer;
 }
 
-static LLVMMemoryBufferRef generate_apart(const Compilation *job, Slice bitcode, Effort effort, Error *error)
+static LLVMMemoryBufferRef generate_apart(const Compilation *job, Slice bitcode, Effort effort,
+                                          Error *error)
 {
-    Path helper = path_format("%s/heddle-generate", path_parent(path_of_image(job->host).text).text);
+    Path helper =
+        path_format("%s/heddle-generate", path_parent(path_of_image(job->host).text).text);
     const char *command[] = {helper.text, (char[]){(char)('0' + effort), 0}, NULL};
     Blob object;
 
-    return process_ask(command, bitcode, job->request->is_unwanted, &object, error) ? buffer_from(object) : NULL;
+    return process_ask(command, bitcode, job->request->is_unwanted, &object, error)
+               ? buffer_from(object)
+               : NULL;
 }
 
 /* The IR holds no address, and everything else that the code depends on. */
@@ -103,9 +110,12 @@ static LLVMMemoryBufferRef find_or_generate(const Compilation *job, Slice bitcod
     const NativeRequest *request = job->request;
     Native *native = &job->compiled->native;
     uint64_t size = count_instructions(job->emitter.module);
-    uint64_t thorough_ns = size * THOROUGH_NS_PER_INSTRUCTION, quick_ns = size * QUICK_NS_PER_INSTRUCTION;
-    Effort effort = thorough_ns <= MIN(request->affordable_ns, LONGEST_THOROUGH_NS) ? EFFORT_THOROUGH
-                    : quick_ns <= LONGEST_QUICK_NS ? EFFORT_QUICK : EFFORT_LEAST;
+    uint64_t thorough_ns = size * THOROUGH_NS_PER_INSTRUCTION,
+             quick_ns = size * QUICK_NS_PER_INSTRUCTION;
+    Effort effort = thorough_ns <= MIN(request->affordable_ns, LONGEST_THOROUGH_NS)
+                        ? EFFORT_THOROUGH
+                    : quick_ns <= LONGEST_QUICK_NS ? EFFORT_QUICK
+                                                   : EFFORT_LEAST;
     Blob cached;
 
     native->was_cached = cache_load(CACHE_KIND, key_of(job, bitcode, EFFORT_THOROUGH), &cached);
@@ -117,9 +127,11 @@ static LLVMMemoryBufferRef find_or_generate(const Compilation *job, Slice bitcod
         return buffer_from(cached);
     if (request->only_if_cached || is_unwanted(request))
         return NULL;
-    LLVMMemoryBufferRef object = request->is_unwanted && (effort == EFFORT_THOROUGH ? thorough_ns : quick_ns) > WORTH_A_PROCESS_NS
-                                     ? generate_apart(job, bitcode, effort, error)
-                                     : generate(job->host, job->emitter.module, effort, error);
+    LLVMMemoryBufferRef object =
+        request->is_unwanted &&
+                (effort == EFFORT_THOROUGH ? thorough_ns : quick_ns) > WORTH_A_PROCESS_NS
+            ? generate_apart(job, bitcode, effort, error)
+            : generate(job->host, job->emitter.module, effort, error);
     if (object)
         cache_store(CACHE_KIND, key_of(job, bitcode, effort), buffer_slice(object));
     return object;

@@ -78,7 +78,7 @@ typedef struct {
 
     Value function, frame, saved, parameters, shared, warp;
     Value warps_saved[9]; /* by the logarithm of an entry's size, the warp's entry at offset zero */
-    Value lane; /* the one that is running; zero if they run together */
+    Value lane;           /* the one that is running; zero if they run together */
     Label prologue;
     Value running, alive, fuel; /* variables */
     Value *waiting;             /* a variable for each stretch where lanes may wait */

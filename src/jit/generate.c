@@ -67,8 +67,10 @@ bool describe_host(Host *host, Error *error)
     if (!LLVMInitializeNativeTarget() && !LLVMInitializeNativeAsmPrinter() &&
         !LLVMGetTargetFromTriple(triple, &target, &problem))
         for (Effort effort = 0; effort < EFFORT_COUNT; effort++)
-            host->machines[effort] = LLVMCreateTargetMachine(target, triple, cpu, features,
-                effort == EFFORT_THOROUGH ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone, LLVMRelocPIC, CODE_MODEL);
+            host->machines[effort] = LLVMCreateTargetMachine(
+                target, triple, cpu, features,
+                effort == EFFORT_THOROUGH ? LLVMCodeGenLevelLess : LLVMCodeGenLevelNone,
+                LLVMRelocPIC, CODE_MODEL);
     host->abilities = abilities_with(features);
     for (size_t i = 0; i < COUNT_OF(identity); i++)
         cache_key_add(&host->key, slice_of(identity[i]));
@@ -98,8 +100,11 @@ LLVMMemoryBufferRef generate(const Host *host, LLVMModuleRef module, Effort effo
 
     if (LLVMVerifyModule(module, LLVMReturnStatusAction, &flaw))
         fail(error, "LLVM refuses its code: %s", flaw);
-    else if (succeeds(LLVMRunPasses(module, effort == EFFORT_LEAST ? FEWEST_PASSES : PASSES, machine, options), error) &&
-             LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &problem, &object))
+    else if (succeeds(LLVMRunPasses(module, effort == EFFORT_LEAST ? FEWEST_PASSES : PASSES,
+                                    machine, options),
+                      error) &&
+             LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &problem,
+                                                 &object))
         fail(error, "LLVM: %s", problem);
     LLVMDisposeMessage(flaw);
     LLVMDisposeMessage(problem);

@@ -1,6 +1,12 @@
 #include "jit/plan.h"
 
-enum { MAX_OPERATIONS = 20000, MANY_OPERATIONS = 10000, MAX_FORMULA_SIZE = 32, FEWEST_ROW_LANES = 8, GATHER_WEIGHT = 4 };
+enum {
+    MAX_OPERATIONS = 20000,
+    MANY_OPERATIONS = 10000,
+    MAX_FORMULA_SIZE = 32,
+    FEWEST_ROW_LANES = 8,
+    GATHER_WEIGHT = 4
+};
 
 static void list_operations(Plan *plan)
 {

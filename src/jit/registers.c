@@ -18,7 +18,8 @@ void begin_warp(Emitter *e, Value warp)
 {
     e->warp = warp;
     for (unsigned i = 0; i < COUNT_OF(e->warps_saved); i++)
-        e->warps_saved[i] = offset_by(e, e->saved, apply_number(e, LLVMShl, resize(e, warp, 64, false), i));
+        e->warps_saved[i] =
+            offset_by(e, e->saved, apply_number(e, LLVMShl, resize(e, warp, 64, false), i));
 }
 
 Value saved_for_warp(const Emitter *e, uint32_t offset, uint32_t bytes)

@@ -79,10 +79,12 @@ static bool save_waiting(const Taking *t, const Stretch *head)
     Mask placed = w->running;
 
     FOR_EACH (wait, plan->waits) {
-        Mask *lanes = own_word(t, t->compiled->layout.waiting + (wait - plan->waits.items) * plan->warps * sizeof(Mask));
+        Mask *lanes = own_word(t, t->compiled->layout.waiting +
+                                      (wait - plan->waits.items) * plan->warps * sizeof(Mask));
         *lanes = 0;
         for (const Group *group = w->groups; group < w->groups + w->group_count; group++)
-            if (group->state == GROUP_READY && stretch_at(plan, group->pc) == &plan->stretches.items[*wait] &&
+            if (group->state == GROUP_READY &&
+                stretch_at(plan, group->pc) == &plan->stretches.items[*wait] &&
                 may_wait_during(plan, *wait, head - plan->stretches.items))
                 placed |= *lanes |= group->lanes;
     }

@@ -16,7 +16,8 @@ static LLVMMemoryBufferRef generate_from_input(Effort effort, Error *error)
     char *problem = NULL;
     Host host = {0};
 
-    if (LLVMCreateMemoryBufferWithSTDIN(&bitcode, &problem) || LLVMParseBitcode2(bitcode, &module)) {
+    if (LLVMCreateMemoryBufferWithSTDIN(&bitcode, &problem) ||
+        LLVMParseBitcode2(bitcode, &module)) {
         fail(error, "the input is not bitcode");
         return NULL;
     }

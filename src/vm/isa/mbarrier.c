@@ -106,7 +106,7 @@ static Mask find_barriers(Warp *w, const Insn *in, Mask active, uint64_t address
     Mask stray = 0;
 
     generic_addresses(w, in->src[0], in->displacement, in->mode, addresses);
-    FOR_ACTIVE (l, active)
+    FOR_ACTIVE (l, in->mode == SPACE_GENERIC ? active : 0)
         stray |= space_of(addresses[l]) == SPACE_SHARED ? 0 : lane_bit(l);
     if (stray)
         warp_fail(w, in, stray, FAULT_TRAP);

@@ -163,7 +163,7 @@ void mover_add_bytes(Mover *mover, uint64_t to, uint64_t from, Mask bytes)
 void mover_add(Mover *mover, uint64_t to, uint64_t from, unsigned bytes, bool fills)
 {
     Pieces *pieces = &mover->waiting;
-    unsigned next = count_lanes(pieces->all);
+    unsigned next = first_lane(~pieces->all);
 
     if (bytes % PIECE_BYTES) {
         move_elements(mover, to, from,

@@ -157,7 +157,7 @@ typedef struct {
     bool cautious;
     bool takes_over; /* warps that the interpreter has begun */
     bool only_if_cached;
-    uint64_t affordable_ns;          /* if good code would take longer to make, it is made quickly */
+    uint64_t affordable_ns; /* if good code would take longer to make, it is made quickly */
     const _Atomic bool *is_unwanted; /* null if the caller waits for it */
 } NativeRequest;
 

@@ -97,9 +97,10 @@ static void deliver(CompileJob *job, Native *native, const Error *error)
     Variant *variant = (Variant *)job;
 
     if (native) {
-        say(variant, phrase("%s in %.1f ms%s%s", native->was_cached ? "found in the cache" : "compiled",
-                            (double)job->took_ns / NS_PER_MS, native->improving_ns ? ", as quick code" : "",
-                            job->request.takes_over ? ", to take over blocks that have begun" : ""));
+        say(variant,
+            phrase("%s in %.1f ms%s%s", native->was_cached ? "found in the cache" : "compiled",
+                   (double)job->took_ns / NS_PER_MS, native->improving_ns ? ", as quick code" : "",
+                   job->request.takes_over ? ", to take over blocks that have begun" : ""));
         if (!may_be_cached(variant))
             cache_store(MARK_KIND, mark_of(variant), slice_of(""));
         native->replaced = (Native *)variant->native;
@@ -180,9 +181,12 @@ static Observation observation_of(const Launch *launch)
 static Variant *variant_for(const Launch *launch, bool takes_over)
 {
     /* A loop that spun in compiled code would swell a profile. */
-    NativeRequest request = {launch->program, launch->info.block, observation_of(launch),
+    NativeRequest request = {launch->program,
+                             launch->info.block,
+                             observation_of(launch),
                              .in_cluster = launch->info.cluster_size > 1,
-                             .waits_on_memory = launch->info.is_cooperative || launch->listeners.steps || takes_over,
+                             .waits_on_memory = launch->info.is_cooperative ||
+                                                launch->listeners.steps || takes_over,
                              .takes_over = takes_over};
     Variant *variant = find_variant(&request);
 
@@ -220,10 +224,12 @@ static void consider(Variant *variant, uint64_t ahead_ns)
     uint64_t size = request->program->kernel.site_count * (request->observation ? 2 : 1);
     uint64_t look_up = !compiler_is_loaded() * LOAD_NS + LOOK_UP_NS + size * LOOK_UP_NS_PER_SITE;
     uint64_t thorough = size * THOROUGH_NS_PER_SITE;
-    uint64_t cost = look_up + COMPILE_NS + (thorough < ALWAYS_AFFORDABLE_NS ? thorough : size * QUICK_NS_PER_SITE);
+    uint64_t cost = look_up + COMPILE_NS +
+                    (thorough < ALWAYS_AFFORDABLE_NS ? thorough : size * QUICK_NS_PER_SITE);
     Stage stage = variant->stage;
 
-    if (stage == STAGE_COMPILED && variant->native->improving_ns && ahead_ns > variant->native->improving_ns)
+    if (stage == STAGE_COMPILED && variant->native->improving_ns &&
+        ahead_ns > variant->native->improving_ns)
         submit_job(variant, stage, UINT64_MAX, ahead_ns > 4 * variant->native->improving_ns);
     else if (stage <= STAGE_NOT_CACHED && ahead_ns > cost)
         /* Good code runs in about a tenth of the interpreter's time. */
@@ -281,7 +287,9 @@ static bool offer_warp(Warp *w)
         return false;
     uint64_t now = clock_ns();
     block->offered_ns = block->offered_ns ? block->offered_ns : now;
-    Variant *variant = now - block->offered_ns > YOUNG_BLOCK_NS || block->taken_over ? variant_for(w->launch, true) : NULL;
+    Variant *variant = now - block->offered_ns > YOUNG_BLOCK_NS || block->taken_over
+                           ? variant_for(w->launch, true)
+                           : NULL;
     if (!variant)
         return false;
     const Native *native = variant->native;

@@ -10,7 +10,8 @@ typedef struct Variant Variant;
 Variant *tier_variant(const Launch *launch);
 /* Whether it is interpreted, or has only quick code, and nothing is being done about that. */
 bool tier_can_improve(const Variant *variant);
-/* Whether its code is so near, or so sure to pay, that a worker should make way for the compiler. */
+/* Whether its code is so near, or so sure to pay, that a worker should make way for the compiler.
+ */
 bool tier_needs_a_core(const Variant *variant);
 /* Says how long its blocks have run since the last call, and how much is likely to follow in the
  * same launch. */

@@ -2,6 +2,8 @@
 #include "vm/isa/lane_io.h"
 #include "vm/isa/simd/gather.h"
 
+enum { PREFETCH_DISTANCE = 128 };
+
 static void add_offsets(uint64_t address, const uint32_t *offsets, uint64_t addresses[WARP_SIZE])
 {
     FOR_LANES (l)
@@ -22,6 +24,9 @@ void VARIANT(load_near)(Warp *w, const Insn *in, uint64_t address,
         return;
     }
     announce(w, in, lanes, bytes, part, NULL, &access);
+    /* Tiles and images are read a few rows at a time, in which the host sees no stream. */
+    for (unsigned l = 0; access.allocation && l < WARP_SIZE; l += HALF_WARP)
+        __builtin_prefetch(access.data + access.offsets[l] + PREFETCH_DISTANCE);
     FOR_EACH_SIZE(bytes, gather, &access, lanes, values);
     end_access(w);
 }

@@ -8,7 +8,7 @@
 
 enum { MOST_CORNERS = 2 * QUAD_TAPS, FARTHEST = 1 << 22 };
 
-typedef int32_t Integers[WARP_SIZE];
+typedef int32_t Integers[WARP_SIZE] __attribute__((aligned(64)));
 
 /* Where the lanes fall along one axis: between two texels, of which -1 is the border. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     _Alignas(64) uint8_t texels[WARP_SIZE * LARGEST_TEXEL];
 } Corner;
 
-static void apply_edge(Edge edge, int32_t size, int32_t *texels)
+ALWAYS_INLINE void apply_edge(Edge edge, int32_t size, int32_t *texels)
 {
     int32_t period = edge == EDGE_MIRROR ? 2 * size : size;
 
@@ -48,7 +48,7 @@ static bool find_positions(const Texture *texture, const float *at, uint32_t siz
     float reach = (float)FARTHEST / (texture->scales_coordinates ? (float)size : 1);
     /* Rounding to the nearest, after the step back by half a texel. */
     double shift = texture->blends_texels ? 0.5 - 0.5 * WHOLE_WEIGHT : 0;
-    float near[WARP_SIZE];
+    _Alignas(64) float near[WARP_SIZE];
 
     FOR_LANES (l)
         near[l] = fabsf(at[l]) < reach ? at[l] : 0;
@@ -116,7 +116,7 @@ static void read_corner(Fetch *fetch, unsigned number, Mask lanes)
     const int32_t *z = fetch->axes[2].texels[number / QUAD_TAPS];
     uint32_t bytes = texel_bytes(fetch->texture), pitch = level->pitch, slice = level->slice_pitch;
     Corner *corner = &fetch->corners[number];
-    uint32_t offsets[WARP_SIZE];
+    _Alignas(64) uint32_t offsets[WARP_SIZE];
 
     FOR_LANES (l)
         offsets[l] = x[l] * bytes + y[l] * pitch + z[l] * slice;
@@ -251,9 +251,7 @@ static void give_channel(const Fetch *fetch, unsigned channel, int32_t *out)
 {
     const Texture *texture = fetch->texture;
 
-    if (channel >= texture->channels) {
-        memset(out, 0, sizeof(Integers));
-    } else if (texture->blends_texels) {
+    if (texture->blends_texels) {
         (texture->scales_values ? blend_integers : blend_floats)(fetch, channel, out);
     } else {
         read_channel(texture, fetch->corners, channel, out);
@@ -296,20 +294,30 @@ static bool is_plain(const Texture *texture, TextureForm form)
                INT32_MAX;
 }
 
+static bool all_hold(const uint64_t *handles, uint64_t handle, Mask active)
+{
+    uint64_t differences = 0;
+
+    FOR_LANES (l)
+        differences |= handles[l] ^ handle;
+    return !differences || !(active & LANES_WHERE(handles[l] != handle));
+}
+
 static Step fetch_together(Warp *w, const Insn *in, Mask active)
 {
     TextureForm form = {.bits = in->mode};
     const uint64_t *handles = doublewords(w, in->src[0]);
     uint64_t handle = handles[first_lane(active)];
     Fetch fetch;
-    Integers results[TEXTURE_CHANNELS];
+    static const Integers zeros;
+    Integers results;
 
     fetch.w = w;
     fetch.in = in;
     fetch.active = active;
     fetch.texture = texture_find(handle);
-    if (!fetch.texture || active & LANES_WHERE(handles[l] != handle) ||
-        !is_plain(fetch.texture, form) || !place_lanes(&fetch, form))
+    if (!fetch.texture || !all_hold(handles, handle, active) || !is_plain(fetch.texture, form) ||
+        !place_lanes(&fetch, form))
         return in->inner(w, in, active);
     fetch.corner_count = !fetch.texture->blends_texels ? 1
                          : form.axes == 3              ? MOST_CORNERS
@@ -321,8 +329,10 @@ static Step fetch_together(Warp *w, const Insn *in, Mask active)
     for (unsigned i = 0; fetch.corner_count > 1 && i < fetch.corner_count; i++)
         read_corner(&fetch, i, active & LANES_WHERE(fetch.corners[i].weights[l] != 0));
     for (unsigned channel = 0; channel < TEXTURE_CHANNELS; channel++) {
-        give_channel(&fetch, channel, results[channel]);
-        commit(w, in->site->dst[channel], results[channel], 4, active);
+        if (channel < fetch.texture->channels)
+            give_channel(&fetch, channel, results);
+        commit(w, in->site->dst[channel], channel < fetch.texture->channels ? results : zeros, 4,
+               active);
     }
     return warp_continue(w, in);
 }
