@@ -261,11 +261,16 @@ static bool may_spread(const Launch *launch)
     return true;
 }
 
+static bool is_last_core(const Scheduler *scheduler, unsigned worker)
+{
+    return UNLIKELY(tier_needs_a_core(scheduler->variant)) && worker == pool_width() - 1;
+}
+
 static void request_helpers(Scheduler *scheduler)
 {
     uint64_t left = scheduler->block_count - MIN(scheduler->next_block, scheduler->block_count);
 
-    if (!may_spread(scheduler->launch))
+    if (is_last_core(scheduler, 1) || !may_spread(scheduler->launch))
         return;
     scheduler->has_requested_helpers = true;
     scheduler->job.wanted = MIN(scheduler->width - 1, left);
@@ -281,7 +286,11 @@ typedef struct {
 static void account(Scheduler *scheduler, Stopwatch *watch)
 {
     uint64_t now = clock_ns(), spent = now - watch->started;
-    uint64_t begun = MIN(scheduler->next_block, scheduler->block_count);
+    uint64_t claimed = MIN(scheduler->next_block, scheduler->block_count);
+    const Worker *own = scheduler->workers;
+    /* The other workers are taken to be as far through their claims. */
+    uint64_t unbegun = (own->end - MIN(own->next, own->end)) * (1 + scheduler->helper_count);
+    uint64_t begun = MAX(claimed - MIN(unbegun, claimed), MIN(watch->turns, claimed));
     double left = (double)(scheduler->block_count - begun) / (double)MAX(begun, 1);
 
     tier_account(scheduler->variant, now - watch->accounted,
@@ -300,8 +309,7 @@ static void oversee(Scheduler *scheduler, Stopwatch *watch)
 
 static void make_way_for_compiler(const Scheduler *scheduler, const Worker *worker)
 {
-    while (UNLIKELY(tier_needs_a_core(scheduler->variant)) && !worker->resident &&
-           worker - scheduler->workers == pool_width() - 1 && worker->next >= worker->end &&
+    while (is_last_core(scheduler, worker - scheduler->workers) && !worker->resident && worker->next >= worker->end &&
            scheduler->next_block < scheduler->block_count && !scheduler->spun)
         nanosleep(&(struct timespec){0, NAP_NS}, NULL);
 }

@@ -17,14 +17,14 @@ ASSERT_CONSECUTIVE(STAGE_NEW, STAGE_NOT_CACHED, STAGE_SUBMITTED, STAGE_COMPILED,
 
 enum {
     /* Rough costs, which set how long a kernel is interpreted first. */
-    LOAD_NS = 30 * NS_PER_MS,
+    LOAD_NS = 20 * NS_PER_MS,
     LOOK_UP_NS = 2 * NS_PER_MS,
     LOOK_UP_NS_PER_SITE = 20 * NS_PER_US,
-    COMPILE_NS = 20 * NS_PER_MS,
-    THOROUGH_NS_PER_SITE = 500 * NS_PER_US,
-    QUICK_NS_PER_SITE = 160 * NS_PER_US,
+    COMPILE_NS = 10 * NS_PER_MS,
+    COMPILE_NS_PER_SITE = 200 * NS_PER_US,
     /* Below this, quick code saves too little to be worth making first. */
-    ALWAYS_AFFORDABLE_NS = 70 * NS_PER_MS,
+    ALWAYS_AFFORDABLE_NS = 200 * NS_PER_MS,
+    SHORT_WAIT_NS = 150 * NS_PER_MS,
 
     YOUNG_BLOCK_NS = 200 * NS_PER_US,
 
@@ -39,6 +39,8 @@ struct Variant {
     Variant *next;
     _Atomic Stage stage;
     const Native *_Atomic native;
+    uint64_t size; /* in instructions of the usual cost to compile */
+    bool gains_little;
     _Atomic bool is_awaited;
     _Atomic uint64_t launches, spent_ns; /* the time since the last job was sent */
     _Atomic uint64_t blocks, bailouts[BAILOUT_COUNT];
@@ -157,6 +159,19 @@ static Variant *find_variant(const NativeRequest *wanted)
     return variant;
 }
 
+static void size_up(Variant *variant, const Program *program)
+{
+    enum { USUAL_OPERANDS = 3 };
+
+    for (const Insn *in = program->entry; in < program->entry + own_instructions(program); in++) {
+        const PtxInsn *ptx = in->site->origin;
+        variant->size += MAX((ptx->dst_count + ptx->src_count) / USUAL_OPERANDS, 1);
+        /* These take as long on either engine. */
+        variant->gains_little |= ptx->op == OP_mma || ptx->op == OP_wmma_mma || ptx->op == OP_wgmma || ptx->op == OP_tex;
+    }
+    variant->size *= variant->job.request.observation ? 2 : 1;
+}
+
 static Variant *add_variant(const NativeRequest *request)
 {
     Program *program = (Program *)request->program;
@@ -165,6 +180,7 @@ static Variant *add_variant(const NativeRequest *request)
     Variant *variant = find_variant(request);
     if (!variant && (variant = malloc(sizeof *variant))) {
         *variant = (Variant){{*request, deliver}, program->variants};
+        size_up(variant, program);
         program->variants = variant;
     }
     pthread_mutex_unlock(&lock);
@@ -220,21 +236,19 @@ bool tier_needs_a_core(const Variant *variant)
 /* `ahead_ns` is a guess at how much longer the kernel would run as it is. */
 static void consider(Variant *variant, uint64_t ahead_ns)
 {
-    const NativeRequest *request = &variant->job.request;
-    uint64_t size = request->program->kernel.site_count * (request->observation ? 2 : 1);
+    uint64_t size = variant->size;
     uint64_t look_up = !compiler_is_loaded() * LOAD_NS + LOOK_UP_NS + size * LOOK_UP_NS_PER_SITE;
-    uint64_t thorough = size * THOROUGH_NS_PER_SITE;
-    uint64_t cost = look_up + COMPILE_NS +
-                    (thorough < ALWAYS_AFFORDABLE_NS ? thorough : size * QUICK_NS_PER_SITE);
+    uint64_t cost = look_up + COMPILE_NS + size * COMPILE_NS_PER_SITE;
     Stage stage = variant->stage;
 
+    ahead_ns /= variant->gains_little ? 4 : 1;
     if (stage == STAGE_COMPILED && variant->native->improving_ns &&
         ahead_ns > variant->native->improving_ns)
         submit_job(variant, stage, UINT64_MAX, ahead_ns > 4 * variant->native->improving_ns);
-    else if (stage <= STAGE_NOT_CACHED && ahead_ns > cost)
+    else if (stage <= STAGE_NOT_CACHED && ahead_ns > (cost < SHORT_WAIT_NS ? cost / 2 : cost))
         /* Good code runs in about a tenth of the interpreter's time. */
         submit_job(variant, stage, MAX(ahead_ns / 10, ALWAYS_AFFORDABLE_NS),
-                   ahead_ns > 2 * cost || cost < 2 * ALWAYS_AFFORDABLE_NS);
+                   ahead_ns > 2 * cost || cost < SHORT_WAIT_NS);
     else if (stage == STAGE_NEW && ahead_ns > look_up)
         look_in_cache(variant);
 }
