@@ -392,7 +392,7 @@ void choose_actions(Plan *plan)
         bool needs_f16 = type_is_among(types[0], F16 | F16X2) || types[1] == TYPE_F16;
         op->action = op->insn->site->is_supported ? action_for(plan, op, can_call) : DO_LEAVE;
         if ((op->action == DO_HALF && needs_f16 && !plan->abilities.converts_halves) ||
-            (op->action == DO_APPROXIMATE && !plan->abilities.permutes_widely))
+            (op->action == DO_APPROXIMATE && !plan->abilities.looks_up))
             op->action = DO_HANDLER;
     }
     choose_waits(plan);

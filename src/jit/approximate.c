@@ -16,7 +16,7 @@ static Value plus(const Emitter *e, Value a, Value b)
 }
 
 /* Each instruction picks from 32 entries for 16 lanes. */
-static Value look_up(const Emitter *e, const int64_t *table, unsigned count, Value indices)
+static Value permute_entries(const Emitter *e, const int64_t *table, unsigned count, Value indices)
 {
     int64_t in_order[WARP_SIZE];
     Value halves[2];
@@ -37,6 +37,38 @@ static Value look_up(const Emitter *e, const int64_t *table, unsigned count, Val
         }
     }
     return rearrange(e, halves[0], halves[1], in_order, WARP_SIZE);
+}
+
+static Value gather_entries(const Emitter *e, const int64_t *table, unsigned count, Value indices)
+{
+    enum { GATHERED = 8 };
+    int64_t in_order[WARP_SIZE];
+    Value entries[MOST_SEGMENTS], quarters[WARP_SIZE / GATHERED];
+
+    FOR_LANES (l)
+        in_order[l] = l;
+    for (unsigned i = 0; i < count; i++)
+        entries[i] = word(e, (uint32_t)table[i]);
+    Value all = LLVMConstArray(integers(e, 32, 1), entries, count);
+    Value global = LLVMAddGlobal(e->module, LLVMTypeOf(all), "");
+    LLVMSetInitializer(global, all);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    LLVMSetUnnamedAddress(global, LLVMGlobalUnnamedAddr);
+    /* An idle lane's index may be anything. */
+    indices = apply_number(e, LLVMAnd, LLVMBuildFreeze(e->builder, indices, ""), count - 1);
+    for (size_t i = 0; i < COUNT_OF(quarters); i++) {
+        Value at = rearrange(e, indices, NULL, in_order + i * GATHERED, GATHERED);
+        quarters[i] = call_intrinsic(e, "llvm.x86.avx2.gather.d.d.256", NULL, 0,
+            (Value[]){like(at, 0), global, at, like(at, -1), LLVMConstInt(integers(e, 8, 1), 4, false)}, 5);
+    }
+    return rearrange(e, rearrange(e, quarters[0], quarters[1], in_order, HALF_WARP),
+                     rearrange(e, quarters[2], quarters[3], in_order, HALF_WARP), in_order, WARP_SIZE);
+}
+
+static Value look_up(const Emitter *e, const int64_t *table, unsigned count, Value indices)
+{
+    return (e->plan->abilities.permutes_widely ? permute_entries : gather_entries)(e, table, count, indices);
 }
 
 static Value rough_square(const Emitter *e, Value x)

@@ -10,7 +10,7 @@ static void prefetch_next(const Transfer *t)
     Emitter *e = t->e;
     int64_t ahead = MAX(volume(e->plan->block) / e->plan->block.y * t->bytes, NEAREST_PREFETCH);
 
-    for (unsigned line = 0; line < WARP_SIZE * t->bytes; line += CACHE_LINE)
+    for (unsigned line = 0; line < WARP_SIZE / t->pieces * t->bytes; line += CACHE_LINE)
         prefetch(t, ahead + line);
 }
 
@@ -156,7 +156,7 @@ void emit_access(Emitter *e, const Inference *inference)
     if (e->plan->observation == OBSERVATION_CHECKS && t.kind != ACCESS_STORE)
         expect_clean(&t, t.kind == ACCESS_LOAD ? inference->result.width : WARP_SIZE, slowly);
     transfer(&t, &inference->result);
-    if (!t.shared && t.pieces == 1 && is_contiguous(&t, 0, WARP_SIZE) &&
+    if (!t.shared && t.pieces && is_contiguous(&t, 0, WARP_SIZE / t.pieces) &&
         e->op->insn->displacement % CACHE_LINE == 0)
         prefetch_next(&t);
     go_to(e, done);

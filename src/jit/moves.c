@@ -270,8 +270,9 @@ static Value move_lanes(const Transfer *t, unsigned index, Value values)
 
 void prefetch(const Transfer *t, int64_t ahead)
 {
-    INTRINSIC(t->e, "llvm.prefetch", piece_start(t, 0, ahead), word(t->e, 0), word(t->e, 3),
-              word(t->e, 1));
+    for (unsigned piece = 0; piece < MAX(t->pieces, 1); piece++)
+        INTRINSIC(t->e, "llvm.prefetch", piece_start(t, piece, ahead), word(t->e, 0), word(t->e, 3),
+                  word(t->e, 1));
 }
 
 void load_elements(Transfer t, unsigned width, Value *values)

@@ -143,10 +143,25 @@ void marker_finish(Marker *marker)
     }
 }
 
+/* Neighbouring lanes often share a word of marks. */
+static void mark_scattered(Marker *marker, Footprint *footprint, uint64_t base, const Access *access, Mask lanes)
+{
+    uint64_t lane_bits = UINT64_MAX >> (64 - access->bytes);
+
+    while (lanes) {
+        uint64_t at = base + access->offsets[first_lane(lanes)], word = at / 64, bits = 0;
+        do
+            bits |= lane_bits << at % 64;
+        while ((lanes &= lanes - 1) && (at = base + access->offsets[first_lane(lanes)]) / 64 == word);
+        Draft *draft = draft_at(marker, footprint, word / CHUNK_WORDS, access->site->index);
+        if (draft)
+            add_bits(draft, word * 64, bits);
+    }
+}
+
 void mark_lanes(Marker *marker, Footprint *footprint, uint64_t base, const Access *access,
                 Mask lanes)
 {
-    uint64_t lane_bits = UINT64_MAX >> (64 - access->bytes);
     uint32_t site = access->site->index;
     Ranges ranges;
 
@@ -159,12 +174,7 @@ void mark_lanes(Marker *marker, Footprint *footprint, uint64_t base, const Acces
                  base + range_offset(ranges.of[i], last_lane(inside)) + access->bytes);
         lanes &= ~inside;
     }
-    FOR_ACTIVE (l, lanes) {
-        uint64_t at = base + access->offsets[l];
-        Draft *draft = draft_at(marker, footprint, at / CHUNK_BYTES, site);
-        if (draft)
-            add_bits(draft, at, lane_bits);
-    }
+    mark_scattered(marker, footprint, base, access, lanes);
 }
 
 const Marks *marks_of(const Footprint *footprint, size_t chunk)
