@@ -149,32 +149,42 @@ static bool fits_rows(const Touch *touch)
     return fits;
 }
 
+/* It is filled where it is to stay, since a copy would wait for its narrow stores. */
+ALWAYS_INLINE void fill_row(Row *row, const Touch *touch, int start, int stride, Mask lanes, bool is_unchanged)
+{
+    *row = (Row){.warp = touch->record.warp,
+                 .tick = touch->record.tick,
+                 .number = touch->record.number,
+                 .writes = touch->access->kind != ACCESS_LOAD,
+                 .lanes = lanes,
+                 .start = (int16_t)start,
+                 .stride = stride,
+                 .bytes = touch->access->bytes,
+                 .is_peek = touch->record.strength == STRENGTH_PEEK,
+                 .is_unchanged = is_unchanged};
+}
+
 static bool touch_rows(const Touch *touch, LaneRange range, Mask left, bool is_unchanged)
 {
-    const Access *access = touch->access;
     int stride = (int)range.stride;
-    int64_t start = (int64_t)shadow_base(access) + range.start;
-    Row row = {.warp = touch->record.warp,
-               .tick = touch->record.tick,
-               .number = touch->record.number,
-               .writes = access->kind != ACCESS_LOAD,
-               .stride = stride,
-               .bytes = access->bytes,
-               .is_peek = touch->record.strength == STRENGTH_PEEK,
-               .is_unchanged = is_unchanged};
+    int64_t start = (int64_t)shadow_base(touch->access) + range.start;
     bool all_fit = true;
 
-    for (; left; left &= ~row.lanes) {
+    for (Mask lanes; left; left &= ~lanes) {
         int64_t offset = start + (int64_t)first_lane(left) * stride;
-        row.start = (int16_t)(start - offset / LINE_BYTES * LINE_BYTES);
-        row.lanes = row.start + (int)last_lane(left) * stride < LINE_BYTES
-                        ? left
-                        : left & (lane_bit(DIVIDE_UP(LINE_BYTES - row.start, stride)) - 1);
+        int in_line = (int)(start - offset / LINE_BYTES * LINE_BYTES);
         Line *line = line_at(touch->shadow, offset);
+        Row row;
+        lanes = in_line + (int)last_lane(left) * stride < LINE_BYTES
+                    ? left
+                    : left & (lane_bit(DIVIDE_UP(LINE_BYTES - in_line, stride)) - 1);
         if (!line->has_cells && !line->row_count && touch->does & TOUCH_RECORDS) {
-            line->near_rows[line->row_count++] = row;
-        } else if (line->has_cells || !add_row(touch, line, &row)) {
-            touch_cells(touch, row.lanes);
+            fill_row(&line->near_rows[line->row_count++], touch, in_line, stride, lanes, is_unchanged);
+            continue;
+        }
+        fill_row(&row, touch, in_line, stride, lanes, is_unchanged);
+        if (line->has_cells || !add_row(touch, line, &row)) {
+            touch_cells(touch, lanes);
             all_fit = false;
         }
     }
