@@ -50,11 +50,18 @@ static Value narrow(const Emitter *e, Value x, PtxType type)
     return resize(e, apply_number(e, LLVMLShr, rounded, 16), 16, false);
 }
 
-/* Whether it is a NaN, or would round to an infinity. */
-static Value is_too_large(const Emitter *e, Value x, PtxType type)
+/* For each word of f16, whether it has a NaN or an infinity. */
+static Value has_special(const Emitter *e, Value words)
 {
-    return test_reals(e, LLVMRealUGE, INTRINSIC(e, "llvm.fabs", x),
-                      real_like(x, is_brain(type) ? 0x1.ffp127 : 0x1.ffep15));
+    Value carried = apply_number(e, LLVMAdd, apply_number(e, LLVMAnd, words, 0x7c007c00), 0x04000400);
+
+    return compare_number(e, LLVMIntNE, apply_number(e, LLVMAnd, carried, 0x80008000), 0);
+}
+
+/* Whether it is a NaN, or would round to an infinity in bf16. */
+static Value is_too_large(const Emitter *e, Value x)
+{
+    return test_reals(e, LLVMRealUGE, INTRINSIC(e, "llvm.fabs", x), real_like(x, 0x1.ffp127));
 }
 
 /* For each word, whether either of its halves has the flag. */
@@ -66,20 +73,56 @@ static Value either_member(const Emitter *e, Value flags)
     return compare_number(e, LLVMIntNE, words, 0);
 }
 
-static Outcome as_result(const Emitter *e, Value x, PtxType type, Value needs_handler)
+static Value either(const Emitter *e, Value flags, Value more)
 {
-    Value halves = narrow(e, x, type), odd = is_too_large(e, x, type);
+    return more ? apply(e, LLVMOr, flags, more) : flags;
+}
 
-    odd = needs_handler ? apply(e, LLVMOr, odd, needs_handler) : odd;
-    if (members(type) == 1)
-        return (Outcome){{resize(e, halves, 32, false)}, .needs_handler = odd};
-    return (Outcome){{LLVMBuildBitCast(e->builder, halves, integers(e, 32, width_of(x) / 2), "")},
-                     .needs_handler = either_member(e, odd)};
+/* Only bf16 has `doubts`, one for each element. */
+static Outcome as_result(const Emitter *e, Value x, PtxType type, Value doubts)
+{
+    Value halves = narrow(e, x, type);
+    Value words = members(type) == 1 ? resize(e, halves, 32, false)
+                                     : LLVMBuildBitCast(e->builder, halves, integers(e, 32, width_of(x) / 2), "");
+
+    if (!is_brain(type))
+        return (Outcome){{words}, .needs_handler = has_special(e, words)};
+    doubts = either(e, is_too_large(e, x), doubts);
+    return (Outcome){{words}, .needs_handler = members(type) == 1 ? doubts : either_member(e, doubts)};
+}
+
+enum { WIDEST = 16, DOWNWARDS = 9, UPWARDS = 10 };
+
+static Value directed_sum(const Emitter *e, Value a, Value b, unsigned rounding)
+{
+    return as_integers(e, call_intrinsic(e, "llvm.x86.avx512.add.ps.512", NULL, 0, (Value[]){a, b, word(e, rounding)}, 3));
+}
+
+/* Of the sums rounded down and up, the odd one. */
+static Value odd_sum(const Emitter *e, Value a, Value b)
+{
+    unsigned width = width_of(a);
+    int64_t in_order[2 * WARP_SIZE];
+    Value parts[2];
+
+    if (width == WIDEST) {
+        Value lower = directed_sum(e, a, b, DOWNWARDS);
+        Value is_odd = compare_number(e, LLVMIntNE, apply_number(e, LLVMAnd, lower, 1), 0);
+        return as_reals(e, choose(e, is_odd, lower, directed_sum(e, a, b, UPWARDS)));
+    }
+    for (unsigned i = 0; i < width; i++)
+        in_order[i] = i;
+    for (size_t i = 0; i < 2; i++)
+        parts[i] = odd_sum(e, rearrange(e, a, NULL, in_order + i * width / 2, width / 2),
+                           rearrange(e, b, NULL, in_order + i * width / 2, width / 2));
+    return rearrange(e, parts[0], parts[1], in_order, width);
 }
 
 /* With its last bit set if it is inexact. */
 static Value sticky_sum(const Emitter *e, Value a, Value b)
 {
+    if (e->plan->abilities.directs_rounding && width_of(a) >= WIDEST)
+        return odd_sum(e, a, b);
     Value sum = apply(e, LLVMFAdd, a, b), lost = lost_in_sum(e, a, b, sum),
           bits = as_integers(e, sum);
     Value was_raised = apply_number(e, LLVMLShr, apply(e, LLVMXor, bits, as_integers(e, lost)), 31);
@@ -125,7 +168,8 @@ Outcome evaluate_half_conversion(const Emitter *e, const PtxInsn *in, const Valu
     Outcome upper = as_result(e, as_reals(e, sources[0]), member, NULL);
     if (members(to) == 1)
         return upper;
-    Outcome lower = as_result(e, as_reals(e, sources[1]), member, upper.needs_handler);
+    Outcome lower = as_result(e, as_reals(e, sources[1]), member, NULL);
+    lower.needs_handler = either(e, lower.needs_handler, upper.needs_handler);
     lower.results[0] =
         apply(e, LLVMOr, lower.results[0], apply_number(e, LLVMShl, upper.results[0], 16));
     return lower;

@@ -122,6 +122,28 @@ def test_a_kernel_whose_buffers_were_guessed_wrongly_is_compiled_again():
     assert len(re.findall("gather, .*(compiled in|in the cache)", log)) == 2
 
 
+def run_program(folder, mode, engine, *program):
+    report = folder / "report.json"
+    command = [HEDDLE, mode, "--engine", engine, "--verbose", "--json", report, *program]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode in (0, 66), done.stderr
+    return Outcome(done.stdout.splitlines(), without_addresses(json.loads(report.read_text())), done.stderr)
+
+
+@needs_llvm
+@pytest.mark.parametrize("mode", ["run", "check", "profile"])
+def test_long_blocks_are_taken_over_half_way(tmp_path, mode):
+    program = SCRIPTS.parent / "programs/engines/long_blocks.cu", "--", "2000000"
+    wanted = run_program(tmp_path, mode, "interpreter", *program)
+    got = run_program(tmp_path, mode, "auto", *program)
+    assert len(got.digests) == 3
+    assert got.digests == wanted.digests
+    assert got.report == wanted.report
+    assert "to take over blocks that have begun" in got.log
+    if mode == "check":
+        assert [each["kind"] for each in got.report["findings"]] == ["shared-race", "uninitialized"]
+
+
 def test_kernels_run_without_the_plugin(tmp_path):
     for part in ("bin", "lib"):
         ignored = shutil.ignore_patterns("libheddle-jit.so", "*.a")
