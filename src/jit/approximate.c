@@ -60,15 +60,19 @@ static Value gather_entries(const Emitter *e, const int64_t *table, unsigned cou
     for (size_t i = 0; i < COUNT_OF(quarters); i++) {
         Value at = rearrange(e, indices, NULL, in_order + i * GATHERED, GATHERED);
         quarters[i] = call_intrinsic(e, "llvm.x86.avx2.gather.d.d.256", NULL, 0,
-            (Value[]){like(at, 0), global, at, like(at, -1), LLVMConstInt(integers(e, 8, 1), 4, false)}, 5);
+                                     (Value[]){like(at, 0), global, at, like(at, -1),
+                                               LLVMConstInt(integers(e, 8, 1), 4, false)},
+                                     5);
     }
     return rearrange(e, rearrange(e, quarters[0], quarters[1], in_order, HALF_WARP),
-                     rearrange(e, quarters[2], quarters[3], in_order, HALF_WARP), in_order, WARP_SIZE);
+                     rearrange(e, quarters[2], quarters[3], in_order, HALF_WARP), in_order,
+                     WARP_SIZE);
 }
 
 static Value look_up(const Emitter *e, const int64_t *table, unsigned count, Value indices)
 {
-    return (e->plan->abilities.permutes_widely ? permute_entries : gather_entries)(e, table, count, indices);
+    return (e->plan->abilities.permutes_widely ? permute_entries : gather_entries)(e, table, count,
+                                                                                   indices);
 }
 
 static Value rough_square(const Emitter *e, Value x)

@@ -40,7 +40,9 @@ static Abilities abilities_with(const char *features)
     /* Before the processors that have AVX512-FP16, a fix in microcode makes gathers slow. */
     return (Abilities){.gathers = strstr(features, "+avx512fp16"),
                        .scatters = avx512,
-                       .permutes_widely = avx512, .directs_rounding = avx512, .looks_up = avx2,
+                       .permutes_widely = avx512,
+                       .directs_rounding = avx512,
+                       .looks_up = avx2,
                        .converts_halves = avx2 || strstr(features, "+neon"),
                        .masks_are_free = avx512,
                        .narrowest_masked_store = avx512 ? 1

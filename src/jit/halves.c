@@ -53,7 +53,8 @@ static Value narrow(const Emitter *e, Value x, PtxType type)
 /* For each word of f16, whether it has a NaN or an infinity. */
 static Value has_special(const Emitter *e, Value words)
 {
-    Value carried = apply_number(e, LLVMAdd, apply_number(e, LLVMAnd, words, 0x7c007c00), 0x04000400);
+    Value carried =
+        apply_number(e, LLVMAdd, apply_number(e, LLVMAnd, words, 0x7c007c00), 0x04000400);
 
     return compare_number(e, LLVMIntNE, apply_number(e, LLVMAnd, carried, 0x80008000), 0);
 }
@@ -82,20 +83,23 @@ static Value either(const Emitter *e, Value flags, Value more)
 static Outcome as_result(const Emitter *e, Value x, PtxType type, Value doubts)
 {
     Value halves = narrow(e, x, type);
-    Value words = members(type) == 1 ? resize(e, halves, 32, false)
-                                     : LLVMBuildBitCast(e->builder, halves, integers(e, 32, width_of(x) / 2), "");
+    Value words = members(type) == 1
+                      ? resize(e, halves, 32, false)
+                      : LLVMBuildBitCast(e->builder, halves, integers(e, 32, width_of(x) / 2), "");
 
     if (!is_brain(type))
         return (Outcome){{words}, .needs_handler = has_special(e, words)};
     doubts = either(e, is_too_large(e, x), doubts);
-    return (Outcome){{words}, .needs_handler = members(type) == 1 ? doubts : either_member(e, doubts)};
+    return (Outcome){{words},
+                     .needs_handler = members(type) == 1 ? doubts : either_member(e, doubts)};
 }
 
 enum { WIDEST = 16, DOWNWARDS = 9, UPWARDS = 10 };
 
 static Value directed_sum(const Emitter *e, Value a, Value b, unsigned rounding)
 {
-    return as_integers(e, call_intrinsic(e, "llvm.x86.avx512.add.ps.512", NULL, 0, (Value[]){a, b, word(e, rounding)}, 3));
+    return as_integers(e, call_intrinsic(e, "llvm.x86.avx512.add.ps.512", NULL, 0,
+                                         (Value[]){a, b, word(e, rounding)}, 3));
 }
 
 /* Of the sums rounded down and up, the odd one. */

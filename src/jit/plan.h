@@ -74,8 +74,8 @@ typedef struct {
 typedef struct {
     bool gathers, scatters; /* faster than lane by lane */
     bool converts_halves;
-    bool directs_rounding; /* in each instruction, as AVX-512 does */
-    bool looks_up; /* a vector of entries in a small table */
+    bool directs_rounding;           /* in each instruction, as AVX-512 does */
+    bool looks_up;                   /* a vector of entries in a small table */
     bool permutes_widely;            /* as AVX-512 does */
     bool masks_are_free;             /* a masked store costs no more than a plain one */
     unsigned narrowest_masked_store; /* in bytes */

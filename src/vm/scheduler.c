@@ -309,8 +309,9 @@ static void oversee(Scheduler *scheduler, Stopwatch *watch)
 
 static void make_way_for_compiler(const Scheduler *scheduler, const Worker *worker)
 {
-    while (is_last_core(scheduler, worker - scheduler->workers) && !worker->resident && worker->next >= worker->end &&
-           scheduler->next_block < scheduler->block_count && !scheduler->spun)
+    while (is_last_core(scheduler, worker - scheduler->workers) && !worker->resident &&
+           worker->next >= worker->end && scheduler->next_block < scheduler->block_count &&
+           !scheduler->spun)
         nanosleep(&(struct timespec){0, NAP_NS}, NULL);
 }
 

@@ -127,7 +127,9 @@ def run_program(folder, mode, engine, *program):
     command = [HEDDLE, mode, "--engine", engine, "--verbose", "--json", report, *program]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode in (0, 66), done.stderr
-    return Outcome(done.stdout.splitlines(), without_addresses(json.loads(report.read_text())), done.stderr)
+    return Outcome(
+        done.stdout.splitlines(), without_addresses(json.loads(report.read_text())), done.stderr
+    )
 
 
 @needs_llvm

@@ -117,6 +117,26 @@ static void a_shell_reads_back_any_word(void **state)
     free(output.bytes);
 }
 
+static bool ask_shell(const char *script, bool is_unwanted, Blob *answer, Error *error)
+{
+    return process_ask((const char *[]){"/bin/sh", "-c", script, NULL}, slice_of("abc"),
+                       &(_Atomic bool){is_unwanted}, answer, error);
+}
+
+static void a_helper_answers_whole_or_not_at_all(void **state)
+{
+    Error error;
+    Blob answer;
+
+    assert_true(ask_shell("cat; printf '\\3\\0\\0\\0\\0\\0\\0\\0'", false, &answer, &error));
+    assert_string_equal(answer.bytes, "abc");
+    free(answer.bytes);
+    assert_false(ask_shell("echo only a part of it; exit 3", false, &answer, &error));
+    assert_non_null(strstr(error.message, "sh ended with status 3: only a part"));
+    assert_false(ask_shell("exec sleep 1000", true, &answer, &error));
+    assert_string_equal(error.message, "");
+}
+
 static void a_damaged_cache_entry_is_a_miss(void **state)
 {
     CacheKey key = {0};
@@ -186,6 +206,7 @@ int main(void)
         cmocka_unit_test(a_map_uses_again_what_was_removed),
         cmocka_unit_test(numbers_and_names_read_well),
         cmocka_unit_test(a_shell_reads_back_any_word),
+        cmocka_unit_test(a_helper_answers_whole_or_not_at_all),
         cmocka_unit_test(a_damaged_cache_entry_is_a_miss),
         cmocka_unit_test(pages_deny_what_was_asked_or_else_less),
     };

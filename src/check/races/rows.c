@@ -150,7 +150,8 @@ static bool fits_rows(const Touch *touch)
 }
 
 /* It is filled where it is to stay, since a copy would wait for its narrow stores. */
-ALWAYS_INLINE void fill_row(Row *row, const Touch *touch, int start, int stride, Mask lanes, bool is_unchanged)
+ALWAYS_INLINE void fill_row(Row *row, const Touch *touch, int start, int stride, Mask lanes,
+                            bool is_unchanged)
 {
     *row = (Row){.warp = touch->record.warp,
                  .tick = touch->record.tick,
@@ -179,7 +180,8 @@ static bool touch_rows(const Touch *touch, LaneRange range, Mask left, bool is_u
                     ? left
                     : left & (lane_bit(DIVIDE_UP(LINE_BYTES - in_line, stride)) - 1);
         if (!line->has_cells && !line->row_count && touch->does & TOUCH_RECORDS) {
-            fill_row(&line->near_rows[line->row_count++], touch, in_line, stride, lanes, is_unchanged);
+            fill_row(&line->near_rows[line->row_count++], touch, in_line, stride, lanes,
+                     is_unchanged);
             continue;
         }
         fill_row(&row, touch, in_line, stride, lanes, is_unchanged);

@@ -144,7 +144,8 @@ void marker_finish(Marker *marker)
 }
 
 /* Neighbouring lanes often share a word of marks. */
-static void mark_scattered(Marker *marker, Footprint *footprint, uint64_t base, const Access *access, Mask lanes)
+static void mark_scattered(Marker *marker, Footprint *footprint, uint64_t base,
+                           const Access *access, Mask lanes)
 {
     uint64_t lane_bits = UINT64_MAX >> (64 - access->bytes);
 
@@ -152,7 +153,8 @@ static void mark_scattered(Marker *marker, Footprint *footprint, uint64_t base, 
         uint64_t at = base + access->offsets[first_lane(lanes)], word = at / 64, bits = 0;
         do
             bits |= lane_bits << at % 64;
-        while ((lanes &= lanes - 1) && (at = base + access->offsets[first_lane(lanes)]) / 64 == word);
+        while ((lanes &= lanes - 1) &&
+               (at = base + access->offsets[first_lane(lanes)]) / 64 == word);
         Draft *draft = draft_at(marker, footprint, word / CHUNK_WORDS, access->site->index);
         if (draft)
             add_bits(draft, word * 64, bits);

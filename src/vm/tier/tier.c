@@ -167,7 +167,8 @@ static void size_up(Variant *variant, const Program *program)
         const PtxInsn *ptx = in->site->origin;
         variant->size += MAX((ptx->dst_count + ptx->src_count) / USUAL_OPERANDS, 1);
         /* These take as long on either engine. */
-        variant->gains_little |= ptx->op == OP_mma || ptx->op == OP_wmma_mma || ptx->op == OP_wgmma || ptx->op == OP_tex;
+        variant->gains_little |=
+            ptx->op == OP_mma || ptx->op == OP_wmma_mma || ptx->op == OP_wgmma || ptx->op == OP_tex;
     }
     variant->size *= variant->job.request.observation ? 2 : 1;
 }
