@@ -119,8 +119,10 @@ static void a_shell_reads_back_any_word(void **state)
 
 static bool ask_shell(const char *script, bool is_unwanted, Blob *answer, Error *error)
 {
+    _Atomic bool flag = is_unwanted;
+
     return process_ask((const char *[]){"/bin/sh", "-c", script, NULL}, slice_of("abc"),
-                       &(_Atomic bool){is_unwanted}, answer, error);
+                       &flag, answer, error);
 }
 
 static void a_helper_answers_whole_or_not_at_all(void **state)
