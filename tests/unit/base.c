@@ -121,8 +121,8 @@ static bool ask_shell(const char *script, bool is_unwanted, Blob *answer, Error 
 {
     _Atomic bool flag = is_unwanted;
 
-    return process_ask((const char *[]){"/bin/sh", "-c", script, NULL}, slice_of("abc"),
-                       &flag, answer, error);
+    return process_ask((const char *[]){"/bin/sh", "-c", script, NULL}, slice_of("abc"), &flag,
+                       answer, error);
 }
 
 static void a_helper_answers_whole_or_not_at_all(void **state)

@@ -342,11 +342,24 @@ bool native_run(const Native *native, Block *first, uint64_t index, struct Varia
     return false;
 }
 
+/* It would get to the end first, and findings would name threads that depend on the timing. */
+static bool would_overtake(const Warp *w)
+{
+    const Block *block = w->block;
+
+    FOR_ACTIVE (index, block->alive & ~block->taken_over & (lane_bit(w->index) - 1))
+        for (unsigned i = 0; i < block->warps[index].group_count; i++)
+            if (block->warps[index].groups[i].state == GROUP_YIELDED)
+                return true;
+    return false;
+}
+
 bool native_take_over(const Native *native, Warp *w, struct Variant *variant, BailoutNote *note)
 {
     Block *block = w->block;
 
-    if (w->traced != w->launch->traced || block->probe || launch_is_ending(w->launch))
+    if (w->traced != w->launch->traced || block->probe || launch_is_ending(w->launch) ||
+        would_overtake(w))
         return false;
     if (!block->taken_over) {
         if (!prepare_frame(native, block, variant, note))

@@ -51,8 +51,8 @@ __global__ void late_faults(unsigned *out, const unsigned *unset, int laps)
     unsigned x = threadIdx.x;
     for (int lap = 0; lap < laps; lap++)
         x = mix(x, lap);
-    last = x;
-    if (unset[threadIdx.x] == x)
+    last = x;                    // ERROR: shared-race
+    if (unset[threadIdx.x] == x) // ERROR: uninitialized
         out[threadIdx.x] = last;
 }
 
@@ -65,9 +65,9 @@ static void show(const char *name, const unsigned *out)
     printf("%s %08x\n", name, digest);
 }
 
-int main(int, char **arguments)
+int main(int count, char **arguments)
 {
-    int laps = atoi(arguments[1]);
+    int laps = count > 1 ? atoi(arguments[1]) : 1000;
     unsigned *out, *unset;
     cudaMalloc(&out, 80 * sizeof *out);
     cudaMalloc(&unset, 80 * sizeof *unset);
