@@ -379,7 +379,7 @@ static void choose_waits(Plan *plan)
         plan->takes_turns |= op->action == DO_WAIT;
     }
     for (Operation *op = plan->operations; op < plan->operations + plan->operation_count; op++)
-        if (plan->takes_turns && op->action == DO_BARRIER)
+        if (plan->takes_turns && (op->action == DO_BARRIER || op->ptx->op == OP_nanosleep))
             op->action = DO_WAIT;
 }
 
