@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("ways", nargs="?", default="jit,pocl,c", help=f"some of {','.join(WAYS)}")
     parser.add_argument("--size", type=int, default=0, help="elements, or the side of a square")
     parser.add_argument("--runs", type=int, default=0, help="launches to take the best of")
-    parser.add_argument("--report", default=",".join(REPORTS), help="which targets to report on")
+    parser.add_argument("--report", default=",".join(REPORTS), help=f"some of {','.join(REPORTS)}")
     given = parser.parse_args()
     if given.kernels:
         kernels = names(given.kernels, [*dict.fromkeys(KERNELS + FENCED), *KINDS, "empty"])

@@ -52,11 +52,17 @@ def table(kernels: list[str], ways: list[str]) -> None:
 
 
 def at_most(what: str, value: float, limit: float) -> None:
-    print(f"{what:58}{value:9.2f}   at most {limit:<6g}{'' if value <= limit else 'MISSED'}")
+    print(
+        f"{what:58}{value:9.2f}   at most {limit:<6g}{'' if value <= limit else 'MISSED'}",
+        flush=True,
+    )
 
 
 def at_least(what: str, value: float, limit: float) -> None:
-    print(f"{what:58}{value:9.2f}  at least {limit:<6g}{'' if value >= limit else 'MISSED'}")
+    print(
+        f"{what:58}{value:9.2f}  at least {limit:<6g}{'' if value >= limit else 'MISSED'}",
+        flush=True,
+    )
 
 
 def engines() -> None:

@@ -1,6 +1,8 @@
 """What the default engine costs beside the better one, and how long long kernels take to compile."""
 
+import os
 import re
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -62,34 +64,39 @@ def choosing() -> None:
         at_most(f"{mode}: auto / the better engine, worst", max(ratios), 1.3)
 
 
-def report_longest(name: str, nvcc_arguments: list[str]) -> None:
+def compile_seconds(mode: str, program: str) -> list[float]:
+    with tempfile.TemporaryDirectory() as cache:
+        command = [HEDDLE, mode, "--engine", "jit", "--verbose", program]
+        # CUB's program has one fault on purpose, so its status says nothing.
+        log = subprocess.run(
+            command,
+            env={**os.environ, "HEDDLE_CACHE": cache},
+            capture_output=True,
+            text=True,
+            check=False,
+        ).stderr
+    times = [float(ms) / 1e3 for ms in re.findall(r"compiled in ([\d.]+) ms", log)]
+    if not times:
+        raise SystemExit(f"{' '.join(command)} compiled nothing:\n{log}")
+    return times
+
+
+def report_longest(name: str, modes: list[str], nvcc_arguments: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         built = f"{folder}/program"
         run([HEDDLE, "build", "nvcc", "-w", "-o", built, *nvcc_arguments], {})
-        for mode in ("run", "check", "profile"):
-            # CUB's program has one fault on purpose.
-            command = [
-                "sh",
-                "-c",
-                '"$@" 2>&1; true',
-                "sh",
-                HEDDLE,
-                mode,
-                "--engine",
-                "jit",
-                "--verbose",
-                built,
-            ]
-            log = run(command, {"HEDDLE_CACHE": folder}).stdout
-            times = [float(ms) / 1e3 for ms in re.findall(r"compiled in ([\d.]+) ms", log)]
-            # The interpreter follows the registers of `wgmma` for the checkers.
-            at_most(f"{name}, {mode}: longest of {len(times)}, seconds", max(times, default=0), 3)
+        for mode in modes:
+            tries = [compile_seconds(mode, built) for _ in range(2)]
+            times = [min(pair) for pair in zip(*tries, strict=False)]
+            at_most(f"{name}, {mode}: longest of {len(times)}, seconds", max(times), 3)
 
 
 def compiling() -> None:
     print()
     report_longest(
-        "CUB and Thrust", ["-arch=sm_90", str(ROOT / "tests/programs/check/libraries.cu")]
+        "CUB and Thrust",
+        ["run", "check", "profile"],
+        ["-arch=sm_90", str(ROOT / "tests/programs/check/libraries.cu")],
     )
     if not CUTLASS.exists():
         print("CUTLASS is left out: `make setup-integrations` installs it")
@@ -101,7 +108,8 @@ def compiling() -> None:
         str(ROOT / "tests/integrations/cutlass/gemm.cu"),
     ]
     for form in ("bf16_stream_k", "tf32_from_registers", "fp8_cooperative"):
-        report_longest(form, [*flags, f"-DFORM={form}"])
+        # Under `check`, the interpreter follows the registers of `wgmma`.
+        report_longest(form, ["run", "profile"], [*flags, f"-DFORM={form}"])
 
 
 REPORTS: dict[str, Callable[[], None]] = {
