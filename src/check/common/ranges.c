@@ -6,6 +6,16 @@ VECTORISED void split_into_ranges(const Access *access, Ranges *ranges)
 {
     Mask left = access->active;
 
+    if (is_two_rows(access) &&
+        access->offsets[HALF_LANES] - access->offsets[0] != HALF_LANES * access->bytes) {
+        ranges->count = 2;
+        for (unsigned row = 0, first = 0; row < 2; row++, first += HALF_LANES) {
+            ranges->lanes[row] = lowest_lanes(HALF_LANES) << first;
+            ranges->of[row] = (LaneRange){
+                (int64_t)access->offsets[first] - (int64_t)first * access->bytes, access->bytes};
+        }
+        return;
+    }
     for (ranges->count = 0; left; ranges->count++) {
         unsigned first = first_lane(left), row_end = ROUND_UP(first + 1, SHORTEST_ROW);
         bool has_neighbour = first + 1 < row_end && left >> (first + 1) & 1;

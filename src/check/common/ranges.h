@@ -3,13 +3,27 @@
 
 #include "events/kernel.h"
 
-enum { MOST_RANGES = 4 };
+enum { MOST_RANGES = 4, HALF_LANES = WARP_SIZE / 2 };
 
 typedef struct {
     unsigned count; /* zero if so few do not describe the access */
     Mask lanes[MOST_RANGES];
     LaneRange of[MOST_RANGES];
 } Ranges;
+
+/* Whether each half of a whole warp is contiguous, as in a block that is 16 wide. */
+ALWAYS_INLINE bool is_two_rows(const Access *access)
+{
+    const uint32_t *offsets = access->offsets;
+    uint32_t differences = 0;
+
+    if (access->active != ALL_LANES || access->is_range || offsets[1] - offsets[0] != access->bytes)
+        return false;
+    for (unsigned l = 0; l < HALF_LANES; l++)
+        differences |= (offsets[l] - offsets[0] - l * access->bytes) |
+                       (offsets[HALF_LANES + l] - offsets[HALF_LANES] - l * access->bytes);
+    return !differences;
+}
 
 void split_into_ranges(const Access *access, Ranges *ranges);
 
