@@ -23,8 +23,7 @@ typedef struct {
 } Child;
 
 /* A negative `input` means none. */
-static bool start(const char *const command[], char *const environment[], int input, Child *child,
-                  Error *error)
+static bool start(const char *const command[], int input, Child *child, Error *error)
 {
     posix_spawn_file_actions_t actions;
     int ends[2];
@@ -39,7 +38,7 @@ static bool start(const char *const command[], char *const environment[], int in
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     int problem =
-        posix_spawnp(&child->id, command[0], &actions, NULL, (char *const *)command, environment);
+        posix_spawnp(&child->id, command[0], &actions, NULL, (char *const *)command, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     child->output = ends[0];
@@ -62,7 +61,7 @@ bool process_capture(const char *const command[], Blob *output, int *status, Err
 {
     Child child = {0};
 
-    if (!start(command, environ, -1, &child, error))
+    if (!start(command, -1, &child, error))
         return false;
     bool captured = descriptor_read(child.output, output);
     *status = finish(child);
@@ -71,17 +70,9 @@ bool process_capture(const char *const command[], Blob *output, int *status, Err
 
 static bool start_helper(const char *const command[], Slice input, Child *child, Error *error)
 {
-    static const char *const passed_on[] = {"LD_LIBRARY_PATH=", "HEDDLE_VECTORS="};
-    char *environment[COUNT_OF(passed_on) + 1] = {0};
-    size_t count = 0;
     int file = memfd_create("input", MFD_CLOEXEC);
-
-    for (char **setting = environ; setting && *setting; setting++)
-        for (size_t i = 0; i < COUNT_OF(passed_on) && count < COUNT_OF(passed_on); i++)
-            if (strncmp(*setting, passed_on[i], strlen(passed_on[i])) == 0)
-                environment[count++] = *setting;
     bool started = file >= 0 && descriptor_write(file, input) && lseek(file, 0, SEEK_SET) == 0
-                       ? start(command, environment, file, child, error)
+                       ? start(command, file, child, error)
                        : fail(error, "cannot run %s: %s", command[0], strerror(errno));
     if (file >= 0)
         close(file);

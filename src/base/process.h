@@ -7,9 +7,8 @@
  * `status` the exit status as a shell would give it. Fails only if the command cannot be run. */
 bool process_capture(const char *const command[], Blob *output, int *status, Error *error);
 
-/* Runs a helper of Heddle's own, with none of Heddle's libraries preloaded. It reads `input`, and
- * calls process_answer() or prints why not. If `is_unwanted` comes true first, it is killed, and
- * this fails with an empty message. */
+/* Runs a helper of Heddle's own. It reads `input`, and calls process_answer() or prints why not. If
+ * `is_unwanted` comes true first, it is killed, and this fails with an empty message. */
 bool process_ask(const char *const command[], Slice input, const _Atomic bool *is_unwanted,
                  Blob *answer, Error *error);
 bool process_answer(Slice answer);

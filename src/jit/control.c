@@ -1,16 +1,7 @@
 /* The function that runs a block. Each warp in turn runs until it ends or comes to a barrier, and
  * the rounds go on until none has come to one. Where warps take turns, it runs one to its next
  * wait. */
-#include "jit/emit.h"
-
-typedef struct {
-    Emitter *e;
-    Label *heads; /* of the stretches */
-    Label ended, next_warp;
-    Value resumption;                /* the switch on a warp's progress */
-    Value another_round, ayes, noes; /* variables */
-    uint32_t barriers_seen;
-} Control;
+#include "jit/control.h"
 
 static void add_attribute(const Emitter *e, LLVMAttributeIndex where, const char *name)
 {
@@ -36,11 +27,6 @@ void begin_function(Emitter *e, const char *name)
     place(e, e->prologue);
     go_to(e, body);
     place(e, body);
-}
-
-static Value is_any(const Emitter *e, Value lanes)
-{
-    return compare_number(e, LLVMIntNE, lanes, 0);
 }
 
 /* Where to look next when no lanes are running: the lowest stretch beyond `after` where some may
@@ -152,13 +138,13 @@ static void emit_exit(const Control *c, uint32_t at)
     go_on_with(c, apply(e, LLVMXor, running, ending), at);
 }
 
-static void start_lanes(const Emitter *e, Value lanes)
+void start_lanes(const Emitter *e, Value lanes)
 {
     store(e, e->running, lanes);
     store(e, e->alive, lanes);
 }
 
-static Value first_lanes(const Emitter *e)
+Value first_lanes(const Emitter *e)
 {
     unsigned odd = volume(e->plan->block) % WARP_SIZE;
 
@@ -170,139 +156,14 @@ static Value first_lanes(const Emitter *e)
                   word(e, lane_bit(odd) - 1), word(e, ALL_LANES));
 }
 
-static bool is_reached_after_exits(const Plan *plan, uint32_t barrier)
-{
-    uint32_t reach = plan->operations[barrier].stretch;
-
-    for (uint32_t at = 0; at <= reach; at++) {
-        const Stretch *stretch = &plan->stretches.items[at];
-        const Operation *last = &plan->operations[stretch->end - 1];
-        reach = stretch->loop_end ? MAX(reach, stretch->loop_end - 1) : reach;
-        if (last->action == DO_EXIT && (guard_varies(plan, last) || plan->waits.count))
-            return true;
-    }
-    return false;
-}
-
-static void add_votes(const Emitter *e, Value tally, Value flags)
-{
-    Value lanes = apply(e, LLVMAnd, mask_from_flags(e, flags), get(e, e->running));
-
-    store(e, tally, apply(e, LLVMAdd, get(e, tally), INTRINSIC(e, "llvm.ctpop", lanes)));
-}
-
-static void take_count(Emitter *e)
-{
-    uint32_t mode = e->op->insn->mode, tally = mode & BARRIER_AND ? e->layout.noes : e->layout.ayes;
-    Value count = load(e, integers(e, 32, 1), field(e, e->saved, tally));
-
-    e->active = get(e, e->running);
-    write_result(e, 0,
-                 mode & BARRIER_POPC
-                     ? count
-                     : compare_number(e, mode & BARRIER_AND ? LLVMIntEQ : LLVMIntNE, count, 0),
-                 &(Shape){.width = 1});
-}
-
-static void emit_barrier(Control *c, uint32_t at)
-{
-    Emitter *e = c->e;
-    Label resumed = new_label(e);
-    Value progress = word(e, ++c->barriers_seen);
-
-    if (e->op->ptx->dst_count) {
-        add_votes(e, c->ayes, read_lanes(e, 1));
-        add_votes(e, c->noes, invert(e, read_lanes(e, 1)));
-    }
-    store(e, saved_for_warp(e, e->layout.progress, 4), progress);
-    store(e, saved_for_warp(e, e->layout.alive, 4), get(e, e->alive));
-    store(e, c->another_round, word(e, 1));
-    go_to(e, c->next_warp);
-    LLVMAddCase(c->resumption, progress, resumed);
-    place(e, resumed);
-    start_lanes(e, is_reached_after_exits(e->plan, e->op - e->plan->operations)
-                       ? load(e, integers(e, 32, 1), saved_for_warp(e, e->layout.alive, 4))
-                       : first_lanes(e));
-    if (e->op->ptx->dst_count)
-        take_count(e);
-    if (e->plan->observation) {
-        e->region.lanes = get(e, e->running);
-        observe_results(e);
-    }
-    go_to(e, c->heads[at + 1]);
-}
-
 static Value frame_word(const Emitter *e, size_t offset)
 {
     return load(e, integers(e, 32, 1), field(e, e->frame, offset));
 }
 
-static Value saved_word(const Emitter *e, uint32_t offset)
-{
-    return load(e, integers(e, 32, 1), saved_for_warp(e, offset, 4));
-}
-
-static Value guarded_lanes(Emitter *e)
+Value guarded_lanes(Emitter *e)
 {
     return apply(e, LLVMAnd, get(e, e->running), mask_from_flags(e, read_guard(e)));
-}
-
-static void suspend(Emitter *e, Value progress)
-{
-    uint32_t index = e->op - e->plan->operations;
-
-    save_state(e, index, e->op->stretch, word(e, BAILOUT_AT_INSTRUCTION));
-    pass_sources(e);
-    store(e, saved_for_warp(e, e->layout.progress, 4), progress);
-    store(e, saved_for_warp(e, e->layout.alive, 4), get(e, e->alive));
-    store(e, field(e, e->frame, offsetof(NativeFrame, suspended_at)), word(e, index));
-    store(e, field(e, e->frame, offsetof(NativeFrame, suspended_lanes)), e->active);
-    store(e, field(e, e->frame, offsetof(NativeFrame, fuel)), get(e, e->fuel));
-    LLVMBuildRet(e->builder, word(e, NATIVE_SUSPENDED));
-}
-
-static void rejoin_waiting(Emitter *e, uint32_t stretch)
-{
-    const Plan *plan = e->plan;
-
-    FOR_EACH (wait, plan->waits) {
-        if (!may_wait_during(plan, *wait, stretch))
-            continue;
-        store(e, e->waiting[*wait],
-              load(e, integers(e, 32, 1), waiting_place(e, wait - plan->waits.items)));
-        store(e, e->running, saved_word(e, e->layout.running));
-    }
-}
-
-static void resume(Emitter *e)
-{
-    const Plan *plan = e->plan;
-
-    start_lanes(e, is_reached_after_exits(plan, e->op - plan->operations)
-                       ? saved_word(e, e->layout.alive)
-                       : first_lanes(e));
-    rejoin_waiting(e, e->op->stretch);
-    e->region.lanes = e->active = guarded_lanes(e);
-    take_results(e, WARP_SIZE);
-    if (plan->observation)
-        observe_results(e);
-}
-
-static void emit_wait(Control *c, uint32_t at)
-{
-    Emitter *e = c->e;
-    Label wanted = new_label(e), resumed = new_label(e);
-    Value progress = word(e, ++c->barriers_seen);
-
-    e->active = guarded_lanes(e);
-    branch(e, e->op->ptx->guard.kind ? is_any(e, e->active) : LLVMConstAllOnes(integers(e, 1, 1)),
-           wanted, c->heads[at + 1]);
-    place(e, wanted);
-    suspend(e, progress);
-    LLVMAddCase(c->resumption, progress, resumed);
-    place(e, resumed);
-    resume(e);
-    go_to(e, c->heads[at + 1]);
 }
 
 /* Skipping a stretch leaves its registers as they were, which would seem to carry them round. */
@@ -426,25 +287,6 @@ static void emit_stretch(Control *c, uint32_t at)
         emit_wait(c, at);
     else
         go_to(e, c->heads[at + 1]);
-}
-
-/* See take_over.c. */
-static void emit_entry(Control *c, uint32_t at)
-{
-    Emitter *e = c->e;
-    const Plan *plan = e->plan;
-    Stretch *stretch = &plan->stretches.items[at];
-    Label entry = new_label(e);
-
-    stretch->entry = ++c->barriers_seen;
-    LLVMAddCase(c->resumption, word(e, stretch->entry), entry);
-    place(e, entry);
-    FOR_MEMBERS(index, plan, stretch->live, stretch->held)
-    if (!is_recomputed(&plan->registers[index]))
-        load_register(e, index);
-    start_lanes(e, saved_word(e, e->layout.alive));
-    rejoin_waiting(e, at);
-    go_to(e, c->heads[at]);
 }
 
 static void lay_out_saved(Emitter *e)
