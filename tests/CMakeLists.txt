@@ -65,13 +65,12 @@ set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT
 
 add_subdirectory(library)
 
-# Python is not linked with the sanitizer's runtime, so it is preloaded; and Python leaks. nvcc
-# cannot run so, which leaves out one test, whose program is among the cases too.
+# Python is not linked with the sanitizer's runtime, so it is preloaded; and Python leaks.
 if(HEDDLE_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan
                     OUTPUT_STRIP_TRAILING_WHITESPACE)
     set(both_engines conformance/test_conformance.py engines/test_engines.py)
     set_tests_properties(${both_engines} PROPERTIES LABELS sanitize)
     set_property(TEST ${both_engines} APPEND PROPERTY ENVIRONMENT "LD_PRELOAD=${asan} libstdc++.so.6"
-                 ASAN_OPTIONS=detect_leaks=0 "PYTEST_ADDOPTS=-k 'not guessed_wrongly'")
+                 ASAN_OPTIONS=detect_leaks=0)
 endif()

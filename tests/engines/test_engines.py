@@ -113,9 +113,22 @@ def test_cache_is_used_and_survives_damage_and_rivals(tmp_path):
     assert repaired.log.count("compiled in") == 2
 
 
+def built(name, folder):
+    """nvcc crashes with a sanitizer's runtime preloaded, which the program itself needs."""
+    source = SCRIPTS.parent / f"programs/engines/{name}.cu"
+    command = ["nvcc", "-cudart=shared", "-arch=sm_90", "-lineinfo", "-o", folder / name, source]
+    subprocess.run(command, env=os.environ | {"LD_PRELOAD": ""}, check=True)
+    return folder / name
+
+
+@pytest.fixture(scope="module")
+def long_blocks(tmp_path_factory):
+    return built("long_blocks", tmp_path_factory.mktemp("programs"))
+
+
 @needs_llvm
-def test_a_kernel_whose_buffers_were_guessed_wrongly_is_compiled_again():
-    program = SCRIPTS.parent / "programs/engines/guessed_buffers.cu"
+def test_a_kernel_whose_buffers_were_guessed_wrongly_is_compiled_again(tmp_path):
+    program = built("guessed_buffers", tmp_path)
     command = [HEDDLE, "run", "--engine", "jit", "--verbose", program]
     log = subprocess.run(command, capture_output=True, text=True, check=False).stderr
     assert log.count("not in its parameter's buffer") == 2
@@ -134,8 +147,8 @@ def run_program(folder, mode, engine, *program):
 
 @needs_llvm
 @pytest.mark.parametrize("mode", ["run", "check", "profile"])
-def test_long_blocks_are_taken_over_half_way(tmp_path, mode):
-    program = SCRIPTS.parent / "programs/engines/long_blocks.cu", "--", "2000000"
+def test_long_blocks_are_taken_over_half_way(tmp_path, long_blocks, mode):
+    program = long_blocks, "2000000"
     wanted = run_program(tmp_path, mode, "interpreter", *program)
     got = run_program(tmp_path, mode, "auto", *program)
     assert len(got.digests) == 3

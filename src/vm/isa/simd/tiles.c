@@ -12,6 +12,8 @@ enum { VECTORS_IN_WARP = WARP_SIZE / WIDTH, QUAD = 4, EXPONENT_BITS = 0x7f800000
 
 typedef float Floats __attribute__((vector_size(4 * WIDTH), aligned(4)));
 typedef int32_t Ints __attribute__((vector_size(4 * WIDTH), aligned(4)));
+/* Sums are unsigned, because those of a declined lane may wrap. */
+typedef uint32_t Words __attribute__((vector_size(4 * WIDTH), aligned(4)));
 
 /* Between these, no term that counts can underflow or overflow. */
 #define LEAST_UNIT 0x1p-90F
@@ -203,7 +205,7 @@ typedef struct {
 /* Toward zero. With its first unwanted bit clear, a number rounds down. */
 ALWAYS_INLINE Floats cut_to_float(Ints whole, unsigned fraction_bits)
 {
-    Ints sign = whole >> 31, size = (whole ^ sign) - sign;
+    Ints sign = whole >> 31, size = (Ints)((Words)(whole ^ sign) - (Words)sign);
     Ints cut = (Ints) __builtin_convertvector(size & ~(size >> FLT_MANT_DIG), Floats);
 
     return (Floats)((cut & (-1 * (1 << (FLT_MANT_DIG - 1 - fraction_bits)))) | (sign & INT32_MIN));
@@ -224,7 +226,7 @@ ALWAYS_INLINE void add_terms(const Terms *terms, const ProductPlan *plan, Floats
 {
     Floats units[2][VECTORS_IN_WARP], scales[2][VECTORS_IN_WARP], none = {0};
     Floats least_normal = none + (plan->is_half ? 0x1p-14F : FLT_MIN);
-    Ints totals[2][VECTORS_IN_WARP];
+    Words totals[2][VECTORS_IN_WARP];
     int32_t kept = (int32_t)plan->summation.kept_bits << (FLT_MANT_DIG - 1);
 
     FOR_SUMS(side, part)
@@ -232,7 +234,7 @@ ALWAYS_INLINE void add_terms(const Terms *terms, const ProductPlan *plan, Floats
         Floats sum = sums[side * VECTORS_IN_WARP + part];
         units[side][part] =
             (Floats)((Ints)larger((Floats)((Ints)sum & EXPONENT_BITS), least_normal) & (sum != 0));
-        totals[side][part] = (Ints){0};
+        totals[side][part] = (Words){0};
     }
     for (size_t k = 0; k < terms->count; k++)
         FOR_SUMS(side, part)
@@ -250,17 +252,16 @@ ALWAYS_INLINE void add_terms(const Terms *terms, const ProductPlan *plan, Floats
     }
     for (size_t k = 0; k < terms->count; k++)
         FOR_SUMS(side, part)
-    totals[side][part] += __builtin_convertvector(
+    totals[side][part] += (Words) __builtin_convertvector(
         ((const Floats *)terms->a_values[k])[part] *
             repeat_quad(terms->b_values + k * TILE_SIDE + side * QUAD) * scales[side][part],
         Ints);
     FOR_SUMS(side, part)
     {
-        typedef uint32_t Words __attribute__((vector_size(4 * WIDTH)));
         Floats *sum = &sums[side * VECTORS_IN_WARP + part];
-        Ints products = totals[side][part];
+        Ints products = (Ints)totals[side][part];
         Ints old = __builtin_convertvector(*sum * scales[side][part], Ints);
-        Ints total = totals[side][part] = (Ints)((Words)products + (Words)old);
+        Ints total = (Ints)(totals[side][part] += (Words)old);
         *declined |= ((total ^ products) & (total ^ old)) | (total == INT32_MIN);
         *sum = cut_to_float(total, plan->summation.result_bits) * units[side][part];
     }
