@@ -35,6 +35,8 @@ struct Warp {
     Mask running, alive;
     int fuel;            /* backward jumps until it yields */
     unsigned laps;       /* backward jumps since compiled code was last offered it */
+    unsigned holds;      /* turns in which lanes were held for its loops */
+    bool has_polled;     /* since it was last given fuel */
     unsigned traced;     /* a bit for each observer */
     unsigned awaits_end; /* likewise: those to be told when the access under way has happened */
     unsigned observed;   /* a bit for each space whose accesses are told */
@@ -73,6 +75,8 @@ struct Block {
     Mask alive, runnable; /* warps */
     bool spins;           /* since its turn began, a warp has waited for memory to change */
     bool has_advanced;    /* and one of its mbarriers has ended a phase */
+    bool holds_lanes;     /* and lanes were kept waiting for a sibling's loop */
+    bool releases_lanes; /* for the rest of the launch, since such a loop seemed to wait for them */
     uint32_t rank;
     Block *peers[MAX_CLUSTER_BLOCKS]; /* its cluster by rank, itself included */
     uint32_t cluster_absent; /* in rank 0: the threads that the cluster's barrier still waits for */

@@ -148,7 +148,8 @@ def run_program(folder, mode, engine, *program):
 @needs_llvm
 @pytest.mark.parametrize("mode", ["run", "check", "profile"])
 def test_long_blocks_are_taken_over_half_way(tmp_path, long_blocks, mode):
-    program = long_blocks, "2000000"
+    # The sanitizers slow the interpreter, so fewer laps last as long.
+    program = long_blocks, "400000" if "asan" in os.environ.get("LD_PRELOAD", "") else "2000000"
     wanted = run_program(tmp_path, mode, "interpreter", *program)
     got = run_program(tmp_path, mode, "auto", *program)
     assert len(got.digests) == 3

@@ -100,7 +100,8 @@ void block_reset(Block *block, uint64_t index)
     for (Warp *w = block->warps; w < block->warps + launch->info.warp_count; w++) {
         w->pc = launch->program->entry;
         w->running = w->alive = lowest_lanes(threads - w->index * WARP_SIZE);
-        w->laps = w->group_count = w->cluster_arrived = w->cluster_passes = w->product_groups = 0;
+        w->laps = w->holds = w->group_count = w->cluster_arrived = w->cluster_passes =
+            w->product_groups = 0;
         w->traced = launch->traced;
         if (launch->program->kernel.communicates)
             memset(w->polls, 0, sizeof w->polls);
@@ -155,7 +156,7 @@ static void run_warps(Block *block)
 
 BlockState block_run(Block *block)
 {
-    block->spins = block->has_advanced = false;
+    block->spins = block->has_advanced = block->holds_lanes = false;
     /* A probe needs turns that are alike. */
     if (launches_are_seeded() && !block->probe)
         run_seeded_warps(block);

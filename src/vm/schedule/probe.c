@@ -304,6 +304,10 @@ ProbeVerdict probe_end_turn(Block *block)
     probe->turns++;
     if (probe->verdict != PROBE_PROGRESSES)
         probe->verdict = judge(probe, block);
+    if (probe->verdict == PROBE_REPEATS && block->holds_lanes) {
+        block->releases_lanes = true;
+        probe->verdict = PROBE_PROGRESSES;
+    }
     probe->signature = 0;
     return probe->verdict;
 }

@@ -2,7 +2,7 @@
 
 #include "vm/schedule/probe.h"
 
-enum { FUEL = 1 << 14 };
+enum { FUEL = 1 << 14, MOST_HOLDS = 256 };
 
 Group *warp_park(Warp *w, Mask lanes, const Insn *pc, GroupState state)
 {
@@ -78,6 +78,7 @@ Step warp_poll(Warp *w, const Insn *in, uint64_t seen)
     bool same = *last == seen + in->site->index;
 
     *last = seen + in->site->index;
+    w->has_polled = true;
     return same ? warp_yield(w, in) : warp_continue(w, in);
 }
 
@@ -171,10 +172,30 @@ static bool is_taken_over(Warp *w)
     return w->block->offer && w->block->offer(w);
 }
 
+/* Under -G even a plain load is repeated, so any loop may be waiting. */
+static bool may_wait_for_siblings(const Warp *w)
+{
+    return w->has_polled || w->block->releases_lanes ||
+           w->launch->program->kernel.function->body.unit->debug;
+}
+
+/* A loop that only takes long is waited for, as on a card, so its siblings yield with it. */
+static void hold_siblings(Warp *w)
+{
+    if (may_wait_for_siblings(w) || !choose_lanes(w))
+        return;
+    do
+        warp_park(w, w->running, w->pc, GROUP_YIELDED);
+    while (choose_lanes(w));
+    w->block->holds_lanes = true;
+    w->block->releases_lanes = ++w->holds > MOST_HOLDS;
+}
+
 /* Whichever warp opens a barrier, they go on from it in order, as they do in compiled code. */
 bool warp_run(Warp *w)
 {
     w->fuel = FUEL;
+    w->has_polled = false;
     while (choose_lanes(w)) {
         if (UNLIKELY(w->laps > LAPS_BETWEEN_OFFERS) && is_taken_over(w))
             return false;
@@ -182,6 +203,8 @@ bool warp_run(Warp *w)
             run_lanes(w, true);
         else
             run_lanes(w, false);
+        if (UNLIKELY(w->fuel < 0))
+            hold_siblings(w);
         if (w->block->runnable & (lane_bit(w->index) - 1))
             return false;
     }
