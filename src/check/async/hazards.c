@@ -1,5 +1,6 @@
 /* Two accesses to a byte, one of them asynchronous. The later must know that the earlier is over;
  * and if it is in the async proxy, that a proxy fence has followed an ordinary write. */
+#include "base/random.h"
 #include "check/async/state.h"
 #include "findings/failure.h"
 
@@ -15,16 +16,23 @@ typedef struct {
     bool is_proxied; /* it is in the async proxy */
 } Visit;
 
-static bool knows(const VectorClock *known, ThreadKey key, const AsyncRecord *record, Mask given)
+/* A tile's granules mostly have the same records, so the answers are kept. */
+static bool knows(AsyncSlot *slot, const VectorClock *known, ThreadKey key,
+                  const AsyncRecord *record, Mask given)
 {
-    return !(record->lanes & ~given & ~vclock_covers(known, key, record->tick));
+    uint64_t clock = vclock_identity(known);
+    Coverage *kept = &slot->coverages[(key + record->tick) * RANDOM_STEP >> (64 - COVERAGE_BITS)];
+
+    if (kept->clock != clock || kept->key != key || kept->tick != record->tick)
+        *kept = (Coverage){clock, key, record->tick, vclock_covers(known, key, record->tick)};
+    return !(record->lanes & ~given & ~kept->lanes);
 }
 
 /* Whether a channel covers the threads of a record that has their key. */
 static bool is_in_channel(const Visit *visit, ClockChannel channel, const AsyncRecord *record)
 {
-    return knows(visit->known, in_channel(channel, record->thread / WARP_SIZE * WARP_SIZE), record,
-                 0);
+    return knows(visit->slot, visit->known,
+                 in_channel(channel, record->thread / WARP_SIZE * WARP_SIZE), record, 0);
 }
 
 static bool happened_before(const Visit *visit, const AsyncRecord *earlier)
@@ -34,7 +42,7 @@ static bool happened_before(const Visit *visit, const AsyncRecord *earlier)
     Mask own = access->async ? access->async->issuers : lane_bit(visit->lane);
 
     return is_below_floor(visit->slot->order, access->warp, earlier->key, earlier->tick) ||
-           knows(visit->known, earlier->key, earlier, is_own_warp ? own : 0);
+           knows(visit->slot, visit->known, earlier->key, earlier, is_own_warp ? own : 0);
 }
 
 static ClockChannel proxy_channel(const Visit *visit)
@@ -87,7 +95,7 @@ static Mistake judge(const Visit *visit, const AsyncRecord *earlier, AccessKind 
         return MISTAKE_NONE;
     if (channel == CHANNEL_PLAIN)
         return judge_ordinary(visit, earlier, kind != ACCESS_LOAD);
-    if (knows(visit->known, earlier->key, earlier, 0))
+    if (knows(visit->slot, visit->known, earlier->key, earlier, 0))
         return channel == CHANNEL_COPIED && visit->is_proxied && !is_fenced(visit, earlier)
                    ? MISTAKE_UNFENCED_COPY
                    : MISTAKE_NONE;
@@ -102,8 +110,8 @@ static bool issuer_has_waited(const Visit *visit, const AsyncRecord *earlier)
 
     return channel_of_record(earlier) != CHANNEL_MBARRIERS &&
            key_block(earlier->thread) == key_block(order->block) &&
-           knows(cohort_of(order, key_thread(earlier->thread))->knowledge.known, earlier->key,
-                 earlier, 0);
+           knows(visit->slot, cohort_of(order, key_thread(earlier->thread))->knowledge.known,
+                 earlier->key, earlier, 0);
 }
 
 /* A record of ordinary accesses may be of several lanes, of which some are in the clear. */
@@ -291,7 +299,7 @@ static void add_if_in_flight(AsyncSlot *slot, const AsyncRecord *record, AccessK
     ClockChannel channel = channel_of_record(record);
 
     if (channel != CHANNEL_PLAIN && channel != CHANNEL_COPIED &&
-        !knows(known, record->key, record, 0))
+        !knows(slot, known, record->key, record, 0))
         occurrences_add(
             &slot->found,
             &(Occurrence){&slot->launch->info->kernel->sites[record->site],

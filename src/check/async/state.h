@@ -34,6 +34,16 @@ typedef struct {
     uint32_t thread;
 } ByteCount;
 
+enum { COVERAGE_BITS = 6 };
+
+/* What vclock_covers() gave for the clock with this identity. */
+typedef struct {
+    uint64_t clock;
+    ThreadKey key;
+    Tick tick;
+    Mask lanes;
+} Coverage;
+
 struct AsyncSlot {
     AsyncLaunch *launch;
     BlockOrder *order;
@@ -43,6 +53,7 @@ struct AsyncSlot {
     PeerAccess *peer_accesses;            /* by rank, then by thread */
     VECTOR(ByteCount) byte_counts;
     VECTOR(uint64_t) acquired_maps;
+    Coverage coverages[1 << COVERAGE_BITS];
     Occurrences found;
 };
 
