@@ -58,10 +58,19 @@ typedef struct {
     uint32_t votes, voters;
 } Barrier;
 
+/* Evenly spaced rows of memory. */
+typedef struct {
+    uint64_t address; /* generic */
+    uint32_t pitch, rows;
+    uint32_t row_bytes; /* a multiple of eight */
+} Patch;
+
 /* While compiled code runs a block, its handlers' events go to these instead of the observers. */
 typedef struct {
     void (*access)(Warp *w, const Access *access);
     void (*sync)(Warp *w, const Sync *sync);
+    /* In place of a load's accesses. False if the observers need to know which lane reads what. */
+    bool (*patch)(Warp *w, const Site *site, const Patch *patch);
 } Relay;
 
 /* A handler on trial may have no effect but its results. One that would have any has failed. */

@@ -102,7 +102,7 @@ static void mark_whole(Footprint *footprint, size_t chunk, uint32_t site)
         atomic_store_explicit(&marks->is_whole, true, memory_order_relaxed);
 }
 
-ALWAYS_INLINE void mark_now(Marker *marker, const Run *run)
+static void mark_long_run(Marker *marker, const Run *run)
 {
     for (uint64_t at = run->from, end; at < run->to; at = end) {
         end = MIN(run->to, ROUND_UP(at + 1, CHUNK_BYTES));
@@ -116,6 +116,18 @@ ALWAYS_INLINE void mark_now(Marker *marker, const Run *run)
             add_bits(draft, at, UINT64_MAX >> (64 - count));
         }
     }
+}
+
+/* A tile's row mostly lies in one word of marks. */
+ALWAYS_INLINE void mark_now(Marker *marker, const Run *run)
+{
+    if (run->from / 64 != (run->to - 1) / 64 || run->from == run->to) {
+        mark_long_run(marker, run);
+        return;
+    }
+    Draft *draft = draft_at(marker, run->footprint, run->from / CHUNK_BYTES, run->site);
+    if (draft)
+        add_bits(draft, run->from, UINT64_MAX >> (64 - (run->to - run->from)));
 }
 
 void mark_run(Marker *marker, Footprint *footprint, uint32_t site, uint64_t from, uint64_t to)

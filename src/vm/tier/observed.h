@@ -69,6 +69,8 @@ TaintView observed_view(const NativeFrame *frame, PtxSpace space, Allocation *al
 void tell_global_loads(NativeFrame *frame);
 /* For an access by a handler. */
 void tell_through_tap(NativeFrame *frame, Warp *w, const Access *access);
+/* See Relay. */
+bool tell_patch(Warp *w, const Site *site, const Patch *patch);
 /* Tells of the frame's `store_record`, and carries it out. */
 void store_through_tap(NativeFrame *frame, Warp *w, const Entry *entry);
 /* The observers that want extents hear of an empty one. */

@@ -213,7 +213,7 @@ void observed_close(NativeFrame *frame)
 
 void observed_begin_turn(NativeFrame *frame)
 {
-    static const Relay relay = {relay_access, relay_sync};
+    static const Relay relay = {relay_access, relay_sync, tell_patch};
 
     frame->block->relay = &relay;
     renew_views(frame);

@@ -73,6 +73,35 @@ void tell_through_tap(NativeFrame *frame, Warp *w, const Access *access)
     tell(frame, tap, w, access, w->launch->listeners.views);
 }
 
+static bool is_clean(TaintView view, uint64_t from, const Patch *patch)
+{
+    uint64_t differences = 0, clean = view.clean * UINT64_C(0x0101010101010101), word;
+
+    for (uint32_t row = 0; view.bytes && row < patch->rows; row++, from += patch->pitch) {
+        for (uint32_t at = 0; at < patch->row_bytes; at += sizeof word) {
+            memcpy(&word, view.bytes + from + at, sizeof word);
+            differences |= word ^ clean;
+        }
+    }
+    return !differences;
+}
+
+bool tell_patch(Warp *w, const Site *site, const Patch *patch)
+{
+    NativeFrame *frame = w->block->frame;
+    Tap *tap = &frame->observed->taps[site->index];
+    uint64_t from = patch->address - tap->address;
+
+    if (tap->listeners || from >= tap->size || w->block->trial ||
+        (uint64_t)(patch->rows - 1) * patch->pitch + patch->row_bytes > tap->size - from ||
+        tap->allocation->kind == MEMORY_HEAP || tap->allocation->kind == MEMORY_REGISTERED ||
+        !is_clean(observed_view(frame, SPACE_GLOBAL, tap->allocation), from, patch))
+        return false;
+    for (uint32_t row = 0; row < patch->rows; row++, from += patch->pitch)
+        add_extent(frame, tap, from, from + patch->row_bytes);
+    return true;
+}
+
 /* Compiled code has found all its lanes in one allocation. False if that has gone since. */
 static bool locate_entry(NativeFrame *frame, Tap *tap, Warp *w, const Entry *entry,
                          const uint8_t *record, Access *access)

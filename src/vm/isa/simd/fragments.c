@@ -116,7 +116,19 @@ static uint8_t *element_bytes(const Warp *w, const Ref *refs, const Fragment *fr
     return (uint8_t *)reg(w, refs[fragment->first + at / width]) + at % width;
 }
 
-/* Where nobody watches, a register of A or B is read as eight rows of 16 bytes. */
+static bool is_told_as_patch(Warp *w, const Insn *in, const Matrix *matrix)
+{
+    const Transfer *transfer = in->extra;
+    const Fragment *fragment = &transfer->fragment;
+    uint32_t bytes = fragment->bits / 8;
+    Patch patch = {matrix->address, matrix->stride * bytes,
+                   transfer->along_rows ? fragment->rows : fragment->columns,
+                   (transfer->along_rows ? fragment->columns : fragment->rows) * bytes};
+
+    return w->block->relay && w->block->relay->patch(w, in->site, &patch);
+}
+
+/* Where nobody watches the lanes, a register of A or B is read as eight rows of 16 bytes. */
 static bool load_squares(Warp *w, const Insn *in, const Matrix *matrix)
 {
     const Transfer *transfer = in->extra;
@@ -126,8 +138,9 @@ static bool load_squares(Warp *w, const Insn *in, const Matrix *matrix)
     Access access;
 
     access.kind = ACCESS_LOAD;
-    if (w->observed || fragment->role == MATRIX_C || fragment->bits < 8 || fragment->bits > 32 ||
-        (!transfer->along_rows && fragment->bits != 16))
+    if (fragment->role == MATRIX_C || fragment->bits < 8 || fragment->bits > 32 ||
+        (!transfer->along_rows && fragment->bits != 16) ||
+        (w->observed && !is_told_as_patch(w, in, matrix)))
         return false;
     for (unsigned first = 0; first < count; first += SQUARES_AT_ONCE) {
         unsigned some = MIN(count - first, SQUARES_AT_ONCE);
