@@ -113,6 +113,35 @@ static Mask find_barriers(Warp *w, const Insn *in, Mask active, uint64_t address
     return active & ~stray;
 }
 
+static MbarrierState *state_for(const Access *access, unsigned lane)
+{
+    return (MbarrierState *)(access->data + access->offsets[lane]);
+}
+
+static bool is_one_place(const Access *access)
+{
+    return access->is_range && !access->range.stride;
+}
+
+/* Of lanes that each count one at the same barrier, those that cannot end its phase. */
+static Mask arrive_together(Warp *w, const Insn *in, const Access *access)
+{
+    const PtxInsn *origin = in->site->origin;
+    MbarrierState *state = state_for(access, first_lane(access->active));
+    MbarrierState now = *state;
+    Mask lanes = access->active & ~lane_bit(last_lane(access->active));
+
+    if (origin->op != OP_mbarrier_arrive || origin->src_count > 1 || !is_one_place(access) ||
+        now.pending <= count_lanes(lanes))
+        return 0;
+    FOR_ACTIVE (l, in->site->dst[0] == REF_SINK ? 0 : lanes) {
+        set_result_lane(w, in, 0, l, now.bits);
+        now.pending--;
+    }
+    state->pending -= count_lanes(lanes);
+    return lanes;
+}
+
 static Step update(Warp *w, const Insn *in, Mask active)
 {
     static Action *const actions[OP_COUNT] = {
@@ -126,9 +155,11 @@ static Step update(Warp *w, const Insn *in, Mask active)
     Access access;
 
     while (next_access(w, in, &accesses, &access)) {
-        Visit visit = {w, in, .owner = w->block->peers[access.owner], .arrived = &(Mask){0}};
-        FOR_ACTIVE (l, access.active) {
-            MbarrierState *state = (MbarrierState *)(access.data + access.offsets[l]);
+        Mask arrived = arrive_together(w, in, &access), others = access.active & ~arrived;
+        Visit visit = {w, in, .state = state_for(&access, first_lane(others)),
+                       w->block->peers[access.owner], &arrived};
+        FOR_ACTIVE (l, others) {
+            MbarrierState *state = state_for(&access, l);
             if (state != visit.state)
                 tell_arrivals(&visit);
             visit.lane = l;
@@ -173,23 +204,34 @@ static Step init(Warp *w, const Insn *in, Mask active)
     return warp_continue(w, in);
 }
 
+VECTORISED static Mask lanes_awaiting_odd_phase(const Warp *w, const Insn *in)
+{
+    const void *lanes = reg(w, in->site->src[1]);
+    uint64_t bit = insn_has(in->site->origin, MOD_PARITY) ? 1 : (MbarrierState){.phase = 1}.bits;
+    Mask odd = 0;
+
+    if (type_class(in->site->origin->src[1].type) == CLASS_64)
+        FOR_LANES (l)
+            odd |= (Mask)((((const uint64_t *)lanes)[l] & bit) != 0) << l;
+    else
+        FOR_LANES (l)
+            odd |= (((const uint32_t *)lanes)[l] & (uint32_t)bit) << l;
+    return odd;
+}
+
 static Mask lanes_past_phase(Warp *w, const Insn *in, const Access *access)
 {
-    bool by_parity = insn_has(in->site->origin, MOD_PARITY);
-    Mask passed = 0;
+    Mask odd = lanes_awaiting_odd_phase(w, in), passed = 0;
 
-    FOR_ACTIVE (l, access->active) {
-        MbarrierState token = {.bits = source_lane(w, in, 1, l)};
-        const MbarrierState *state = (const MbarrierState *)(access->data + access->offsets[l]);
-        passed |= state->phase != (by_parity ? token.bits & 1 : token.phase) ? lane_bit(l) : 0;
-    }
-    for (Mask left = passed, same; left; left &= ~same) {
-        uint32_t offset = access->offsets[first_lane(left)];
-        same = 0;
-        FOR_ACTIVE (l, left)
-            same |= access->offsets[l] == offset ? lane_bit(l) : 0;
-        tell(&(Visit){w, in, .state = (MbarrierState *)(access->data + offset), .owner = w->block},
-             SYNC_MBARRIER_PASS, same);
+    for (Mask left = access->active, same; left; left &= ~same) {
+        MbarrierState *state = state_for(access, first_lane(left));
+        same = is_one_place(access) ? left : 0;
+        FOR_ACTIVE (l, left & ~same)
+            same |= state_for(access, l) == state ? lane_bit(l) : 0;
+        Mask past = same & (state->phase ? ~odd : odd);
+        if (past)
+            tell(&(Visit){w, in, .state = state, .owner = w->block}, SYNC_MBARRIER_PASS, past);
+        passed |= past;
     }
     return passed;
 }
