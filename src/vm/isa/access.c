@@ -301,8 +301,8 @@ bool next_access(Warp *w, const Insn *in, Accesses *accesses, Access *access)
     return false;
 }
 
-void generic_addresses(const Warp *w, Ref base, uint64_t displacement, PtxSpace space,
-                       uint64_t addresses[WARP_SIZE])
+VECTORISED void generic_addresses(const Warp *w, Ref base, uint64_t displacement, PtxSpace space,
+                                  uint64_t addresses[WARP_SIZE])
 {
     if (space == SPACE_SHARED)
         FOR_LANES (l)
@@ -324,4 +324,17 @@ uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, A
     bool found = next_access(w, in, &accesses, &access);
     end_access(w);
     return found ? access.data + access.offsets[lane] : NULL;
+}
+
+uint8_t *unwatched_bytes(const Warp *w, const Insn *in, uint64_t address, uint64_t size,
+                         AccessKind kind, uint32_t alignment)
+{
+    Place place = find_place(w->launch, 0, address);
+
+    if (w->observed || place.space == SPACE_LOCAL ||
+        judge(w, in, &place, address, &(Accesses){.kind = kind, .bytes = alignment}) !=
+            FAULT_NONE ||
+        size > place.size - place.inside)
+        return NULL;
+    return start_of(w, &place) + place.offset;
 }

@@ -35,6 +35,10 @@ void generic_addresses(const Warp *w, Ref base, uint64_t displacement, PtxSpace 
 uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, AccessKind kind,
                      uint32_t bytes);
 
+/* All these bytes at once; or null if anyone is to be told of them, or any would give a fault. */
+uint8_t *unwatched_bytes(const Warp *w, const Insn *in, uint64_t address, uint64_t size,
+                         AccessKind kind, uint32_t alignment);
+
 /* Each size gets code of its own. */
 #define FOR_EACH_SIZE(bytes, action, ...)                                                          \
     ((bytes) == 4    ? action(4, __VA_ARGS__)                                                      \

@@ -4,6 +4,17 @@
 
 #include <string.h>
 
+/* False if it must go piece by piece. */
+static bool loads_at_once(const Mover *mover, uint64_t to, uint64_t from, uint32_t size)
+{
+    if (mover->operation.ends != ENDS_AT_MBARRIER || mover->update || mover->ranks)
+        return false;
+    const uint8_t *source =
+        unwatched_bytes(mover->w, mover->in, from, size, ACCESS_LOAD, PIECE_BYTES);
+    uint8_t *target = unwatched_bytes(mover->w, mover->in, to, size, ACCESS_STORE, PIECE_BYTES);
+    return source && target && memmove(target, source, size);
+}
+
 static void copy_for_lane(Warp *w, const Insn *in, unsigned lane, uint64_t to, uint64_t from)
 {
     const BulkForm *form = in->extra;
@@ -21,7 +32,8 @@ static void copy_for_lane(Warp *w, const Insn *in, unsigned lane, uint64_t to, u
         mover.element_bytes = type_bytes(in->site->origin->types[0]);
     }
     /* It stops once it is well outside its buffer, however large the size. */
-    for (uint64_t at = 0; at < size && !mover.has_failed; at += PIECE_BYTES) {
+    for (uint64_t at = loads_at_once(&mover, to, from, size) ? size : 0;
+         at < size && !mover.has_failed; at += PIECE_BYTES) {
         if (form->byte_mask)
             mover_add_bytes(&mover, to + at, from + at,
                             (uint16_t)source_lane(w, in, form->byte_mask, lane));

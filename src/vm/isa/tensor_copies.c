@@ -17,6 +17,10 @@ typedef struct {
     uint32_t bytes; /* that the copy has covered so far */
     uint32_t next;  /* the offset in the box, before swizzling, of the next row */
     int64_t start[MAX_TENSOR_RANK];
+    /* Unless they are null, rows go straight from the tensor, at this offset in it, to the box. */
+    uint8_t *box_data;
+    const uint8_t *tensor_data;
+    int64_t first_offset;
 } TensorCopy;
 
 static bool is_allocated(uint64_t address, unsigned bytes)
@@ -71,6 +75,21 @@ static void add_run(TensorCopy *copy, const int64_t at[MAX_TENSOR_RANK], int64_t
                   first < 0 || first >= end ? 0 : MIN(end - first, PIECE_BYTES));
 }
 
+static void load_row(TensorCopy *copy, const int64_t at[MAX_TENSOR_RANK], uint32_t bytes)
+{
+    const uint8_t *from =
+        copy->tensor_data +
+        (row_offset(&copy->tensor, at) + at[0] * unit_bytes(&copy->tensor) - copy->first_offset);
+    uint64_t box = copy->box, to = box + copy->next;
+    unsigned span = swizzle_span(copy->tensor.swizzle);
+    uint8_t *data = copy->box_data;
+
+    for (uint32_t done = 0; done < bytes; done += PIECE_BYTES)
+        memcpy(data + (swizzled(to + done, span) - box), from + done, PIECE_BYTES);
+    copy->next += bytes;
+    copy->bytes += bytes;
+}
+
 /* A row that is narrower than its swizzle still takes the whole span. */
 static void add_row(TensorCopy *copy, const int64_t at[MAX_TENSOR_RANK])
 {
@@ -80,8 +99,36 @@ static void add_row(TensorCopy *copy, const int64_t at[MAX_TENSOR_RANK])
         add_run(copy, at, unit_bytes(tensor));
         return;
     }
-    add_run(copy, at, tensor->box[0] * unit_bytes(tensor));
+    if (copy->box_data)
+        load_row(copy, at, tensor->box[0] * unit_bytes(tensor));
+    else
+        add_run(copy, at, tensor->box[0] * unit_bytes(tensor));
     copy->next = ROUND_UP(copy->next, swizzle_span(tensor->swizzle));
+}
+
+/* A plain load that lies wholly inside its tensor is checked once. */
+static void find_data(TensorCopy *copy)
+{
+    const Tensor *tensor = &copy->tensor;
+    const Mover *mover = &copy->mover;
+    uint64_t row_bytes = tensor->box[0] * unit_bytes(tensor), spanned = row_bytes;
+    uint64_t box_bytes = ROUND_UP(row_bytes, swizzle_span(tensor->swizzle));
+
+    if (!copy->loads || tensor->interleave || mover->ranks || mover->convert)
+        return;
+    for (unsigned axis = 0; axis < tensor->rank; axis++) {
+        if (copy->start[axis] < 0 ||
+            (uint64_t)copy->start[axis] + tensor->box[axis] > tensor->extents[axis])
+            return;
+        spanned += axis ? (tensor->box[axis] - 1) * tensor->strides[axis] : 0;
+        box_bytes *= axis ? DIVIDE_UP(tensor->box[axis], tensor->steps[axis]) : 1;
+    }
+    copy->first_offset = row_offset(tensor, copy->start) + copy->start[0] * unit_bytes(tensor);
+    copy->tensor_data = unwatched_bytes(mover->w, mover->in, tensor->address + copy->first_offset,
+                                        spanned, ACCESS_LOAD, PIECE_BYTES);
+    if (copy->tensor_data)
+        copy->box_data =
+            unwatched_bytes(mover->w, mover->in, copy->box, box_bytes, ACCESS_STORE, PIECE_BYTES);
 }
 
 static void walk_box(TensorCopy *copy)
@@ -90,6 +137,7 @@ static void walk_box(TensorCopy *copy)
     int64_t at[MAX_TENSOR_RANK];
     unsigned axis = 0;
 
+    find_data(copy);
     memcpy(at, copy->start, sizeof at);
     while (axis < tensor->rank && !copy->mover.has_failed) {
         add_row(copy, at);
