@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024, MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_SIZE };
+enum { HALF_WARP = WARP_SIZE / 2 };
 enum { MAX_CLUSTER_BLOCKS = 16 };
 enum { BARRIER_COUNT = 16 }; /* in a block */
 

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum { HALF_WARP = WARP_SIZE / 2, LINE_BYTES = 128, KEPLER_ROW_BYTES = 256, HASH_BITS = 10 };
+enum { LINE_BYTES = 128, KEPLER_ROW_BYTES = 256, HASH_BITS = 10 };
 
 #define GOLDEN_RATIO 0x9e3779b1U
 

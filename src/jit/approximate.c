@@ -3,12 +3,7 @@
 #include "device/curves.h"
 #include "jit/emit.h"
 
-enum {
-    HALF_WARP = WARP_SIZE / 2,
-    FRACTION_BITS = 23,
-    FRACTION = (1 << FRACTION_BITS) - 1,
-    SQUARE_BITS = 12
-};
+enum { FRACTION_BITS = 23, FRACTION = (1 << FRACTION_BITS) - 1, SQUARE_BITS = 12 };
 
 static Value plus(const Emitter *e, Value a, Value b)
 {
@@ -18,13 +13,10 @@ static Value plus(const Emitter *e, Value a, Value b)
 /* Each instruction picks from 32 entries for 16 lanes. */
 static Value permute_entries(const Emitter *e, const int64_t *table, unsigned count, Value indices)
 {
-    int64_t in_order[WARP_SIZE];
     Value halves[2];
 
-    FOR_LANES (l)
-        in_order[l] = l;
     for (size_t half = 0; half < 2; half++) {
-        Value at = rearrange(e, indices, NULL, in_order + half * HALF_WARP, HALF_WARP);
+        Value at = subvector(e, indices, half * HALF_WARP, HALF_WARP);
         for (unsigned first = 0; first < count; first += WARP_SIZE) {
             Value found =
                 call_intrinsic(e, "llvm.x86.avx512.vpermi2var.d.512", NULL, 0,
@@ -36,17 +28,14 @@ static Value permute_entries(const Emitter *e, const int64_t *table, unsigned co
                       : found;
         }
     }
-    return rearrange(e, halves[0], halves[1], in_order, WARP_SIZE);
+    return concatenate(e, halves, COUNT_OF(halves));
 }
 
 static Value gather_entries(const Emitter *e, const int64_t *table, unsigned count, Value indices)
 {
     enum { GATHERED = 8 };
-    int64_t in_order[WARP_SIZE];
     Value entries[MOST_SEGMENTS], quarters[WARP_SIZE / GATHERED];
 
-    FOR_LANES (l)
-        in_order[l] = l;
     for (unsigned i = 0; i < count; i++)
         entries[i] = word(e, (uint32_t)table[i]);
     Value all = LLVMConstArray(integers(e, 32, 1), entries, count);
@@ -58,15 +47,13 @@ static Value gather_entries(const Emitter *e, const int64_t *table, unsigned cou
     /* An idle lane's index may be anything. */
     indices = apply_number(e, LLVMAnd, LLVMBuildFreeze(e->builder, indices, ""), count - 1);
     for (size_t i = 0; i < COUNT_OF(quarters); i++) {
-        Value at = rearrange(e, indices, NULL, in_order + i * GATHERED, GATHERED);
+        Value at = subvector(e, indices, i * GATHERED, GATHERED);
         quarters[i] = call_intrinsic(e, "llvm.x86.avx2.gather.d.d.256", NULL, 0,
                                      (Value[]){like(at, 0), global, at, like(at, -1),
                                                LLVMConstInt(integers(e, 8, 1), 4, false)},
                                      5);
     }
-    return rearrange(e, rearrange(e, quarters[0], quarters[1], in_order, HALF_WARP),
-                     rearrange(e, quarters[2], quarters[3], in_order, HALF_WARP), in_order,
-                     WARP_SIZE);
+    return concatenate(e, quarters, COUNT_OF(quarters));
 }
 
 static Value look_up(const Emitter *e, const int64_t *table, unsigned count, Value indices)

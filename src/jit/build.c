@@ -148,6 +148,28 @@ Value rearrange(const Emitter *e, Value a, Value b, const int64_t *indices, unsi
     return LLVMBuildShuffleVector(e->builder, a, b, constants(e, 32, indices, count), "");
 }
 
+Value subvector(const Emitter *e, Value value, unsigned first, unsigned count)
+{
+    int64_t indices[WARP_SIZE];
+
+    for (unsigned i = 0; i < count; i++)
+        indices[i] = first + i;
+    return rearrange(e, value, NULL, indices, count);
+}
+
+Value concatenate(const Emitter *e, const Value *parts, unsigned count)
+{
+    int64_t indices[2 * WARP_SIZE];
+
+    if (count == 1)
+        return parts[0];
+    for (unsigned i = 0; i < COUNT_OF(indices); i++)
+        indices[i] = i;
+    return rearrange(e, concatenate(e, parts, count / 2),
+                     concatenate(e, parts + count / 2, count / 2), indices,
+                     count * width_of(parts[0]));
+}
+
 Value spread(const Emitter *e, Value value, unsigned width)
 {
     int64_t indices[MAX_ELEMENTS];

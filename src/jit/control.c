@@ -316,7 +316,7 @@ static void start_warp(Control *c)
     for (uint32_t index = 0; index < e->plan->register_count; index++)
         forget_register(e, index);
     if (e->plan->barriers.count || e->plan->takes_over) {
-        Value progress = load(e, integers(e, 32, 1), saved_for_warp(e, e->layout.progress, 4));
+        Value progress = saved_word(e, e->layout.progress);
         c->resumption = LLVMBuildSwitch(e->builder, progress, c->next_warp, 0);
         LLVMAddCase(c->resumption, word(e, 0), fresh);
     } else {

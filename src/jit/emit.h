@@ -121,6 +121,9 @@ Value as_integers(const Emitter *e, Value value);
 Value spread(const Emitter *e, Value value, unsigned width);
 Value element(const Emitter *e, Value value, Value index);
 Value rearrange(const Emitter *e, Value a, Value b, const int64_t *indices, unsigned count);
+Value subvector(const Emitter *e, Value value, unsigned first, unsigned count);
+/* The parts are of one width, and `count` is a power of two. */
+Value concatenate(const Emitter *e, const Value *parts, unsigned count);
 Value mask_from_flags(const Emitter *e, Value flags);
 Value flags_from_mask(const Emitter *e, Value mask);
 Value all_hold(const Emitter *e, Value flags);
@@ -162,6 +165,7 @@ void expect(const Emitter *e, Value condition, Label otherwise);
 uint32_t reserve_saved(Emitter *e, uint32_t bytes);
 void begin_warp(Emitter *e, Value warp);
 Value saved_for_warp(const Emitter *e, uint32_t offset, uint32_t bytes);
+Value saved_word(const Emitter *e, uint32_t offset);
 uint32_t saved_size(const Register *reg);
 void save_register(Emitter *e, uint32_t index);
 /* Tells LLVM that no lane needs what it holds. */

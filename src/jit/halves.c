@@ -106,7 +106,6 @@ static Value directed_sum(const Emitter *e, Value a, Value b, unsigned rounding)
 static Value odd_sum(const Emitter *e, Value a, Value b)
 {
     unsigned width = width_of(a);
-    int64_t in_order[2 * WARP_SIZE];
     Value parts[2];
 
     if (width == WIDEST) {
@@ -114,12 +113,10 @@ static Value odd_sum(const Emitter *e, Value a, Value b)
         Value is_odd = compare_number(e, LLVMIntNE, apply_number(e, LLVMAnd, lower, 1), 0);
         return as_reals(e, choose(e, is_odd, lower, directed_sum(e, a, b, UPWARDS)));
     }
-    for (unsigned i = 0; i < width; i++)
-        in_order[i] = i;
     for (size_t i = 0; i < 2; i++)
-        parts[i] = odd_sum(e, rearrange(e, a, NULL, in_order + i * width / 2, width / 2),
-                           rearrange(e, b, NULL, in_order + i * width / 2, width / 2));
-    return rearrange(e, parts[0], parts[1], in_order, width);
+        parts[i] = odd_sum(e, subvector(e, a, i * width / 2, width / 2),
+                           subvector(e, b, i * width / 2, width / 2));
+    return concatenate(e, parts, COUNT_OF(parts));
 }
 
 /* With its last bit set if it is inexact. */

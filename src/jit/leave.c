@@ -52,10 +52,7 @@ void emit_completion(Emitter *e)
 {
     begin_function(e, COMPLETION_NAME);
     begin_warp(e, load(e, integers(e, 32, 1), field(e, e->saved, e->layout.completed)));
-    e->lane =
-        e->plan->lane_by_lane
-            ? lowest_lane(e, load(e, integers(e, 32, 1), saved_for_warp(e, e->layout.running, 4)))
-            : word(e, 0);
+    e->lane = e->plan->lane_by_lane ? lowest_lane(e, saved_word(e, e->layout.running)) : word(e, 0);
     for (uint32_t index = 0; index < e->plan->register_count; index++) {
         const Register *reg = &e->plan->registers[index];
         if (e->homes[index].needs_completing || (is_recomputed(reg) && reg->crosses_barrier))

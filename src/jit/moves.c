@@ -35,19 +35,6 @@ static Value piece_start(const Transfer *t, unsigned piece, int64_t beyond)
     return field(e, offset_by(e, t->origin, resize(e, base, 64, true)), beyond);
 }
 
-static Value concatenate(const Emitter *e, const Value *parts, unsigned count)
-{
-    int64_t indices[WARP_SIZE];
-
-    if (count == 1)
-        return parts[0];
-    FOR_LANES (l)
-        indices[l] = l;
-    return rearrange(e, concatenate(e, parts, count / 2),
-                     concatenate(e, parts + count / 2, count / 2), indices,
-                     count * width_of(parts[0]));
-}
-
 static Value load_pieces(const Transfer *t, unsigned index, unsigned width)
 {
     unsigned lanes = WARP_SIZE / t->pieces, size = t->bits / 8, wanted = width / t->pieces;
@@ -83,13 +70,11 @@ static void store_once(const Transfer *t, const Value *values)
 
 Value interleave(const Transfer *t, const Value *values, unsigned first, unsigned lanes)
 {
-    int64_t in_order[2 * WARP_SIZE], picks[MAX_ELEMENTS * WARP_SIZE];
+    int64_t picks[MAX_ELEMENTS * WARP_SIZE];
     Value halves[2] = {values[0], values[1]};
 
-    for (unsigned i = 0; i < COUNT_OF(in_order); i++)
-        in_order[i] = i;
-    for (unsigned i = 0; t->count == 4 && i < 2; i++)
-        halves[i] = rearrange(t->e, values[2 * i], values[2 * i + 1], in_order, COUNT_OF(in_order));
+    for (size_t i = 0; t->count == 4 && i < 2; i++)
+        halves[i] = concatenate(t->e, values + 2 * i, 2);
     for (unsigned i = 0; i < lanes * t->count; i++)
         picks[i] = i % t->count * WARP_SIZE + first + i / t->count;
     return rearrange(t->e, halves[0], halves[1], picks, lanes * t->count);

@@ -27,6 +27,11 @@ Value saved_for_warp(const Emitter *e, uint32_t offset, uint32_t bytes)
     return field(e, e->warps_saved[low_zeros(bytes)], offset);
 }
 
+Value saved_word(const Emitter *e, uint32_t offset)
+{
+    return load(e, integers(e, 32, 1), saved_for_warp(e, offset, 4));
+}
+
 uint32_t saved_size(const Register *reg)
 {
     return reg->class == CLASS_PRED ? sizeof(Mask) : reg->shape.width * class_bits[reg->class] / 8;

@@ -16,6 +16,13 @@ static bool is_reached_after_exits(const Plan *plan, uint32_t barrier)
     return false;
 }
 
+static void restart_lanes(const Emitter *e)
+{
+    start_lanes(e, is_reached_after_exits(e->plan, e->op - e->plan->operations)
+                       ? saved_word(e, e->layout.alive)
+                       : first_lanes(e));
+}
+
 static void add_votes(const Emitter *e, Value tally, Value flags)
 {
     Value lanes = apply(e, LLVMAnd, mask_from_flags(e, flags), get(e, e->running));
@@ -52,9 +59,7 @@ void emit_barrier(Control *c, uint32_t at)
     go_to(e, c->next_warp);
     LLVMAddCase(c->resumption, progress, resumed);
     place(e, resumed);
-    start_lanes(e, is_reached_after_exits(e->plan, e->op - e->plan->operations)
-                       ? load(e, integers(e, 32, 1), saved_for_warp(e, e->layout.alive, 4))
-                       : first_lanes(e));
+    restart_lanes(e);
     if (e->op->ptx->dst_count)
         take_count(e);
     if (e->plan->observation) {
@@ -62,11 +67,6 @@ void emit_barrier(Control *c, uint32_t at)
         observe_results(e);
     }
     go_to(e, c->heads[at + 1]);
-}
-
-static Value saved_word(const Emitter *e, uint32_t offset)
-{
-    return load(e, integers(e, 32, 1), saved_for_warp(e, offset, 4));
 }
 
 static void suspend(Emitter *e, Value progress)
@@ -98,15 +98,11 @@ static void rejoin_waiting(Emitter *e, uint32_t stretch)
 
 static void resume(Emitter *e)
 {
-    const Plan *plan = e->plan;
-
-    start_lanes(e, is_reached_after_exits(plan, e->op - plan->operations)
-                       ? saved_word(e, e->layout.alive)
-                       : first_lanes(e));
+    restart_lanes(e);
     rejoin_waiting(e, e->op->stretch);
     e->region.lanes = e->active = guarded_lanes(e);
     take_results(e, WARP_SIZE);
-    if (plan->observation)
+    if (e->plan->observation)
         observe_results(e);
 }
 

@@ -7,10 +7,10 @@ VECTORISED void split_into_ranges(const Access *access, Ranges *ranges)
     Mask left = access->active;
 
     if (is_two_rows(access) &&
-        access->offsets[HALF_LANES] - access->offsets[0] != HALF_LANES * access->bytes) {
+        access->offsets[HALF_WARP] - access->offsets[0] != HALF_WARP * access->bytes) {
         ranges->count = 2;
-        for (unsigned row = 0, first = 0; row < 2; row++, first += HALF_LANES) {
-            ranges->lanes[row] = lowest_lanes(HALF_LANES) << first;
+        for (unsigned row = 0, first = 0; row < 2; row++, first += HALF_WARP) {
+            ranges->lanes[row] = lowest_lanes(HALF_WARP) << first;
             ranges->of[row] = (LaneRange){
                 (int64_t)access->offsets[first] - (int64_t)first * access->bytes, access->bytes};
         }

@@ -3,7 +3,7 @@
 
 #include "events/kernel.h"
 
-enum { MOST_RANGES = 4, HALF_LANES = WARP_SIZE / 2 };
+enum { MOST_RANGES = 4 };
 
 typedef struct {
     unsigned count; /* zero if so few do not describe the access */
@@ -19,9 +19,9 @@ ALWAYS_INLINE bool is_two_rows(const Access *access)
 
     if (access->active != ALL_LANES || access->is_range || offsets[1] - offsets[0] != access->bytes)
         return false;
-    for (unsigned l = 0; l < HALF_LANES; l++)
+    for (unsigned l = 0; l < HALF_WARP; l++)
         differences |= (offsets[l] - offsets[0] - l * access->bytes) |
-                       (offsets[HALF_LANES + l] - offsets[HALF_LANES] - l * access->bytes);
+                       (offsets[HALF_WARP + l] - offsets[HALF_WARP] - l * access->bytes);
     return !differences;
 }
 

@@ -17,11 +17,11 @@ ALWAYS_INLINE Mask lanes_equal(const Access *access, size_t bytes)
     ({                                                                                             \
         const Type *stored = (const void *)access->stored;                                         \
         const Type *lower = (const void *)replaced_bytes(access, 0);                               \
-        const Type *upper = (const void *)replaced_bytes(access, HALF_LANES);                      \
+        const Type *upper = (const void *)replaced_bytes(access, HALF_WARP);                       \
         Mask equal = 0;                                                                            \
-        for (unsigned l = 0; l < HALF_LANES; l++)                                                  \
-            equal |= ((Mask)(stored[l] == lower[l]) | (Mask)(stored[HALF_LANES + l] == upper[l])   \
-                                                          << HALF_LANES)                           \
+        for (unsigned l = 0; l < HALF_WARP; l++)                                                   \
+            equal |= ((Mask)(stored[l] == lower[l]) | (Mask)(stored[HALF_WARP + l] == upper[l])    \
+                                                          << HALF_WARP)                            \
                      << l;                                                                         \
         equal;                                                                                     \
     })

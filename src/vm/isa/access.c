@@ -211,7 +211,7 @@ VECTORISED void scatter_lanes(const Access *access, const void *values)
     Access last;
 
     /* A card makes one store for all the lanes at one address, so no block sees the others'. */
-    if (access->is_range && !access->range.stride) {
+    if (is_one_place(access)) {
         last = *access;
         last.active = lane_bit(last_lane(access->active));
         access = &last;
@@ -329,9 +329,10 @@ uint8_t *lane_access(Warp *w, const Insn *in, unsigned lane, uint64_t address, A
 uint8_t *unwatched_bytes(const Warp *w, const Insn *in, uint64_t address, uint64_t size,
                          AccessKind kind, uint32_t alignment)
 {
+    if (w->observed)
+        return NULL;
     Place place = find_place(w->launch, 0, address);
-
-    if (w->observed || place.space == SPACE_LOCAL ||
+    if (place.space == SPACE_LOCAL ||
         judge(w, in, &place, address, &(Accesses){.kind = kind, .bytes = alignment}) !=
             FAULT_NONE ||
         size > place.size - place.inside)

@@ -48,6 +48,11 @@ uint8_t *unwatched_bytes(const Warp *w, const Insn *in, uint64_t address, uint64
      : (bytes) == 1  ? action(1, __VA_ARGS__)                                                      \
                      : action(bytes, __VA_ARGS__))
 
+static inline bool is_one_place(const Access *access)
+{
+    return access->is_range && !access->range.stride;
+}
+
 /* From its offsets: whether it is a range, and whether it is contiguous. */
 void find_pattern(Access *access);
 /* Between the access's place and a buffer that has `bytes` for each of the 32 lanes. */

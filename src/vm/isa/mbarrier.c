@@ -118,11 +118,6 @@ static MbarrierState *state_for(const Access *access, unsigned lane)
     return (MbarrierState *)(access->data + access->offsets[lane]);
 }
 
-static bool is_one_place(const Access *access)
-{
-    return access->is_range && !access->range.stride;
-}
-
 /* Of lanes that each count one at the same barrier, those that cannot end its phase. */
 static Mask arrive_together(Warp *w, const Insn *in, const Access *access)
 {

@@ -28,6 +28,7 @@ static void send(Warp *w, const Insn *in, Mask lanes, const Insn *target)
         warp_fail(w, in, lanes, FAULT_BAD_JUMP);
     else
         warp_park(w, lanes, target, target <= in && --w->fuel < 0 ? GROUP_YIELDED : GROUP_READY);
+    /* The other lanes stop too, for warp_run() to decide whether they may go ahead. */
     w->limit = w->fuel < 0 ? w->launch->program->code : w->limit;
 }
 

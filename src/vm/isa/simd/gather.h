@@ -3,7 +3,7 @@
 
 #include "vm/isa/simd/locate.h"
 
-enum { MAX_LANE_BYTES = 32, HALF_WARP = WARP_SIZE / 2 };
+enum { MAX_LANE_BYTES = 32 };
 
 /* Whether the bytes just beyond the object can be read, so that one wide load may overshoot. */
 ALWAYS_INLINE bool has_slack(const Access *access)
