@@ -5,7 +5,7 @@
 #define SETTING_MODE "HEDDLE_MODE" /* run, check or profile */
 #define SETTING_DEVICE "HEDDLE_DEVICE"
 #define SETTING_GPUS "HEDDLE_GPUS"
-#define SETTING_TOOLKIT "HEDDLE_TOOLKIT"   /* where NVRTC and CUPTI are, if not on the path */
+#define SETTING_TOOLKIT "HEDDLE_TOOLKIT"   /* where its libraries are, if on no path */
 #define SETTING_CHANNEL "HEDDLE_CHANNEL"   /* the address in base/channel.h */
 #define SETTING_SKIP "HEDDLE_SKIP"         /* checkers to leave off, between commas */
 #define SETTING_KERNEL "HEDDLE_KERNEL"     /* text in the names of those to check or profile */
@@ -26,6 +26,9 @@ static inline void settings_restore(void)
     if (heddle_restore_settings)
         heddle_restore_settings();
 }
+
+/* After the name of a library that is to be loaded: NVIDIA's, and not Heddle's of that name. */
+#define VENDORS_OWN ".vendor"
 
 typedef enum { MODE_RUN, MODE_CHECK, MODE_PROFILE } Mode;
 

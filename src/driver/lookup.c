@@ -50,7 +50,7 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id)
 
     if (table)
         *table = NULL;
-    if (library && (library->fate == LIBRARY_COMPILER || library->fate == LIBRARY_HIDDEN))
+    if (library && library->fate == LIBRARY_COMPILER)
         return CUDA_ERROR_NOT_SUPPORTED;
     fail_static_runtime(&error, caller.text);
     return code_refuse(&error, CUDA_ERROR_NOT_SUPPORTED);

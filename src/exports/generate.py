@@ -98,7 +98,7 @@ def files_for(library: table.Library, toolkit: Toolkit, folder: Path) -> dict[st
     return {
         "exports.c": "".join(source),
         "names.h": "".join(f"#pragma redefine_extname {name} own_{name}\n" for name in names),
-        "errors.def": status_rows("".join(texts.values()), library) if texts else "",
+        "errors.def": status_rows("".join(texts.values()), library),
     }
 
 

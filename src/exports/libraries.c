@@ -7,7 +7,6 @@
 
 const VendorLibrary vendor_libraries[] = {
 #define STAND_IN(name, title, prefix, ...) {LIBRARY_STAND_IN, #name, title, prefix, "-l" #name},
-#define HIDDEN(name, title, prefix, majors) {LIBRARY_HIDDEN, #name, title, prefix},
 #define COMPILER(...) {LIBRARY_COMPILER, __VA_ARGS__},
 #define NEEDS_CARD(...) {LIBRARY_NEEDS_CARD, __VA_ARGS__},
 #include "exports/libraries.def"

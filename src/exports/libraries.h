@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-typedef enum { LIBRARY_STAND_IN, LIBRARY_HIDDEN, LIBRARY_COMPILER, LIBRARY_NEEDS_CARD } LibraryFate;
+typedef enum { LIBRARY_STAND_IN, LIBRARY_COMPILER, LIBRARY_NEEDS_CARD } LibraryFate;
 
 typedef struct {
     LibraryFate fate;
@@ -21,7 +21,7 @@ const VendorLibrary *vendor_library_defining(const char *symbol);
 /* Whether a program that calls it cannot run on the virtual GPU. */
 static inline bool library_needs_card(const VendorLibrary *library)
 {
-    return library && (library->fate == LIBRARY_NEEDS_CARD || library->fate == LIBRARY_HIDDEN);
+    return library && library->fate == LIBRARY_NEEDS_CARD;
 }
 
 /* "the CUDA driver, the CUDA runtime, ...". */

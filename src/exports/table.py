@@ -12,13 +12,13 @@ class Library(NamedTuple):
     title: str
     prefix: str
     majors: str
-    status: str = ""
-    refusal: str = ""
-    headers: str = ""
+    status: str
+    refusal: str
+    headers: str
     graphics_headers: str = ""
 
 
 def libraries() -> dict[str, Library]:
-    rows = re.findall(r"^(?:STAND_IN|HIDDEN)\((.*?)\)", TABLE.read_text(), re.MULTILINE | re.DOTALL)
+    rows = re.findall(r"^STAND_IN\((.*?)\)", TABLE.read_text(), re.MULTILINE | re.DOTALL)
     listed = (Library(*(field.strip().strip('"') for field in row.split(","))) for row in rows)
     return {library.name: library for library in listed}

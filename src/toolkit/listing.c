@@ -58,16 +58,27 @@ static void read_kernels(Listing *listing, char *section, int arch, unsigned cub
     }
 }
 
-/* Gives the architecture of the `.target` directive, and its suffix or zero. */
-static int read_target(const char *text, char *suffix)
+int arch_named(const char *text, char *suffix)
 {
-    const char *directive = strstr(text, ".target"),
-               *target = directive ? strstr(directive, "sm_") : NULL;
+    const char *target = strstr(text, "sm_");
     char *end = "";
     int arch = target ? (int)(strtoul(target + strlen("sm_"), &end, 10) % 1000) : 0;
 
     *suffix = (char)(*end == 'a' || *end == 'f' ? *end : '\0');
     return arch;
+}
+
+static int read_target(const char *text, char *suffix)
+{
+    const char *directive = strstr(text, ".target");
+
+    return arch_named(directive ? directive : "", suffix);
+}
+
+/* The virtual GPU has one of its own. */
+static bool is_device_runtime(const char *text)
+{
+    return strstr(text, ".visible .func (.param .b32 func_retval0) __cudaCDP2LaunchDeviceV2(");
 }
 
 static void read_ptx(Listing *listing, char *section, int arch)
@@ -76,7 +87,7 @@ static void read_ptx(Listing *listing, char *section, int arch)
     char *text = strstr(section, "\n.version"), *options = strstr(section, label);
     char suffix;
 
-    if (!text)
+    if (!text || is_device_runtime(text))
         return;
     read_target(text, &suffix);
     options = options && options < text ? options + strlen(label) : text;
@@ -166,6 +177,31 @@ bool listing_add_image(Listing *listing, Slice image, Error *error)
     bool added = listing_add_dump(listing, blob_slice(dump), error);
     free(dump.bytes);
     return added;
+}
+
+static void keep_cubin(void *argument)
+{
+    const Reading *reading = argument;
+    Slice cubin = reading->text;
+
+    cubin.start = arena_copy(&reading->listing->arena, cubin.start, cubin.length);
+    reading->listing->deferred_cubin = cubin;
+}
+
+bool listing_defer_cubin(Listing *listing, Slice cubin, Error *error)
+{
+    return arena_try(&listing->arena, error, keep_cubin, &(Reading){listing, cubin});
+}
+
+/* Its dump names no architecture. Without cuobjdump, ptxas can still tell what a kernel needs. */
+static void read_deferred_cubin(Listing *listing, int arch)
+{
+    size_t first = listing->kernels.count;
+
+    listing_add_image(listing, listing->deferred_cubin, &(Error){0});
+    listing->deferred_cubin = (Slice){0};
+    for (size_t i = first; i < listing->kernels.count; i++)
+        listing->kernels.items[i].arch = arch;
 }
 
 bool runs_on(int built_for, int arch)
@@ -315,6 +351,8 @@ const ListedPtx *listing_ptx_of(const Listing *listing, const char *name, int ar
 bool listing_kernel(Listing *listing, const char *name, int arch, ListedKernel *kernel,
                     Error *error)
 {
+    if (listing->deferred_cubin.length)
+        read_deferred_cubin(listing, arch);
     *kernel = (ListedKernel){name, 0};
     FOR_EACH (listed, listing->kernels)
         if (runs_on(listed->arch, arch) && listed->arch > kernel->arch &&

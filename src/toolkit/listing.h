@@ -40,11 +40,14 @@ typedef struct {
     VECTOR(ListedPtx) ptx;
     VECTOR(ListedKernel) kernels;
     VECTOR(ListedFrame) frames;
+    Slice deferred_cubin;
 } Listing;
 
 /* Takes a fatbin or a cubin. */
 bool listing_add_image(Listing *listing, Slice image, Error *error);
 bool listing_add_ptx(Listing *listing, Slice text, Error *error);
+/* The cubin that its PTX was made into, which is read if listing_kernel() is ever called. */
+bool listing_defer_cubin(Listing *listing, Slice cubin, Error *error);
 /* Takes what `cuobjdump -all -ptx -res-usage` printed. */
 bool listing_add_dump(Listing *listing, Slice dump, Error *error);
 
@@ -58,6 +61,8 @@ void add_ptxas_options(const char *options, Phrase *limit, const char **command,
 bool listing_assemble(Listing *listing, const ListedPtx *ptx, const char *name, int arch,
                       Error *error);
 
+/* Of the first "sm_90a" or the like in the text: the number, or zero; and the letter, or zero. */
+int arch_named(const char *text, char *suffix);
 /* Machine code runs on later cards of the same major version. */
 bool runs_on(int built_for, int arch);
 bool ptx_suits(const ListedPtx *ptx, int arch);

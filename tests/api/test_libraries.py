@@ -35,8 +35,8 @@ def run(script):
         ("rt.cudaIpcGetMemHandle(0, 0)", 801, "does not support cudaIpcGetMemHandle"),
         ("cuda.cuMemMapArrayAsync_ptsz(0, 0, 0)", 801, "does not support cuMemMapArrayAsync"),
         ("cuda.cuGetExportTable(byref(handle), 0)", 801, "-cudart shared"),
-        ("cuda.cuModuleLoadData(byref(handle), b'\\x7fELF')", 209, "is given a cubin"),
-        ("cuda.cuModuleLoadData(byref(handle), b'int main;')", 200, "neither PTX nor a fatbin"),
+        ("cuda.cuModuleLoadData(byref(handle), b'\\x7fELF' + bytes(60))", 200, "is no cubin"),
+        ("cuda.cuModuleLoadData(byref(handle), b'int main;')", 200, "not PTX, a cubin or a fatbin"),
         ("cuda.cuModuleLoadData(byref(handle), HEAD + b'.entry (')", 218, "line 4"),
     ],
 )

@@ -1,7 +1,9 @@
 #include "driver/code/code.h"
 
 #include "device/catalogue.h"
+#include "driver/code/cubin.h"
 #include "findings/failure.h"
+#include "toolkit/cubins.h"
 
 #include <elf.h>
 #include <fatbinary_section.h>
@@ -64,6 +66,8 @@ static bool is_whole(Blob code)
         return code.size >= sizeof(FatbinHeader) && fatbin_bytes(code.bytes) <= code.size;
     if (starts_with(code.bytes, LINKED_HEADER))
         return code.bytes[code.size - 1] == '\0';
+    if (starts_with(code.bytes, ELFMAG))
+        return code.size >= sizeof(Elf64_Ehdr) && cubin_bytes(code.bytes).length <= code.size;
     return !code_is_wrapper(code.bytes);
 }
 
@@ -95,7 +99,8 @@ static bool add_code(Listing *listing, const char *code, Error *error)
         code += strlen(BYTE_ORDER_MARK);
     if (strstr(code, ".version"))
         return listing_add_ptx(listing, slice_of(code), error);
-    return fail(error, "%s is given code that is neither PTX nor a fatbin", call_name("a call"));
+    return fail(error, "%s is given code that is not PTX, a cubin or a fatbin",
+                call_name("a call"));
 }
 
 static CUresult check_versions(const Listing *listing, Error *error)
@@ -114,14 +119,11 @@ static CUresult check_versions(const Listing *listing, Error *error)
 
 CUresult code_list(Listing *listing, const void *code, Error *error)
 {
-    if (!starts_with(code, ELFMAG))
-        return add_code(listing, code, error) ? check_versions(listing, error)
-                                              : CUDA_ERROR_INVALID_IMAGE;
-    fail(error,
-         "%s is given a cubin, which holds only machine code. Load PTX instead: build it with "
-         "`nvcc -ptx -lineinfo -arch=compute_%d`, or take it from nvrtcGetPTX",
-         call_name("a call"), machine_arch());
-    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    if (starts_with(code, ELFMAG))
+        TRY(cubin_list(listing, code, error));
+    else if (!add_code(listing, code, error))
+        return CUDA_ERROR_INVALID_IMAGE;
+    return check_versions(listing, error);
 }
 
 size_t code_texts(const Listing *listing, const char **texts)

@@ -14,7 +14,7 @@
 bool code_is_wrapper(const void *code);
 /* Refuses a file that is shorter than it says it is. */
 CUresult code_read_file(const char *path, Blob *code);
-/* Takes a wrapper, a fatbin, PTX text or linked PTX. */
+/* Takes a wrapper, a fatbin, a cubin, PTX text or linked PTX. */
 CUresult code_list(Listing *listing, const void *code, Error *error);
 /* Fails if the card would run none of an image's PTX. `name` begins the message. */
 bool code_suits_card(const Listing *listing, const char *name, Error *error);

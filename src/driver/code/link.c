@@ -1,5 +1,6 @@
 /* Linking at run time. The result holds the inputs' PTX, which is linked when it is loaded. */
 #include "driver/code/code.h"
+#include "toolkit/cubins.h"
 
 #include <stdlib.h>
 
@@ -33,13 +34,17 @@ static CUresult add(Link *link, CUjitInputType type, Slice code, Error *error)
 {
     bool is_linked = code.length > strlen(LINKED_HEADER) && starts_with(code.start, LINKED_HEADER);
 
-    if (is_linked || type == CU_JIT_INPUT_CUBIN)
+    if (is_linked || is_cubin(code))
         return code_list(&link->listing, code.start, error);
+    if (type == CU_JIT_INPUT_CUBIN) {
+        fail(error, "%s is given bytes that are not a whole cubin", call_name("a call"));
+        return CUDA_ERROR_INVALID_IMAGE;
+    }
     if (type != CU_JIT_INPUT_PTX)
         return listing_add_image(&link->listing, code, error) ? CUDA_SUCCESS
                                                               : CUDA_ERROR_INVALID_IMAGE;
     code.length = strnlen(code.start, code.length);
-    if (!memmem(code.start, code.length, ".version", strlen(".version"))) {
+    if (!is_ptx(code)) {
         fail(error, "%s is given text that is not PTX", call_name("a call"));
         return CUDA_ERROR_INVALID_IMAGE;
     }
@@ -56,7 +61,8 @@ CUresult cuLinkAddData(CUlinkState link, CUjitInputType type, void *code, size_t
     REQUIRE(code && size && (unsigned)type < CU_JIT_NUM_INPUT_TYPES);
     TRY(jit_options_check(&(JitOptions){count, names, values}));
     if (type == CU_JIT_INPUT_NVVM)
-        return heddle_unsupported("link-time optimisation");
+        return heddle_unsupported(
+            "the driver's own link-time optimisation, which nvJitLink replaces");
     CUresult result = add(link, type, (Slice){code, size}, &error);
     return result == CUDA_SUCCESS ? result : refuse(link, &error, result);
 }

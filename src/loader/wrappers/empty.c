@@ -1,0 +1,2 @@
+/* See CMakeLists.txt in the folder above. */
+typedef int Nothing;

@@ -1,1 +1,0 @@
-heddle_stand_in(nvJitLink)
