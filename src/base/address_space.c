@@ -1,5 +1,6 @@
 #include "base/address_space.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 uint64_t address_space_limit(void)
@@ -18,4 +19,12 @@ Phrase address_space_advice(void)
                : phrase(": `ulimit -v` holds the process to %s KiB of addresses, and Heddle "
                         "reserves many that cost no memory; raise it, or set it to unlimited",
                         grouped(limit / 1024).text);
+}
+
+bool map_again(void *place, size_t size, void *shared)
+{
+    return (shared ? mremap(shared, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, place)
+                   : mmap(place, size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0)) !=
+           MAP_FAILED;
 }

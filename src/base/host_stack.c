@@ -9,15 +9,23 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Arena arena;
 static Map stacks;
 static _Thread_local const void *chevron;
+static _Thread_local const SourceLine *kernel_line;
+static _Thread_local int kernel_ptx_line;
 
 void host_stack_set_chevron(const void *return_address)
 {
     chevron = return_address;
 }
 
+void host_stack_set_kernel_line(const SourceLine *line, int ptx_line)
+{
+    kernel_line = line;
+    kernel_ptx_line = ptx_line;
+}
+
 const HostStack *host_stack_keep(const HostStack *stack)
 {
-    const char *first = (const char *)&stack->chevron;
+    const char *first = (const char *)&stack->line;
     Slice frames = {first, (const char *)(stack->frames + stack->depth) - first};
     bool is_new;
 
@@ -31,6 +39,9 @@ const HostStack *host_stack_keep(const HostStack *stack)
 
 const HostStack *host_stack_here(void)
 {
+    if (kernel_ptx_line)
+        return host_stack_keep(&(HostStack){0, source_line_keep(kernel_line), kernel_ptx_line});
+
     void *frames[HOST_STACK_DEPTH + 2]; /* with this one's, and a sanitizer's */
     int count = backtrace(frames, COUNT_OF(frames)), first = 0;
     HostStack stack;
@@ -39,6 +50,8 @@ const HostStack *host_stack_here(void)
      */
     while (first < count && frames[first] != __builtin_return_address(0))
         first++;
+    stack.line = NULL;
+    stack.ptx_line = 0;
     stack.chevron = chevron;
     stack.depth = MIN(count - first, HOST_STACK_DEPTH);
     memcpy((void *)stack.frames, (void *)(frames + first), stack.depth * sizeof *frames);

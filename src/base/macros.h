@@ -12,6 +12,15 @@
 #define EXPORT __attribute__((visibility("default")))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* The value of an expression that is run with a pthread mutex held. */
+#define WITH_LOCK(mutex, ...)                                                                      \
+    ({                                                                                             \
+        pthread_mutex_lock(mutex);                                                                 \
+        __auto_type guarded_ = (__VA_ARGS__);                                                      \
+        pthread_mutex_unlock(mutex);                                                               \
+        guarded_;                                                                                  \
+    })
+
 /* Loops over lanes in a function so marked use the host's widest vectors. */
 #if defined __x86_64__ && !defined __SANITIZE_THREAD__ && !defined __clang__
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))

@@ -31,6 +31,7 @@ typedef struct {
     /* A kernel that may still be running until this one waits for it, though its clock says that it
      * has ended. Zero for none. */
     Moment overlapped;
-    VectorClock *clock;   /* it includes the moment */
-    VectorClock *awaited; /* all that any of the host's threads had waited for */
+    VectorClock *clock;      /* it includes the moment */
+    VectorClock *awaited;    /* all that any of the host's threads had waited for */
+    struct Nesting *nesting; /* null unless it is of a family. It lasts only while the work runs */
 } Origin;

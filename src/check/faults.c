@@ -1,6 +1,7 @@
 /* Explains what the virtual GPU refused to do. It is on in every mode. */
 #include "check/checkers.h"
 #include "check/common/describe.h"
+#include "check/common/mapped.h"
 #include "check/host/operands.h"
 #include "check/misuses.h"
 #include "check/overruns.h"
@@ -106,6 +107,10 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
                        ? "register it without cudaHostRegisterReadOnly, or write to another buffer"
                        : "write to a __device__ variable or a local copy");
         return true;
+    case FAULT_DENIED:
+        explain_denied(describe_access(fault->access), &fault->object, fault->offset,
+                       launch->device, finding);
+        return true;
     case FAULT_BAD_FREE:
         explain_bad_free(fault, finding);
         return true;
@@ -187,6 +192,16 @@ static void end_launch(void *state)
 
 static const Observer kernel_events = {.name = "bounds", .end_launch = end_launch};
 
-static const HostObserver host_events = {.operand_refused = explain_operand};
+static void page_refused(const Origin *origin, Extent extent, bool is_written)
+{
+    Finding finding = {.locations = {origin_location("call", origin)}};
+
+    explain_denied(phrase("%s %s", origin->call, is_written ? "writes" : "reads").text,
+                   extent.allocation, extent.offset, -1, &finding);
+    report_finding(&finding);
+}
+
+static const HostObserver host_events = {.operand_refused = explain_operand,
+                                         .page_refused = page_refused};
 
 const Checker fault_checker = {&kernel_events, &host_events};

@@ -37,21 +37,13 @@ void context_reset_limits(Context *context)
     apply_limits(context);
 }
 
-static CUresult check_limit(CUlimit limit)
-{
-    REQUIRE((unsigned)limit < CU_LIMIT_MAX);
-    bool exists = (unsigned)limit < LIMIT_COUNT &&
-                  (limit != CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH || machine.card->major < 9);
-    return exists ? CUDA_SUCCESS : CUDA_ERROR_UNSUPPORTED_LIMIT;
-}
-
 CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
 {
     Context *context;
 
     TRY(context_current(&context));
     REQUIRE(value);
-    TRY(check_limit(limit));
+    TRY(context_check_limit(limit));
     *value = context->limits[limit];
     return CUDA_SUCCESS;
 }
@@ -89,7 +81,7 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value)
     Context *context;
 
     TRY(context_current(&context));
-    TRY(check_limit(limit));
+    TRY(context_check_limit(limit));
     TRY(capture_forbids_unsafe_call());
     if (limit == CU_LIMIT_STACK_SIZE || limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE)
         TRY(cuCtxSynchronize());

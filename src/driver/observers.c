@@ -3,6 +3,7 @@
 #include "check/checkers.h"
 #include "driver/memory/host_fault.h"
 #include "driver/memory/mempool.h"
+#include "driver/memory/physical.h"
 #include "driver/streams/host_threads.h"
 #include "events/subscribers.h"
 #include "findings/failure.h"
@@ -122,6 +123,8 @@ static void announce_if_owed(void *unused, Allocation *allocation)
 /* This runs after the program's own destructors. Once a kernel has failed, nothing can be freed. */
 __attribute__((destructor)) static void announce_what_is_left(void)
 {
-    if (IS_WANTED(left_allocated) && owner == getpid() && !kernel_failed)
+    if (IS_WANTED(left_allocated) && owner == getpid() && !kernel_failed) {
         memory_each(announce_if_owed, NULL);
+        physicals_announce_left();
+    }
 }

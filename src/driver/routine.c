@@ -1,5 +1,6 @@
 #include "driver/routine.h"
 
+#include "driver/memory/allocation.h"
 #include "driver/memory/transfer.h"
 #include "driver/streams/capture.h"
 #include "driver/streams/stream.h"
@@ -44,11 +45,14 @@ CUresult heddle_routine_launch(CUstream handle, RoutineFunction function, const 
 
 CUresult heddle_routine_check(const Routine *routine, const OperandRange *operand)
 {
-    const Allocation *allocation = memory_find(operand->address);
+    Allocation *allocation = memory_find(operand->address);
     bool fits = allocation && allocation_holds(allocation, operand->address, operand->size);
 
     if (fits && operand->address % operand->element_size == 0)
-        return CUDA_SUCCESS;
+        return check_pages(&routine->work.origin, extent_at(allocation, operand->address),
+                           operand->size, operand->is_written) == CUDA_SUCCESS
+                   ? CUDA_SUCCESS
+                   : CUDA_ERROR_ILLEGAL_ADDRESS;
     ANNOUNCE(operand_refused, &routine->work.origin, operand, allocation);
     return fits ? CUDA_ERROR_MISALIGNED_ADDRESS : CUDA_ERROR_ILLEGAL_ADDRESS;
 }

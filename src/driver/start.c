@@ -5,6 +5,7 @@
 #include "driver/memory/allocation.h"
 #include "driver/memory/array.h"
 #include "driver/memory/mempool.h"
+#include "driver/nested/family.h"
 #include "driver/observers.h"
 #include "driver/streams/queue.h"
 #include "findings/failure.h"
@@ -56,6 +57,7 @@ static void start(void)
                                                   : MODE_RUN;
     machine.open_context = open_context;
     machine.close_context = close_context;
+    machine.run_family = family_run;
     observers_start(machine.mode);
     if (seed) {
         launches_seed(strtoull(seed, NULL, 10));

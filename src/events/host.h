@@ -104,7 +104,7 @@ typedef struct {
                         uint64_t sticky_error);
     /* This thread has asked for its last error. */
     void (*error_read)(void);
-    /* A stand-in, or the maker of tensor maps, refuses a call's arguments. */
+    /* A stand-in, the maker of tensor maps or the mapper of memory refuses a call's arguments. */
     void (*library_call_refused)(const char *call, const char *cause, const char *fix);
     /* A graph's copy is about to use a variable whose function has returned. */
     void (*frame_has_gone)(const Origin *copy, bool is_written);
@@ -120,6 +120,12 @@ typedef struct {
     void (*launch_refused)(const char *symbol, const Verdict *verdict);
     /* Its registers are known only in the profile mode. */
     void (*launch_accepted)(const Kernel *kernel, const KernelNeeds *needs);
+
+    /* A kernel launches another while as many as the limit have not ended. It is refused if that
+     * is so on any schedule. */
+    void (*too_many_pending)(size_t limit, bool is_refused);
+    /* All that a launch from the host started has ended. See Nesting for the shadow. */
+    void (*family_ended)(void *shadow);
 
     /* The program is ending, and has not waited since a kernel printed. */
     void (*output_unseen)(const Printer *first);
@@ -173,6 +179,14 @@ typedef struct {
     /* A pool's block is not out: it was freed there, or for null its graph has not been launched.
      */
     void (*pool_free_refused)(const Allocation *allocation, const HostStack *freed_at);
+    /* The program frees a buffer that another process has open. */
+    void (*freed_under_guest)(const Allocation *allocation, const HostStack *at);
+    /* These bytes are now also those of other addresses, or processes, which all have this much
+     * memory in common for a shadow. It starts as zeros, and is null when they are unmapped. The
+     * first to share them gives them its contents. */
+    void (*shared)(Extent extent, uint64_t size, uint8_t *shadow, bool is_first);
+    /* A copy, a fill or a routine is refused this byte of a reservation. */
+    void (*page_refused)(const Origin *origin, Extent extent, bool is_written);
     void (*will_free)(Allocation *allocation);
     void (*annotated)(const Annotation *annotation);
     /* An allocator has taken back a block of its own. */

@@ -5,6 +5,7 @@
 #include "base/origin.h"
 #include "device/card.h"
 #include "events/async.h"
+#include "events/pages.h"
 #include "ptx/ir.h"
 
 typedef enum {
@@ -16,6 +17,11 @@ typedef enum {
     MEMORY_MANAGED,
     MEMORY_PINNED,
     MEMORY_REGISTERED,
+    MEMORY_ARGUMENTS, /* of launches from a kernel */
+    MEMORY_CONDITION, /* the value of a graph's conditional handle */
+    MEMORY_IMPORTED,  /* another process's, by its IPC handle */
+    MEMORY_RESERVED,  /* addresses, with `pages` */
+    MEMORY_PHYSICAL,  /* for those; it has no address, so it is only ever a leak */
 } MemoryKind;
 
 enum { SHADOW_DEFINEDNESS, SHADOW_RACES, SHADOW_STREAMS, SHADOW_COUNT };
@@ -30,7 +36,9 @@ typedef struct Allocation {
     int device;
     unsigned flags; /* as the program gave them */
     bool is_registered_read_only, syncs_memory_operations;
-    bool keeps_protection;     /* registered pages that may not be ordinary, writable ones */
+    bool keeps_protection; /* registered pages that may not be ordinary, writable ones */
+    bool is_imported;
+    Page *pages;
     uint64_t serial;           /* rises with each allocation */
     uint64_t pitch, row_bytes; /* zero unless it is pitched */
     const char *name;          /* of a variable, mangled */
@@ -38,6 +46,7 @@ typedef struct Allocation {
     const SourceLine *made_in_kernel, *freed_in_kernel;
     uint64_t shared_with; /* a bit for each other device that may use it without peer access */
     void *owner;          /* the context that made it, if the host did */
+    void *segment;        /* the driver's, if other processes may use it */
     void *shadow[SHADOW_COUNT]; /* owned by the observers */
 } Allocation;
 
@@ -47,6 +56,13 @@ enum { LARGE_ALIGNMENT = 2 << 20 };
 static inline bool allocation_holds(const Allocation *allocation, uint64_t address, uint64_t size)
 {
     return size <= allocation->usable && address - allocation->address <= allocation->usable - size;
+}
+
+/* Null unless it is a reservation. It must hold the address. */
+static inline const Page *page_at(const Allocation *allocation, uint64_t address)
+{
+    return allocation->pages ? &allocation->pages[(address - allocation->address) >> PAGE_SHIFT]
+                             : NULL;
 }
 
 static inline bool lives_on_host(const Allocation *allocation)
@@ -108,6 +124,7 @@ typedef struct {
     bool has_barriers, has_warpgroup_products;
     bool rounds_on_tensor_cores; /* so its bits depend on the generation */
     bool tries_to_cancel;        /* the launch of another block, to take over its work */
+    bool calls_runtime;
     bool needs_lockstep; /* its lanes repeat one thread's work, and count on staying together */
     void *_Atomic notes[NOTES_COUNT]; /* what observers work out once; each is given to free() */
 } Kernel;
@@ -185,6 +202,8 @@ typedef enum {
     SYNC_CLUSTER_ARRIVE,   /* the cluster's barrier */
     SYNC_CLUSTER_COMPLETE, /* all have arrived, or left */
     SYNC_CLUSTER_PASS,
+    SYNC_LAUNCH, /* the lane starts other work. An observer may put what comes before that in `past`
+                  */
     SYNC_GRID_DEPENDENCY, /* the lanes wait for the kernel before, or let the next one start */
     /* Groups of bulk copies, or of `wgmma`; the site says which. */
     SYNC_GROUP_COMMIT,
@@ -217,6 +236,7 @@ typedef struct {
     union {
         MbarrierState state; /* as the event leaves it */
         uint64_t address;
+        VectorClock **past;
     };
 } Sync;
 
@@ -257,6 +277,7 @@ typedef enum {
     FAULT_WILD_ADDRESS,
     FAULT_OTHER_DEVICE,
     FAULT_READ_ONLY,
+    FAULT_DENIED, /* by a page of a reservation */
     FAULT_MISALIGNED,
     FAULT_STACK_OVERFLOW,
     FAULT_BAD_JUMP,

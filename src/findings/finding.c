@@ -62,6 +62,10 @@ static json_t *stack_value(const HostStack *stack)
 
 static json_t *location_value(const Location *location)
 {
+    if (location->stack && location->stack->ptx_line)
+        return location_value(
+            &(Location){location->role, location->stack->line, (int)location->stack->ptx_line});
+
     json_t *frames = location->stack ? stack_value(location->stack) : json_array();
 
     for (const SourceLine *line = location->line; line; line = line->inlined_at)

@@ -46,6 +46,15 @@ static PtxOp driver_op(const PtxInsn *call, const char *name)
     return OP_unknown;
 }
 
+static Phrase why_missing(const char *name)
+{
+    if (starts_with(name, "__cudaCDP2"))
+        return phrase("cuda%s, from a kernel", name + strlen("__cudaCDP2"));
+    return starts_with(name, "cuda")
+               ? phrase("%s, from a kernel", name)
+               : phrase("no PTX defines the function %s", demangled(name).text);
+}
+
 void lower_driver_calls(Pass *pass)
 {
     FOR_EACH (in, pass->function->code) {
@@ -54,10 +63,8 @@ void lower_driver_calls(Pass *pass)
             emit(pass, *in);
         } else if (driver_op(in, callee->name) != OP_unknown) {
             emit_driver_call(pass, in, driver_op(in, callee->name));
-        } else {
-            refuse_insn(
-                pass, emit(pass, *in),
-                phrase("no PTX defines the function %s", demangled(callee->name).text).text);
+        } else if (!lower_runtime_call(pass, in, callee->name)) {
+            refuse_insn(pass, emit(pass, *in), why_missing(callee->name).text);
         }
     }
     finish_rewrite(pass);

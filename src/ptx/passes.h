@@ -43,6 +43,11 @@ void lower_driver_calls(Pass *pass);
 void list_callees(Pass *pass);
 void save_across_recursion(Pass *pass);
 
+/* device_runtime.c */
+
+/* Emits what stands for a call of this function, unless it returns false. */
+bool lower_runtime_call(Pass *pass, const PtxInsn *call, const char *name);
+
 /* descriptors.c */
 
 void mask_descriptor_addresses(Pass *pass);

@@ -57,6 +57,8 @@ static CUresult describe_node(const struct cudaGraphNodeParams *given, CUgraphNo
     case cudaGraphNodeTypeMemset:
         node->memset.ctx = NULL;
         return CUDA_SUCCESS;
+    case cudaGraphNodeTypeConditional:
+        return cuCtxGetCurrent(&node->conditional.ctx);
     default:
         return CUDA_SUCCESS;
     }
@@ -72,7 +74,17 @@ static CUresult add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGra
     TRY(cuGraphAddNode(node, graph, before, (const CUgraphEdgeData *)edges, count, &described));
     if (given->type == cudaGraphNodeTypeMemAlloc)
         given->alloc.dptr = (void *)described.alloc.dptr;
+    if (given->type == cudaGraphNodeTypeConditional)
+        given->conditional.phGraph_out = described.conditional.phGraph_out;
     return CUDA_SUCCESS;
+}
+
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *handle, cudaGraph_t graph,
+                                             unsigned initial, unsigned flags)
+{
+    return CALL(DESCRIBED(CUcontext, cuCtxGetCurrent(&described),
+                          cuGraphConditionalHandleCreate((CUgraphConditionalHandle *)handle, graph,
+                                                         described, initial, flags)));
 }
 
 cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph,

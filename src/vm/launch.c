@@ -126,6 +126,7 @@ Launch *launch_create(const LaunchRequest *request)
         .gpu = gpu,
         .program = program,
         .grid_workspace = request->grid_workspace,
+        .runtime = request->runtime,
         .card_stack_bytes = card_stack_bytes(request->kernel->function, gpu),
         .reachable = gpu->peers | UINT64_C(1) << gpu->device,
         .count_resident = request->count_resident,

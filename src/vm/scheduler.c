@@ -315,7 +315,12 @@ static void make_way_for_compiler(const Scheduler *scheduler, const Worker *work
         nanosleep(&(struct timespec){0, NAP_NS}, NULL);
 }
 
-/* Returns false if it gave up at the deadline. */
+static bool may_await_children(const Scheduler *scheduler)
+{
+    return scheduler->launch->runtime && scheduler->launch->runtime->has_commands;
+}
+
+/* Returns false if it gave up, at the deadline or to let children run. */
 static bool work(Scheduler *scheduler, Worker *worker, Stopwatch *watch, uint64_t deadline)
 {
     uint64_t waiting_since = 0;
@@ -336,8 +341,10 @@ static bool work(Scheduler *scheduler, Worker *worker, Stopwatch *watch, uint64_
         uint64_t now = clock_ns();
         waiting_since = waiting_since ? waiting_since : now;
         scheduler->spun = true;
-        if ((gave_up = now > deadline))
+        if ((gave_up = now > deadline || (watch && may_await_children(scheduler)))) {
+            stall_leave(&worker->watch.member);
             break;
+        }
         if (now > waiting_since + PATIENCE_NS && worker->fruitless_turns % 64 == 63)
             nanosleep(&(struct timespec){0, NAP_NS}, NULL);
     }
@@ -377,8 +384,10 @@ static bool await_helpers(Scheduler *scheduler, uint64_t deadline)
     StallMember idle = {0};
 
     while (scheduler->job.helping) {
-        if (scheduler->spun && clock_ns() > deadline)
+        if (scheduler->spun && (clock_ns() > deadline || may_await_children(scheduler))) {
+            stall_leave(&idle);
             return false;
+        }
         if (scheduler->spun && deadline == UINT64_MAX)
             stall_is_final(&idle, 0);
         pool_await(&scheduler->job);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "events/observer.h"
+#include "ptx/device_runtime.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -29,11 +30,13 @@ Module *module_open(Gpu *gpu, const char *const *texts, size_t count, Module *si
 /* After this the module is good only for its source lines. */
 void module_free_variables(Module *module);
 void module_close(Module *module);
-/* Whether its code may call malloc() or free(). */
+/* Whether its code may allocate or free memory. */
 bool module_uses_heap(const Module *module);
 const PtxModule *module_ptx(const Module *module);
 /* Null if there is no such kernel. */
 PtxFunction *module_function(Module *module, const char *name);
+/* The name of the kernel whose address a kernel has taken. Null if it is no such address. */
+const char *module_kernel_at(Module *module, uint64_t address);
 /* Decodes it on first use. */
 const Kernel *module_kernel(Module *module, PtxFunction *function, Error *error);
 /* Null if it defines no such variable. */
@@ -43,6 +46,28 @@ Allocation *module_variable(Module *module, const char *name, Error *error);
 
 /* For start-up: makes kernels announce their odd values, which slows their arithmetic. */
 void kernels_watch_values(void);
+
+/* One thread's call of CUDA's runtime. */
+typedef struct RuntimeCall {
+    RuntimeFunction function;
+    bool has_thread_stream; /* as its default one */
+    const PtxInsn *origin;
+    uint64_t block;
+    uint32_t thread;
+    /* SPACE_GLOBAL, unless the value points into the caller's local or shared memory. */
+    PtxSpace (*space_of_pointer)(const struct RuntimeCall *call, uint64_t value);
+    uint64_t arguments[MOST_RUNTIME_ARGUMENTS];
+    VectorClock *past; /* see SYNC_LAUNCH */
+    /* What is to be stored where the first argument points: a multiple of four bytes. */
+    unsigned answer_bytes;
+    uint8_t answer[64];
+} RuntimeCall;
+
+typedef struct DeviceRuntime {
+    /* Gives the function's result. Any of the launch's threads may call it. */
+    uint64_t (*serve)(struct DeviceRuntime *runtime, RuntimeCall *call);
+    _Atomic bool has_commands; /* that could run now, and that the kernel may be waiting for */
+} DeviceRuntime;
 
 typedef struct Launch Launch;
 
@@ -61,13 +86,15 @@ typedef struct {
     void *function;
     Dim3 cluster; /* it divides the grid; zero for a launch that has none */
     uint64_t number;
-    bool is_left_out; /* see LaunchInfo for these two */
+    bool is_left_out;       /* see LaunchInfo for these two */
+    DeviceRuntime *runtime; /* may be null */
 } LaunchRequest;
 
 /* Null if memory runs out. */
 Launch *launch_create(const LaunchRequest *request);
 /* Runs it on this thread and the pool's, and returns true once it has ended. A nonblocking caller
  * gets false when the kernel seems to wait for the outside, and must have some thread call again.
+ * So does any caller while the kernel waits and its runtime has commands.
  */
 bool launch_run(Launch *launch, bool nonblocking);
 /* Tells the observers and frees the launch. Returns what made it fail, or FAULT_NONE. */

@@ -138,6 +138,7 @@ struct Launch {
     Gpu *gpu;
     const Program *program;
     uint64_t grid_workspace;
+    DeviceRuntime *runtime;
     uint32_t card_stack_bytes; /* what a thread would have on a card */
     uint64_t reachable;        /* a bit for each device whose memory it may use */
     SharedObject *shared;

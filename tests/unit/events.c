@@ -129,6 +129,7 @@ static const Sample samples[] = {
     {OP_alloca, .why_silent = "it only moves a pointer"},
     {OP_malloc, .why_silent = "the block is an allocation, with bounds of its own"},
     {OP_free, .why_silent = "the allocator tells of it"},
+    {OP_runtime, .why_silent = "the driver answers it"},
     {OP_assert, .why_silent = "it is a fault"},
     {OP_unknown, .why_silent = "it is a fault"},
 };

@@ -89,6 +89,11 @@ Phrase describe_allocation(const Allocation *allocation, uint32_t unit)
         [MEMORY_MANAGED] = "managed buffer",
         [MEMORY_PINNED] = "pinned buffer",
         [MEMORY_REGISTERED] = "registered buffer",
+        [MEMORY_ARGUMENTS] = "buffer for launches' arguments",
+        [MEMORY_CONDITION] = "conditional handle",
+        [MEMORY_IMPORTED] = "buffer",
+        [MEMORY_RESERVED] = "range of addresses",
+        [MEMORY_PHYSICAL] = "physical allocation",
     };
     Phrase size =
         phrase("%s-%s", grouped(allocation->size / unit).text, unit > 1 ? "element" : "byte");
@@ -98,9 +103,11 @@ Phrase describe_allocation(const Allocation *allocation, uint32_t unit)
                       allocation->kind == MEMORY_MANAGED ? "__managed__ variable"
                                                          : nouns[allocation->kind],
                       demangled_leaf(allocation->name).text);
+    const char *making = allocation->is_imported ? " of another process, opened at {allocation}"
+                         : allocation->pages     ? " reserved at {allocation}"
+                                                 : " allocated at {allocation}";
     return phrase("%s %s %s%s", article_for(size.text), size.text, nouns[allocation->kind],
-                  allocation->made_at || allocation->made_in_kernel ? " allocated at {allocation}"
-                                                                    : "");
+                  allocation->made_at || allocation->made_in_kernel ? making : "");
 }
 
 const char *describe_access(AccessKind kind)

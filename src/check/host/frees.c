@@ -16,6 +16,11 @@ static const char *how_to_free(const char *call, const Allocation *allocation)
     case MEMORY_REGISTERED:
         return in_runtime ? "pass it to cudaHostUnregister, then free it as it was allocated"
                           : "pass it to cuMemHostUnregister, then free it as it was allocated";
+    case MEMORY_IMPORTED:
+        return in_runtime ? "close it with cudaIpcCloseMemHandle"
+                          : "close it with cuIpcCloseMemHandle";
+    case MEMORY_RESERVED:
+        return "pass it to cuMemUnmap, then to cuMemAddressFree";
     default:
         return in_runtime ? "free it with cudaFree" : "free it with cuMemFree";
     }
@@ -74,8 +79,23 @@ static void frame_has_gone(const Origin *copy, bool is_written)
         .locations = {{"call", .stack = copy->at}, {"launch", .stack = host_stack_here()}}});
 }
 
+/* The other process may be about to close it, and have done with it. */
+static void freed_under_guest(const Allocation *allocation, const HostStack *at)
+{
+    if (checked_mode == MODE_CHECK)
+        report_finding(&(Finding){
+            .kind = KIND_BAD_FREE,
+            .is_warning = true,
+            .message = phrase("frees %s, which another process still has open",
+                              describe_allocation(allocation, 1).text),
+            .hint = phrase("have each process that imported it close or free it first, and wait "
+                           "until they have"),
+            .locations = {{"call", .stack = at}, allocation_location(allocation)}});
+}
+
 const Checker free_checker = {.host =
                                   &(const HostObserver){.free_refused = free_refused,
                                                         .array_free_refused = array_free_refused,
                                                         .pool_free_refused = pool_free_refused,
+                                                        .freed_under_guest = freed_under_guest,
                                                         .frame_has_gone = frame_has_gone}};

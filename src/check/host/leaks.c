@@ -5,9 +5,15 @@
 static void left_allocated(const Allocation *allocation)
 {
     static const char *const frees[] = {
-        [MEMORY_DEVICE] = "cudaFree",           [MEMORY_MANAGED] = "cudaFree",
-        [MEMORY_PINNED] = "cudaFreeHost",       [MEMORY_ARRAY] = "cudaFreeArray",
-        [MEMORY_HEAP] = "free(), in a kernel,", [MEMORY_REGISTERED] = NULL,
+        [MEMORY_DEVICE] = "cudaFree",
+        [MEMORY_MANAGED] = "cudaFree",
+        [MEMORY_PINNED] = "cudaFreeHost",
+        [MEMORY_ARRAY] = "cudaFreeArray",
+        [MEMORY_HEAP] = "free(), in a kernel,",
+        [MEMORY_REGISTERED] = NULL,
+        [MEMORY_IMPORTED] = "cudaIpcCloseMemHandle",
+        [MEMORY_RESERVED] = "cuMemAddressFree",
+        [MEMORY_PHYSICAL] = "cuMemRelease",
     };
 
     if (allocation->name || !frees[allocation->kind] ||

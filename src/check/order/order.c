@@ -77,8 +77,7 @@ static void add_floors(const BlockOrder *order, uint32_t warp, VectorClock **int
         vclock_add_lanes(into, order_warp_key(order, warp), ALL_LANES, order->warps[warp].floor);
 }
 
-/* Adds all that the lanes have done, and all that happened before it. */
-static void add_past(BlockOrder *order, uint32_t warp, Mask lanes, VectorClock **into)
+void order_add_past(BlockOrder *order, uint32_t warp, Mask lanes, VectorClock **into)
 {
     FOR_COHORTS (cohort, &order->warps[warp], lanes)
         vclock_join(into, cohort->knowledge.known);
@@ -195,7 +194,7 @@ static void arrive(BlockOrder *order, const Sync *sync)
     order->has_clocks = true;
     order->counted_barriers |= lane_bit(sync->id);
     pool_knowledge(order, sync->warp, sync->lanes, pool);
-    add_past(order, sync->warp, sync->lanes, &pool->known);
+    order_add_past(order, sync->warp, sync->lanes, &pool->known);
     if (!insn_has(in, MOD_ARRIVE))
         order->waiting[sync->id] |= lane_bit(sync->warp);
 }
@@ -295,7 +294,7 @@ void order_release(BlockOrder *order, uint32_t warp, Mask lanes, Role write, uns
     bool releases = write.releases;
 
     if (releases)
-        add_past(order, warp, lanes, flag);
+        order_add_past(order, warp, lanes, flag);
     FOR_COHORTS (cohort, &order->warps[warp], lanes) {
         releases |= cohort->knowledge.fenced[scope] || cohort->fenced_at[scope];
         vclock_join(flag, cohort->knowledge.fenced[scope]);
@@ -353,7 +352,7 @@ void order_fence_past(BlockOrder *order, const Sync *sync, ClockChannel from, Cl
     separate(order, &order->warps[sync->warp], sync->lanes);
     FOR_COHORTS (cohort, &order->warps[sync->warp], sync->lanes) {
         VectorClock *past = NULL;
-        add_past(order, sync->warp, cohort->lanes, &past);
+        order_add_past(order, sync->warp, cohort->lanes, &past);
         vclock_join_moved(&cohort->knowledge.known, past, from, to);
         vclock_clear(&past);
     }
@@ -384,7 +383,7 @@ static void arrive_across_cluster(BlockOrder *order, const Sync *sync, Role role
     if (role.releases)
         return;
     order->unsealed = 0;
-    add_past(order, sync->warp, sync->lanes, &past);
+    order_add_past(order, sync->warp, sync->lanes, &past);
     vclock_join_upper_channels(&barrier->arrived, past);
     vclock_join_moved(&barrier->arrived, past, CHANNEL_PLAIN, CHANNEL_PERFORMED);
     vclock_clear(&past);

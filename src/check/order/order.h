@@ -80,6 +80,8 @@ void order_sync(BlockOrder *order, const Sync *sync);
 /* As if all its lanes had called __syncwarp(). */
 void order_join_warp(BlockOrder *order, uint32_t warp);
 
+/* Adds all that the lanes have done, and all that happened before it. */
+void order_add_past(BlockOrder *order, uint32_t warp, Mask lanes, VectorClock **into);
 /* Adds to a flag's clock what a strong write by these lanes releases within a scope. */
 void order_release(BlockOrder *order, uint32_t warp, Mask lanes, Role write, unsigned scope,
                    VectorClock **flag);

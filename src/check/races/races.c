@@ -74,7 +74,8 @@ static void *begin_launch(const LaunchInfo *info)
         launch->blocks = shadow_allocate(volume(info->grid) * sizeof(BlockStatus));
     launch->shares_memory = info->cluster_size > 1 && info->kernel->reaches_peers;
     find_targets(info, TARGETS_OF_STORES, &launch->targets);
-    if (async_is_needed(info, roles) && !(launch->async = async_begin_launch(info, roles))) {
+    if ((info->origin.nesting && !(launch->party = nested_begin_launch(info))) ||
+        (async_is_needed(info, roles) && !(launch->async = async_begin_launch(info, roles)))) {
         end_launch(launch);
         return NULL;
     }
@@ -88,6 +89,7 @@ static void narrow_interests(void *state, Interests *interests)
     interests->spaces = launch->spaces;
     interests->judges_episodes = launch->spaces == 1 << SPACE_SHARED;
     interests->syncs &= ~(1U << SYNC_EXIT);
+    interests->needs_interpreter = launch->party && launch->info->kernel->calls_runtime;
     if (launch->async)
         return;
     if (launch->roles->reach < REACH_BLOCK)
@@ -204,6 +206,8 @@ static void on_sync(void *state, const Sync *sync)
         shared_sync(slot, sync);
     if (UNLIKELY(slot->async))
         async_sync(slot->async, sync);
+    if (UNLIKELY(sync->kind == SYNC_LAUNCH) && slot->launch->party)
+        order_add_past(slot->order, sync->warp, sync->lanes, sync->past);
     order_sync(slot->order, sync);
     if (slot->order->floor == floor)
         return;
@@ -268,10 +272,13 @@ static Wishes check_access(RaceSlot *slot, const Access *access)
     begin_touch(&touch, &ranges, slot, access, slot->order->tick - (warp->joint == access->site));
     if (UNLIKELY(slot->async))
         async_access(slot->async, access, touch.record.tick);
+    if (UNLIKELY(slot->launch->party) && !is_shared)
+        nested_access(slot->launch->party, access, touch.record.warp, touch.record.tick);
     if (UNLIKELY(access->async))
         return WISH_NOTHING;
     if (!is_shared && !(touch.shadow = global_shadow(&touch)))
-        return slot->async || slot->is_lockstep ? WISH_NOTHING : WISH_NO_MORE;
+        return slot->async || slot->is_lockstep || slot->launch->party ? WISH_NOTHING
+                                                                       : WISH_NO_MORE;
     bool locks =
         !is_shared && atomic_load_explicit(&slot->launch->has_spread, memory_order_relaxed);
     if (!is_shared && !access->is_range && !is_strong(touch.record.strength))
@@ -364,6 +371,8 @@ static const Observer kernel_events = {
 };
 
 static const HostObserver host_events = {.operands_overlap = report_overlap,
+                                         .transferring = nested_transfer,
+                                         .family_ended = nested_end_family,
                                          .will_free = shadows_release};
 
 const Checker race_checker = {&shared_events, &host_events, &kernel_events};

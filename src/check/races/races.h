@@ -12,6 +12,7 @@
 #include "check/common/targets.h"
 #include "check/order/order.h"
 #include "check/races/lines.h"
+#include "check/races/nested.h"
 #include "events/host.h"
 
 #include <pthread.h>
@@ -71,6 +72,7 @@ typedef struct {
     Targets targets;
     CellLayout layout;
     AsyncLaunch *async; /* null unless it is needed */
+    Party *party;       /* null unless it is of a family */
     bool shares_memory; /* its blocks may use each other's shared memory */
     Shadow *_Atomic shadows;
     BlockStatus *blocks; /* null unless blocks can signal to each other */

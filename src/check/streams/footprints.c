@@ -321,12 +321,15 @@ static void add_launch(const StreamLaunch *launch, WorkRecord *work)
     bool awaits_host = false;
     History *history;
 
-    work->kernel = source_name_keep(launch->info->kernel->function->symbol->name);
-    work->device = launch->info->device;
-    work->began = launch->began;
+    /* What a kernel launches is part of its work. */
+    if (!work->kernel) {
+        work->kernel = source_name_keep(launch->info->kernel->function->symbol->name);
+        work->device = launch->info->device;
+        work->began = launch->began;
+        find_overlap(work, launch->holds_back);
+    }
     work->ended = stream_time();
-    work->can_signal = launch->roles->leaves_cluster;
-    find_overlap(work, launch->holds_back);
+    work->can_signal |= launch->roles->leaves_cluster;
     unguard_foreseen(work);
     FOR_EACH (each, launch->footprints)
         if ((*each)->key.manner & (MANNER_STRONG | MANNER_WRITES) &&

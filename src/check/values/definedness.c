@@ -1,5 +1,6 @@
 #include "check/values/definedness.h"
 
+#include "base/address_space.h"
 #include "base/random.h"
 #include "check/checkers.h"
 #include "check/common/shadow.h"
@@ -72,7 +73,7 @@ bool starts_unwritten(const Allocation *allocation)
 {
     return is_checked(KIND_UNINITIALIZED) && !allocation->name &&
            allocation->kind != MEMORY_VARIABLE && allocation->kind != MEMORY_CONSTANT &&
-           allocation->kind != MEMORY_REGISTERED;
+           allocation->kind != MEMORY_REGISTERED && allocation->kind != MEMORY_ARGUMENTS;
 }
 
 static ValueShadow *make_shadow(const Allocation *allocation, bool is_unwritten)
@@ -131,9 +132,56 @@ ValueShadow *detach_shadow(Allocation *allocation, bool is_defined)
 
 void shadow_release(ValueShadow *shadow)
 {
-    if (shadow)
+    if (shadow) {
         shadow_free(shadow->marks);
+        shadow_free(shadow->shared_room);
+    }
     shadow_free(shadow);
+}
+
+void define_allocation(Allocation *allocation, void (*before)(ValueShadow *shadow))
+{
+    ValueShadow *shadow = existing_shadow(allocation);
+
+    if (!shadow || !shadow->shared_room) {
+        before(shadow = detach_shadow(allocation, true));
+        shadow_release(shadow);
+        return;
+    }
+    before(shadow);
+    for (size_t at = 0; at < shadow->size; at += 1 << PAGE_SHIFT)
+        if (!allocation->pages || allocation->pages[at >> PAGE_SHIFT].mapping)
+            memset(shadow->bits + at, shadow->clean, MIN(shadow->size - at, 1 << PAGE_SHIFT));
+}
+
+/* In a shared shadow, zeros stand for what nothing has written. */
+static void copy_to_shared(const Allocation *allocation, uint8_t *shared)
+{
+    const ValueShadow *own = allocation->shadow[SHADOW_DEFINEDNESS];
+
+    if (own == &all_defined)
+        memset(shared, UINT8_MAX, allocation->size);
+    for (size_t at = 0; own && at < own->size; at++)
+        if (tainted_bits(own, at) != UINT8_MAX)
+            shared[at] = ~tainted_bits(own, at);
+}
+
+void share_shadow(Extent extent, uint64_t size, uint8_t *shared, bool is_first)
+{
+    enum { LARGEST_PAGE = 64 << 10 };
+
+    if (!starts_unwritten(extent.allocation))
+        return;
+    if (is_first)
+        copy_to_shared(extent.allocation, shared);
+    ValueShadow *shadow = allocation_shadow(extent.allocation, true);
+    if (shadow && !shadow->shared_room &&
+        (shadow->shared_room = shadow_allocate(shadow->size + (size_t)2 * LARGEST_PAGE))) {
+        shadow->bits = (uint8_t *)ROUND_UP((uintptr_t)shadow->shared_room, LARGEST_PAGE);
+        shadow->clean = UINT8_MAX;
+    }
+    if (shadow && shadow->shared_room && !map_again(shadow->bits + extent.offset, size, shared))
+        checkers_lack_memory();
 }
 
 /* As a float or a double it is almost zero, and as an integer it is one that programs seldom use.

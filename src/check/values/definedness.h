@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/values/taint.h"
+#include "events/host.h"
 
 /* The latest call that has left bytes of an allocation undefined. */
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     const Allocation *host_writes; /* if the host's own stores may have defined any of it */
     struct Unread *_Atomic unread; /* see sources.c */
     Spoiler spoiler;
+    void *shared_room; /* if `bits` lie in there, and other addresses or processes have them too */
 } ValueShadow;
 
 static inline uint8_t tainted_bits(const ValueShadow *shadow, size_t at)
@@ -45,6 +47,10 @@ ValueShadow *allocation_shadow(Allocation *allocation, bool to_be_tainted);
 ValueShadow *existing_shadow(const Allocation *allocation);
 /* Takes the shadow away, for the caller to release. All is then defined, or else as when new. */
 ValueShadow *detach_shadow(Allocation *allocation, bool is_defined);
+/* For all of it, or all that is mapped. */
+void define_allocation(Allocation *allocation, void (*before)(ValueShadow *shadow));
+/* See HostObserver's `shared`. */
+void share_shadow(Extent extent, uint64_t size, uint8_t *shared, bool is_first);
 void shadow_release(ValueShadow *shadow);
 /* Zero, unless that is why this byte is undefined. */
 Spoiler spoiler_of(const Allocation *allocation, uint64_t offset);

@@ -43,6 +43,9 @@ static const char *how_to_define(const AccessPlace *place)
                "where the input ends), then __syncthreads()";
     if (place->space == SPACE_LOCAL)
         return "give it a value where it is declared, as in `int counts[N] = {0}`";
+    if (place->object.kind == MEMORY_CONDITION)
+        return "create the handle with cudaGraphCondAssignDefault, or call cudaGraphSetConditional "
+               "in a kernel that the node depends on";
     if (place->offset && place->object.size == place->offset * place->bytes)
         return "it looks as if only as many bytes were set as it has elements: cudaMemcpy and "
                "cudaMemset take bytes, so multiply the count by sizeof(T)";

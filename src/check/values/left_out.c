@@ -12,13 +12,11 @@ static void assume_used(void *reach_state, Allocation *allocation, bool may_be_r
 {
     const Reach *reach = reach_state;
     bool may_be_written = allocation->kind == MEMORY_HEAP || is_target(&reach->targets, allocation);
-    ValueShadow *shadow =
-        may_be_written ? detach_shadow(allocation, true) : existing_shadow(allocation);
 
-    if (may_be_written || may_be_read)
-        retract_stored(shadow);
     if (may_be_written)
-        shadow_release(shadow);
+        define_allocation(allocation, retract_stored);
+    else if (may_be_read)
+        retract_stored(existing_shadow(allocation));
 }
 
 static void assume_reached(void *reach, Allocation *allocation)
@@ -36,7 +34,7 @@ static void assume_everything(void *state)
     for (uint32_t i = 0; origins && i < info->kernel->site_count; i++) {
         const PtxInsn *in = info->kernel->sites[i].origin;
         bool is_plain = insn_category(in) == CATEGORY_LOAD || insn_category(in) == CATEGORY_STORE;
-        reach.uses_heap |= in->op == OP_malloc;
+        reach.uses_heap |= in->op == OP_malloc || in->op == OP_runtime;
         reach.reads_anywhere |= is_plain
                                     ? (origins->addresses[i] & (FROM_ANYTHING | FROM_VARIABLE)) != 0
                                     : insn_effects(in) & EFFECT_READS || insn_is_tensor(in);

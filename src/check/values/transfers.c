@@ -75,15 +75,13 @@ static void define(Extent to, uint64_t size)
 {
     if (!to.allocation)
         return;
-    bool is_whole = size == to.allocation->size;
-    ValueShadow *shadow =
-        is_whole ? detach_shadow(to.allocation, true) : allocation_shadow(to.allocation, false);
-    if (is_whole) {
-        retract_stored(shadow);
-        shadow_release(shadow);
-    } else if (shadow) {
-        memset(shadow->bits + to.offset, shadow->clean, size);
+    if (size == to.allocation->size) {
+        define_allocation(to.allocation, retract_stored);
+        return;
     }
+    ValueShadow *shadow = allocation_shadow(to.allocation, false);
+    if (shadow)
+        memset(shadow->bits + to.offset, shadow->clean, size);
 }
 
 static bool is_unused(const Allocation *allocation)
@@ -264,7 +262,7 @@ static void start_anew(Allocation *allocation, bool is_defined)
 /* A graph's node gives the same block at each launch, but not its contents. */
 static void allocated_in_order(const Origin *origin, Allocation *allocation)
 {
-    if (!host_can_use(allocation))
+    if (!host_can_use(allocation) && !allocation->segment)
         start_anew(allocation, false);
 }
 
@@ -317,4 +315,5 @@ const HostObserver value_transfer_observer = {.transferring = transferring,
                                               .annotated = annotated,
                                               .recycled = recycled,
                                               .spoiled = spoiled,
+                                              .shared = share_shadow,
                                               .will_free = will_free};

@@ -24,6 +24,7 @@ static CUresult result_of(FaultKind failure)
     case FAULT_WILD_ADDRESS:
     case FAULT_OTHER_DEVICE:
     case FAULT_READ_ONLY:
+    case FAULT_DENIED:
     case FAULT_STACK_OVERFLOW:
         return CUDA_ERROR_ILLEGAL_ADDRESS;
     case FAULT_MISALIGNED:
@@ -93,7 +94,7 @@ static void count_caveats(const Kernel *kernel)
                         "another's work");
 }
 
-static Launch *start(KernelWork *kernel)
+static Launch *start(KernelWork *kernel, DeviceRuntime *runtime)
 {
     const KernelCall *call = &kernel->call;
     Gpu *gpu = &kernel->work.context->gpu;
@@ -118,12 +119,13 @@ static Launch *start(KernelWork *kernel)
                          .function = call->function,
                          .cluster = kernel->cluster,
                          .number = number,
-                         .is_left_out = is_left_out(call->function, number)});
+                         .is_left_out = is_left_out(call->function, number),
+                         .runtime = runtime});
 }
 
-static bool run_kernel(Work *work, bool nonblocking)
+bool kernel_work_run(KernelWork *kernel, DeviceRuntime *runtime, bool nonblocking)
 {
-    KernelWork *kernel = (KernelWork *)work;
+    Work *work = &kernel->work;
 
     if (!kernel->started) {
         /* A graph can outlive the module of one of its kernels. */
@@ -133,7 +135,7 @@ static bool run_kernel(Work *work, bool nonblocking)
             work->context->sticky = choose_cluster(&kernel->call, &kernel->cluster);
         if (work->context->sticky)
             return true;
-        kernel->started = start(kernel);
+        kernel->started = start(kernel, runtime);
     }
     if (kernel->started && !launch_run(kernel->started, nonblocking))
         return false;
@@ -145,6 +147,14 @@ static bool run_kernel(Work *work, bool nonblocking)
     if (result != CUDA_SUCCESS)
         work->context->sticky = result;
     return true;
+}
+
+static bool run_kernel(Work *work, bool nonblocking)
+{
+    KernelWork *kernel = (KernelWork *)work;
+
+    return kernel->calls_runtime ? machine.run_family(work, nonblocking)
+                                 : kernel_work_run(kernel, NULL, nonblocking);
 }
 
 static void foresee_kernel(const Work *work)
@@ -275,7 +285,8 @@ CUresult kernel_work_create(Context *context, const KernelCall *given, void **ar
                             .foresee = foresee_kernel,
                             .may_start_early = call.may_start_early},
                            call,
-                           cluster};
+                           cluster,
+                           call.function->kernel->calls_runtime};
     memset(kernel->parameters, 0, call.function->ptx->parameter_bytes);
     CUresult result = copy_arguments(call.function, arguments, extra, kernel->parameters);
     if (result == CUDA_SUCCESS)

@@ -15,9 +15,11 @@ typedef struct {
 
 typedef struct {
     Work work;
-    KernelCall call;       /* its function is never a CUkernel */
-    Dim3 cluster;          /* that it runs in; zero for none */
-    Launch *started;       /* these two are null except while it runs */
+    KernelCall call; /* its function is never a CUkernel */
+    Dim3 cluster;    /* that it runs in; zero for none */
+    bool calls_runtime;
+    struct Family *family;
+    Launch *started;       /* these three are null except while it runs */
     Allocation *workspace; /* for grid.sync() */
     _Alignas(16) uint8_t parameters[];
 } KernelWork;
@@ -25,6 +27,8 @@ typedef struct {
 /* Takes the arguments in either of cuLaunchKernel()'s forms. The caller frees the work. */
 CUresult kernel_work_create(Context *context, const KernelCall *call, void **arguments,
                             void **extra, KernelWork **made);
+/* As its `run`, but without what it launches. The runtime may be null. */
+bool kernel_work_run(KernelWork *kernel, DeviceRuntime *runtime, bool nonblocking);
 /* It stays as it was if the size is refused. */
 CUresult kernel_work_set_cluster(KernelWork *kernel, Dim3 cluster);
 size_t kernel_work_argument_count(const KernelWork *kernel);

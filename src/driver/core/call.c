@@ -1,4 +1,5 @@
 /* The API call that each thread is in. Every result that the program sees passes through here. */
+#include "driver/core/log.h"
 #include "driver/core/machine.h"
 #include "findings/failure.h"
 
@@ -40,9 +41,11 @@ int heddle_call_end(bool outermost, int result, ErrorNamer *name_of)
 {
     if (!outermost)
         return result;
-    if (name_of && result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
+    if (name_of && result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY) {
         ANNOUNCE(call_failed, call.name, name_of(result), strcmp(call.name, CHEVRON_LAUNCH) == 0,
                  context_failed_with(result));
+        log_failure(call.name, result, name_of(result));
+    }
     host_stack_set_chevron(NULL);
     call.name = NULL;
     call.per_thread_stream = false;
@@ -65,6 +68,14 @@ void heddle_say_unsupported(const char *what)
 const char *call_name(const char *driver_function)
 {
     return call.name ? call.name : driver_function;
+}
+
+const char *call_rename(const char *name)
+{
+    const char *before = call.name;
+
+    call.name = name;
+    return before;
 }
 
 CUstream call_default_stream(void)

@@ -55,6 +55,14 @@ int machine_attribute(CUdevice_attribute attribute)
     return card_attribute(machine.card, attribute, &value) ? value : 0;
 }
 
+CUresult context_check_limit(CUlimit limit)
+{
+    REQUIRE((unsigned)limit < CU_LIMIT_MAX);
+    bool exists = (unsigned)limit < LIMIT_COUNT &&
+                  (limit != CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH || machine.card->major < 9);
+    return exists ? CUDA_SUCCESS : CUDA_ERROR_UNSUPPORTED_LIMIT;
+}
+
 CUresult cuDriverGetVersion(int *version)
 {
     REQUIRE(version);

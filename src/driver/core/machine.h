@@ -11,6 +11,7 @@
 
 typedef struct CUctx_st Context;
 typedef struct CUstream_st Stream;
+struct Work;
 
 enum { LIMIT_COUNT = CU_LIMIT_SHMEM_SIZE + 1 };
 
@@ -39,6 +40,8 @@ typedef struct {
     /* The parts above this one keep things in a context. The first fails if memory runs out. */
     bool (*open_context)(Context *context);
     void (*close_context)(Context *context);
+    bool (*run_family)(struct Work *work,
+                       bool nonblocking); /* of a kernel that calls the runtime */
 } Machine;
 
 /* Valid once cuInit() has succeeded. */
@@ -60,6 +63,7 @@ CUresult context_current(Context **context);
 /* The same for a handle, where null means the current one. */
 CUresult context_find(CUcontext handle, Context **context);
 CUresult context_find_even_if_failed(CUcontext handle, Context **context);
+CUresult context_check_limit(CUlimit limit);
 /* It may not be active. */
 Context *context_primary(CUdevice device);
 
@@ -71,6 +75,8 @@ void printed_forget(void);
 
 /* The outermost API function that this thread is in. */
 const char *call_name(const char *driver_function);
+/* For a call inside a kernel, on any thread. Returns the name to put back. */
+const char *call_rename(const char *name);
 /* What a null stream means in this call: CU_STREAM_LEGACY or CU_STREAM_PER_THREAD. */
 CUstream call_default_stream(void);
 void call_set_in_host_function(bool is_inside);

@@ -1,6 +1,6 @@
 /* What each type of node does, made from the program's description of it. */
 #include "driver/code/launch.h"
-#include "driver/graphs/graph.h"
+#include "driver/graphs/conditional.h"
 #include "driver/memory/copy.h"
 #include "driver/memory/pool_accounts.h"
 #include "driver/streams/event.h"
@@ -142,7 +142,7 @@ static CUresult create_free(const CUDA_MEM_FREE_NODE_PARAMS *given, Action *acti
     return keep_block(&node, action);
 }
 
-CUresult action_create(CUgraphNodeParams *parameters, Action *action)
+CUresult action_create(const Graph *graph, CUgraphNodeParams *parameters, Action *action)
 {
     *action = (Action){parameters->type};
     switch (parameters->type) {
@@ -170,7 +170,7 @@ CUresult action_create(CUgraphNodeParams *parameters, Action *action)
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         return create_free(&parameters->free, action);
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
-        return heddle_unsupported("conditional graph nodes");
+        return conditional_create(graph, &parameters->conditional, action);
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
         return heddle_unsupported("external semaphores");
@@ -180,11 +180,12 @@ CUresult action_create(CUgraphNodeParams *parameters, Action *action)
 
 CUresult action_to_replace(const Node *node, CUgraphNodeParams *parameters, Action *action)
 {
-    REQUIRE(parameters && parameters->type == node->action.type && !node->action.block);
+    REQUIRE(parameters && parameters->type == node->action.type && !node->action.block &&
+            !node->action.condition);
     REQUIRE(!node->action.child ||
             (parameters->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE &&
              !node->action.child->is_being_captured));
-    TRY(action_create(parameters, action));
+    TRY(action_create(node->graph, parameters, action));
     if (action->type != CU_GRAPH_NODE_TYPE_KERNEL)
         return CUDA_SUCCESS;
     const KernelCall *old = &((KernelWork *)node->action.work)->call;
@@ -197,8 +198,13 @@ CUresult action_to_replace(const Node *node, CUgraphNodeParams *parameters, Acti
 
 CUresult action_copy(const Action *action, Action *copy)
 {
-    *copy = (Action){action->type, .context_id = action->context_id, .event = action->event,
-                     .block = action->block};
+    *copy = (Action){action->type,
+                     .context_id = action->context_id,
+                     .event = action->event,
+                     .block = action->block,
+                     .condition = action->condition,
+                     .choice = action->choice,
+                     .made_at = action->made_at};
     if (action->work && !(copy->work = work_copy(action->work)))
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (action->block)

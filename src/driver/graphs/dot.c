@@ -21,6 +21,7 @@ static const char *const type_names[] = {
     [CU_GRAPH_NODE_TYPE_MEM_ALLOC] = "MEM_ALLOC",
     [CU_GRAPH_NODE_TYPE_MEM_FREE] = "MEM_FREE",
     [CU_GRAPH_NODE_TYPE_BATCH_MEM_OP] = "BATCH_MEM_OP",
+    [CU_GRAPH_NODE_TYPE_CONDITIONAL] = "CONDITIONAL",
 };
 
 static Phrase describe_kernel(const KernelCall *call)

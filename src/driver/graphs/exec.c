@@ -2,6 +2,8 @@
  * keeps every edge, but gives each the clock that its edges alone promise. */
 #include "driver/graphs/exec.h"
 
+#include "driver/graphs/bodies.h"
+#include "driver/graphs/conditional.h"
 #include "driver/memory/copy.h"
 #include "driver/memory/mempool.h"
 #include "driver/streams/capture.h"
@@ -61,7 +63,8 @@ static CUresult instantiate(Exec **made, Graph *graph, uint64_t flags)
 {
     Graph *frozen;
 
-    if (graph->has_memory_nodes && is_instantiated(graph))
+    if (((graph->has_memory_nodes || graph->has_conditionals) && is_instantiated(graph)) ||
+        graph_is_body(graph))
         return CUDA_ERROR_NOT_SUPPORTED;
     if (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         return heddle_unsupported("graphs that the device launches");
@@ -85,6 +88,7 @@ CUresult cuGraphInstantiateWithParams(CUgraphExec *exec, CUgraph graph,
     TRY(capture_forbids_unsafe_call());
     REQUIRE(exec && graph_exists(graph) &&
             parameters->flags / 2 < CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+    TRY(conditionals_check(graph, parameters));
     CUresult result = instantiate(exec, graph, parameters->flags);
     if (result == CUDA_SUCCESS)
         parameters->result_out = CUDA_GRAPH_INSTANTIATE_SUCCESS;
@@ -139,15 +143,14 @@ static CUresult enqueue_node(Stream *stream, Node *node)
 {
     const Action *action = &node->action;
 
+    if (action->condition)
+        return conditional_enqueue(stream, node);
     if (action->child)
         return enqueue_graph(stream, action->child, &node->progress);
     if (action->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD)
         return event_enqueue(action->event, stream, node->progress.clock);
-    if (action->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT) {
-        const Mark *mark = &action->event->mark;
-        vclock_join(&node->progress.clock, mark->clock);
-        return queue_add_wait(stream, mark->stream, mark->count);
-    }
+    if (action->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT)
+        return event_enqueue_wait(action->event, stream, &node->progress.clock);
     if (!action->work || node->disabled)
         return CUDA_SUCCESS;
     if (action->block)
@@ -206,7 +209,9 @@ static CUresult enqueue_launch(Exec *exec, Stream *stream)
     TRY(check_launch(exec, exec->graph));
     TRY(stream_follow(stream, &exec->ended));
     queue_perhaps_hold(stream);
-    CUresult result = enqueue_graph(stream, exec->graph, &stream->progress);
+    CUresult result = conditions_enqueue_start(stream, exec->graph, &stream->progress);
+    if (result == CUDA_SUCCESS)
+        result = enqueue_graph(stream, exec->graph, &stream->progress);
     mark_assign(&exec->ended, mark_of(stream));
     return result;
 }

@@ -1,6 +1,8 @@
 /* The shape of a graph: its nodes and edges. */
 #include "driver/graphs/graph.h"
 
+#include "driver/graphs/conditional.h"
+
 #include <stdlib.h>
 
 static _Atomic uint64_t last_id;
@@ -44,6 +46,7 @@ void graph_destroy(Graph *graph)
     list_clear(&graph->nodes);
     list_clear(&graph->order);
     user_objects_release(graph->user_objects);
+    conditions_release(graph);
     free(graph);
 }
 
@@ -65,8 +68,16 @@ static CUresult connect(Node *from, Node *to, const CUgraphEdgeData *edge)
     return result;
 }
 
+void graph_note_conditionals(Graph *graph)
+{
+    for (; graph; graph = graph->parent ? graph->parent->graph : NULL)
+        graph->has_conditionals = true;
+}
+
 void node_set_action(Node *node, Action action)
 {
+    if (action.condition || (action.child && action.child->has_conditionals))
+        graph_note_conditionals(node->graph);
     action_release(&node->action);
     node->action = action;
     if (action.child)
@@ -137,6 +148,7 @@ static CUresult copy_contents(const Graph *graph, Graph *clone)
     FOR_NODES (node, graph->nodes)
         for (size_t i = 0; i < node->before.count; i++)
             TRY(connect(node->before.nodes[i]->partner, node->partner, &node->before.edges[i]));
+    TRY(conditions_copy(graph, clone));
     return user_objects_copy(graph->user_objects, &clone->user_objects);
 }
 
@@ -225,7 +237,9 @@ CUresult cuGraphDestroy(CUgraph graph)
 CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
 {
     REQUIRE(clone && graph_exists(graph));
-    return graph->has_memory_nodes ? CUDA_ERROR_NOT_SUPPORTED : graph_clone(graph, clone);
+    return graph->has_memory_nodes || graph->has_conditionals || graph_is_body(graph)
+               ? CUDA_ERROR_NOT_SUPPORTED
+               : graph_clone(graph, clone);
 }
 
 CUresult cuGraphNodeFindInClone(CUgraphNode *found, CUgraphNode original, CUgraph clone)
@@ -240,6 +254,7 @@ CUresult cuGraphDestroyNode(CUgraphNode node)
     REQUIRE(node_exists(node) && !node->graph->has_memory_nodes);
     if (node->graph->is_being_captured)
         return CUDA_ERROR_ILLEGAL_STATE;
+    conditional_forget(node);
     remove_node(node);
     return CUDA_SUCCESS;
 }

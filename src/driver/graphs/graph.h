@@ -6,6 +6,16 @@
 typedef struct CUgraph_st Graph;
 typedef struct UserObjectRef UserObjectRef;
 
+/* What a conditional handle stands for. A graph and its copies hold it. */
+typedef struct {
+    Allocation *value;
+    Context *context;
+    bool has_initial;
+    uint32_t initial;
+    bool has_node;
+    _Atomic unsigned holders;
+} Condition;
+
 /* What a node does. It owns its work and its child, and holds its block. */
 typedef struct {
     CUgraphNodeType type;
@@ -14,7 +24,11 @@ typedef struct {
     Graph *child;
     CUevent event;
     PoolBlock *block; /* that it allocates or frees */
-    void **arguments; /* of its kernel, once the program has asked for them */
+    void **arguments; /* of its kernel, once the program has asked for them; or its bodies */
+    /* The rest are a conditional's: see conditional.h. */
+    CUgraphConditionalHandle condition;
+    CUgraphConditionalNodeType choice;
+    const HostStack *made_at;
 } Action;
 
 enum { NODE_ATTRIBUTE_COUNT = CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT + 1 };
@@ -32,6 +46,11 @@ struct CUgraphNode_st {
     Node *partner;
     size_t tally;
     Progress progress;
+
+    /* For a conditional, and the nodes inside it: see bodies.c. */
+    Moment latest;
+    bool has_begun;
+    Graph *body; /* that is running */
 };
 
 struct CUgraph_st {
@@ -41,7 +60,9 @@ struct CUgraph_st {
     uint64_t id;
     CUgraphExec instance; /* the latest, which may have been destroyed */
     UserObjectRef *user_objects;
-    bool has_memory_nodes, is_being_captured;
+    VECTOR(Condition *) conditions;
+    size_t turn; /* of a body that is running: its place in the order */
+    bool has_memory_nodes, has_conditionals, is_being_captured;
 };
 
 CUresult graph_create(Graph **made);
@@ -53,6 +74,7 @@ bool node_exists(const Node *node);
 /* Takes the action over, even if it fails. Refuses a second node that frees the same block. */
 CUresult graph_add(Graph *graph, const NodeList *dependencies, Action action, Node **made);
 void node_set_action(Node *node, Action action);
+void graph_note_conditionals(Graph *graph);
 /* Sorts its child graphs too. Fails if there is a cycle. */
 CUresult graph_sort(Graph *graph);
 /* The graph's copy of a node, or null. */
@@ -70,7 +92,7 @@ static inline NodeList given_nodes(const CUgraphNode *nodes, const CUgraphEdgeDa
 /* In actions.c. */
 
 /* May fill in the parameters' results. */
-CUresult action_create(CUgraphNodeParams *parameters, Action *action);
+CUresult action_create(const Graph *graph, CUgraphNodeParams *parameters, Action *action);
 CUresult action_of_work(const Work *work, Action *action);
 /* For a node that exists, and that keeps its type and attributes. */
 CUresult action_to_replace(const Node *node, CUgraphNodeParams *parameters, Action *action);

@@ -27,7 +27,7 @@ CUresult cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dep
     if (parameters->type == CU_GRAPH_NODE_TYPE_GRAPH &&
         parameters->graph.ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE)
         REQUIRE(!is_inside(graph, parameters->graph.graph));
-    TRY(action_create(parameters, &action));
+    TRY(action_create(graph, parameters, &action));
     return graph_add(graph, &before, action, node);
 }
 

@@ -72,6 +72,8 @@ static Outcome compare_actions(const Action *old, const Action *new, Node *blame
 {
     if (old->type != new->type)
         return (Outcome){CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, blamed};
+    if (old->choice != new->choice)
+        return (Outcome){CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED, blamed};
     if (old->child)
         return pair_graphs(old->child, new->child);
     return (Outcome){compare_works(old->type, old->work, new->work), blamed};

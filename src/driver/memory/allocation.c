@@ -2,6 +2,7 @@
 
 #include "base/address_space.h"
 #include "base/settings.h"
+#include "driver/core/segment.h"
 #include "driver/memory/host_fault.h"
 
 enum { CHARGE_UNIT = 512 };
@@ -13,7 +14,52 @@ static _Atomic bool has_told_of_shortage;
 static uint64_t charge_for(const Allocation *allocation)
 {
     bool on_card = allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_ARRAY;
-    return on_card ? ROUND_UP(allocation->size, CHARGE_UNIT) : 0;
+    return on_card && !allocation->is_imported ? ROUND_UP(allocation->size, CHARGE_UNIT) : 0;
+}
+
+CUresult card_charge(int device, uint64_t size)
+{
+    uint64_t before = used[device];
+
+    do {
+        if (size > machine.card->memory_bytes - before)
+            return CUDA_ERROR_OUT_OF_MEMORY;
+    } while (!atomic_compare_exchange_weak(&used[device], &before, before + size));
+    return CUDA_SUCCESS;
+}
+
+void card_refund(int device, uint64_t size)
+{
+    used[device] -= size;
+}
+
+void tell_of_shortage(void)
+{
+    if (!atomic_exchange(&has_told_of_shortage, true))
+        print_plain(stderr,
+                    "heddle: an allocation fails that a card would have room for, as the host has "
+                    "no addresses left%s\n",
+                    address_space_advice().text);
+}
+
+/* A card with no fabric refuses its handles likewise, and programs try them first. */
+CUresult check_handle_types(CUmemAllocationHandleType types)
+{
+    if (types & CU_MEM_HANDLE_TYPE_FABRIC)
+        return CUDA_ERROR_NOT_PERMITTED;
+    return types & ~CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR ? CUDA_ERROR_INVALID_VALUE
+                                                             : CUDA_SUCCESS;
+}
+
+CUresult check_pages(const Origin *origin, Extent extent, uint64_t size, bool is_written)
+{
+    Part part = {extent.offset, extent.offset + size};
+
+    extent.offset = first_denied(extent.allocation->pages, part, UINT64_MAX, is_written);
+    if (extent.offset == part.high)
+        return CUDA_SUCCESS;
+    ANNOUNCE(page_refused, origin, extent, is_written);
+    return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult allocation_create(Context *context, Allocation request, Allocation **made)
@@ -26,32 +72,27 @@ CUresult allocation_create(Context *context, Allocation request, Allocation **ma
     if (!request.made_at)
         request.made_at = host_stack_here();
     watch_host_faults();
-    uint64_t charge = charge_for(&request), before = used[request.device];
-    do {
-        if (charge > machine.card->memory_bytes - before)
-            return CUDA_ERROR_OUT_OF_MEMORY;
-    } while (!atomic_compare_exchange_weak(&used[request.device], &before, before + charge));
+    TRY(card_charge(request.device, charge_for(&request)));
     if ((*made = memory_allocate(&request))) {
         ANNOUNCE(allocated, *made);
         return CUDA_SUCCESS;
     }
-    used[request.device] -= charge;
-    if (request.size <= machine.card->memory_bytes && !atomic_exchange(&has_told_of_shortage, true))
-        print_plain(stderr,
-                    "heddle: an allocation fails that a card would have room for, as the host has "
-                    "no addresses left%s\n",
-                    address_space_advice().text);
+    card_refund(request.device, charge_for(&request));
+    if (request.size <= machine.card->memory_bytes)
+        tell_of_shortage();
     return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 bool allocation_destroy(Allocation *allocation, const HostStack *freed_at)
 {
-    uint64_t charge = charge_for(allocation);
-    int device = allocation->device;
+    Allocation before = *allocation;
 
     if (!memory_free(allocation, freed_at))
         return false;
-    used[device] -= charge;
+    card_refund(before.device, charge_for(&before));
+    if (before.segment && !before.is_imported && segment_has_guests(before.segment))
+        ANNOUNCE(freed_under_guest, &before, freed_at);
+    segment_let_go(before.segment);
     return true;
 }
 

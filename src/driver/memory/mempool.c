@@ -114,6 +114,24 @@ static CUresult block_create(PoolBlock described, uint64_t users, PoolBlock **ma
     return result;
 }
 
+CUresult mempool_adopt(CUmemoryPool pool, Allocation *allocation)
+{
+    PoolBlock described = {.context = allocation->owner,
+                           .pool = pool,
+                           .properties = pool_properties(pool),
+                           .outstanding = true};
+    CUresult result = pool_charge(pool, allocation->size);
+
+    allocation->shared_with = pool_users(pool);
+    if (result == CUDA_SUCCESS && !WITH_LOCK(&lock, add(described, allocation))) {
+        pool_refund(pool, allocation->size);
+        result = CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    if (result != CUDA_SUCCESS)
+        allocation_destroy(allocation, NULL);
+    return result;
+}
+
 void block_hold(PoolBlock *block)
 {
     pthread_mutex_lock(&lock);
@@ -396,7 +414,7 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size, CUmemoryPool
     Stream *stream;
 
     TRY(stream_find(handle, &stream));
-    REQUIRE(address && pool_exists(pool));
+    REQUIRE(address && pool_exists(pool) && !pool_is_imported(pool));
     *address = 0;
     return size ? allocate_in(stream, pool, size, address) : CUDA_SUCCESS;
 }

@@ -23,6 +23,8 @@ CUresult mempool_free_from_host(Allocation *allocation);
 bool mempool_keeps(const Allocation *allocation);
 /* Null unless it came from a pool. */
 CUmemoryPool mempool_of(const Allocation *allocation);
+/* Makes another process's buffer a block of an imported pool. Frees it if that fails. */
+CUresult mempool_adopt(CUmemoryPool pool, Allocation *allocation);
 /* For a context that is about to free all its memory. What a pool has handed out outlives it. */
 void mempools_close(const Context *context);
 

@@ -1,6 +1,8 @@
 /* What a pointer says of the memory behind it. */
 #include "driver/memory/allocation.h"
+#include "driver/memory/mapping.h"
 #include "driver/memory/mempool.h"
+#include "driver/memory/pool_accounts.h"
 
 static CUresult answer_word(void *answer, unsigned value)
 {
@@ -14,18 +16,55 @@ static CUresult answer_address(void *answer, uint64_t value)
     return CUDA_SUCCESS;
 }
 
-/* Memory that CUDA does not know has no size, and each of its attributes is zero. */
-static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
-                                 const Allocation *allocation, uint64_t address)
+/* What lies behind an address. Memory that CUDA does not know has no size, and each of its
+ * attributes is zero. */
+typedef struct {
+    Allocation memory;
+    const Allocation *range; /* the same, but for a mapping, which lies in a reservation */
+    CUmemAllocationHandleType handle_types;
+    CUmemoryPool pool;
+} Pointee;
+
+static Pointee pointee_at(uint64_t address)
 {
+    static const Allocation unknown;
+    const Allocation *allocation = allocation_at(address);
+    Pointee found = {.range = &unknown};
+
+    if (allocation && allocation->pages) {
+        if (mapping_at(allocation, address, &found.memory, &found.handle_types))
+            found.range = allocation;
+    } else if (allocation) {
+        found = (Pointee){*allocation, allocation, .pool = mempool_of(allocation)};
+        found.handle_types = found.pool ? pool_properties(found.pool).handleTypes : 0;
+    }
+    return found;
+}
+
+static unsigned access_flags(const Allocation *range, uint64_t address)
+{
+    const Page *page = page_at(range, address);
+
+    if (!range->size || (page && !page->readers))
+        return CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+    return range->is_registered_read_only || (page && !page->writers)
+               ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
+               : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
+}
+
+static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
+                                 const Pointee *pointee, uint64_t address)
+{
+    const Allocation *allocation = &pointee->memory;
     bool known = allocation->size;
 
     REQUIRE(answer);
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
-        return answer_address(answer, (uint64_t)(allocation->owner || !known
-                                                     ? allocation->owner
-                                                     : context_primary(allocation->device)));
+        return answer_address(answer,
+                              (uint64_t)(allocation->owner || !known || pointee->range->pages
+                                             ? allocation->owner
+                                             : context_primary(allocation->device)));
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         return answer_word(answer, !known                      ? 0
                                    : lives_on_host(allocation) ? CU_MEMORYTYPE_HOST
@@ -42,9 +81,11 @@ static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         return answer_word(answer, known ? allocation->device : CU_DEVICE_INVALID);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        return answer_address(answer, pointee->range->address);
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
         return answer_address(answer, allocation->address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        return answer_address(answer, pointee->range->size);
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
         return answer_address(answer, allocation->size);
     /* Callers give these a bool as often as an int, so only one byte is written. */
@@ -55,19 +96,18 @@ static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
         *(bool *)answer = allocation->syncs_memory_operations || allocation->kind == MEMORY_MANAGED;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        *(bool *)answer = allocation_has_ipc_handle(allocation) && !pointee->pool;
+        return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
         *(bool *)answer = false;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-        return answer_word(answer, CU_MEM_HANDLE_TYPE_NONE);
+        return answer_word(answer, pointee->handle_types);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-        return answer_word(answer, !known ? 0
-                                   : allocation->is_registered_read_only
-                                       ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
-                                       : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
+        return answer_word(answer, access_flags(pointee->range, address));
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-        return answer_address(answer, known ? (uint64_t)mempool_of(allocation) : 0);
+        return answer_address(answer, (uint64_t)pointee->pool);
     case CU_POINTER_ATTRIBUTE_P2P_TOKENS:
         return heddle_unsupported("GPUDirect RDMA");
     default:
@@ -77,25 +117,23 @@ static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
 
 CUresult cuPointerGetAttribute(void *answer, CUpointer_attribute attribute, CUdeviceptr address)
 {
-    const Allocation *allocation = allocation_at(address);
+    Pointee pointee = pointee_at(address);
 
     TRY(check_ready());
-    REQUIRE(allocation);
-    REQUIRE(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || host_can_use(allocation));
-    return answer_attribute(answer, attribute, allocation, address);
+    REQUIRE(pointee.memory.size);
+    REQUIRE(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || host_can_use(&pointee.memory));
+    return answer_attribute(answer, attribute, &pointee, address);
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers,
                                 CUdeviceptr address)
 {
-    static const Allocation unknown;
-    const Allocation *allocation = allocation_at(address);
+    Pointee pointee = pointee_at(address);
 
     TRY(check_ready());
     REQUIRE(count && attributes && answers);
     for (unsigned i = 0; i < count; i++)
-        TRY(answer_attribute(answers[i], attributes[i], allocation ? allocation : &unknown,
-                             address));
+        TRY(answer_attribute(answers[i], attributes[i], &pointee, address));
     return CUDA_SUCCESS;
 }
 
@@ -112,15 +150,15 @@ CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
 
 CUresult cuMemGetAddressRange(CUdeviceptr *start, size_t *size, CUdeviceptr address)
 {
-    const Allocation *allocation = allocation_at(address);
+    Allocation memory = pointee_at(address).memory;
 
     TRY(context_current(&(Context *){0}));
-    if (!allocation)
+    if (!memory.size)
         return CUDA_ERROR_NOT_FOUND;
     if (start)
-        *start = allocation->address;
+        *start = memory.address;
     if (size)
-        *size = allocation->size;
+        *size = memory.size;
     return CUDA_SUCCESS;
 }
 

@@ -1,6 +1,8 @@
 #include "driver/memory/pool_accounts.h"
 
 #include "base/settings.h"
+#include "driver/core/segment.h"
+#include "driver/memory/allocation.h"
 #include "driver/streams/capture.h"
 #include "driver/streams/host_threads.h"
 
@@ -12,6 +14,7 @@ enum { PLACE_HOST = MAX_GPUS, PLACE_NUMA, PLACE_ANYWHERE, PLACE_COUNT };
 
 struct CUmemPoolHandle_st {
     CUmemPoolProps properties;
+    Segment *segment; /* if it may be shared. It only describes the pool */
     bool is_built_in, destroyed;
     int reuses[REUSE_POLICIES];
     uint64_t threshold, used, used_high, reserved, reserved_high;
@@ -28,15 +31,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Place *places[2][PLACE_COUNT]; /* pinned, then managed */
 static Pool graph_pools[MAX_GPUS];
 
-/* Runs an expression with the lock held. */
-#define GUARDED(...)                                                                               \
-    ({                                                                                             \
-        pthread_mutex_lock(&lock);                                                                 \
-        CUresult guarded_ = (__VA_ARGS__);                                                         \
-        pthread_mutex_unlock(&lock);                                                               \
-        guarded_;                                                                                  \
-    })
-
 bool pool_exists(const Pool *pool)
 {
     return handle_is(HANDLE_POOL, pool);
@@ -45,6 +39,16 @@ bool pool_exists(const Pool *pool)
 CUmemPoolProps pool_properties(const Pool *pool)
 {
     return pool->properties;
+}
+
+uint64_t pool_shared_id(const Pool *pool)
+{
+    return pool->segment ? pool->segment->header->id : 0;
+}
+
+bool pool_is_imported(const Pool *pool)
+{
+    return pool->segment && pool->segment->is_foreign;
 }
 
 uint64_t pool_users(const Pool *pool)
@@ -86,8 +90,10 @@ CUresult pool_check_properties(const CUmemPoolProps *properties)
 
     REQUIRE(properties);
     TRY(find_place(&properties->location, properties->allocType, &place));
-    return properties->handleTypes ? heddle_unsupported("memory pools shared between processes")
-                                   : CUDA_SUCCESS;
+    TRY(check_handle_types(properties->handleTypes));
+    return properties->handleTypes && place >= MAX_GPUS
+               ? heddle_unsupported("pools of the host's memory that are shared between processes")
+               : CUDA_SUCCESS;
 }
 
 static void start(Pool *pool, const CUmemPoolProps *properties)
@@ -159,6 +165,8 @@ static CUresult destroy(Pool *pool)
         place->current = &place->standard;
     handle_remove(HANDLE_POOL, pool);
     pool->destroyed = true;
+    segment_let_go(pool->segment);
+    pool->segment = NULL;
     if (!pool->used)
         free(pool);
     return CUDA_SUCCESS;
@@ -182,7 +190,7 @@ static CUresult set_pool(const CUmemLocation *location, CUmemAllocationType type
     TRY(open_place(location, type, &place));
     REQUIRE(pool_exists(pool));
     TRY(open_place(&pool->properties.location, pool->properties.allocType, &own));
-    REQUIRE(place == own);
+    REQUIRE(place == own && !pool_is_imported(pool));
     place->current = pool;
     return CUDA_SUCCESS;
 }
@@ -228,7 +236,7 @@ static CUresult set_attribute(Pool *pool, CUmemPool_attribute attribute, const v
 
 CUresult pool_charge(Pool *pool, size_t size)
 {
-    return GUARDED(charge(pool, size));
+    return WITH_LOCK(&lock, charge(pool, size));
 }
 
 void pool_refund(Pool *pool, size_t size)
@@ -241,38 +249,79 @@ void pool_refund(Pool *pool, size_t size)
     pthread_mutex_unlock(&lock);
 }
 
+/* Takes the segment over, even if it fails. */
+static CUresult create(const CUmemPoolProps *properties, Segment *segment, Pool **pool)
+{
+    if (!(*pool = handle_allocate(HANDLE_POOL, sizeof **pool))) {
+        segment_let_go(segment);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    start(*pool, properties);
+    (*pool)->segment = segment;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties)
 {
+    Segment *segment = NULL;
+
     TRY(capture_forbids_unsafe_call());
     REQUIRE(pool);
     TRY(pool_check_properties(properties));
-    if (!(*pool = handle_allocate(HANDLE_POOL, sizeof **pool)))
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    start(*pool, properties);
-    return CUDA_SUCCESS;
+    if (properties->handleTypes) {
+        TRY(segment_create(SEGMENT_POOL, 0, true, &segment));
+        segment->header->card = machine.cards[properties->location.id];
+        segment->header->pool = *properties;
+    }
+    return create(properties, segment, pool);
+}
+
+CUresult cuMemPoolExportToShareableHandle(void *file, CUmemoryPool pool,
+                                          CUmemAllocationHandleType type, unsigned long long flags)
+{
+    REQUIRE(file && pool_exists(pool) && pool->segment && !pool_is_imported(pool) && !flags &&
+            type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+    return segment_export(pool->segment, file);
+}
+
+CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool *pool, void *file,
+                                            CUmemAllocationHandleType type,
+                                            unsigned long long flags)
+{
+    Segment *segment;
+
+    TRY(check_ready());
+    REQUIRE(pool && !flags && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+    TRY(segment_import((int)(intptr_t)file, SEGMENT_POOL, &segment));
+    CUmemPoolProps properties = segment->header->pool;
+    if (segment_device(segment, &properties.location.id) != CUDA_SUCCESS) {
+        segment_let_go(segment);
+        return CUDA_ERROR_INVALID_DEVICE;
+    }
+    return create(&properties, segment, pool);
 }
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool)
 {
     TRY(capture_forbids_unsafe_call());
-    return GUARDED(destroy(pool));
+    return WITH_LOCK(&lock, destroy(pool));
 }
 
 CUresult cuMemGetDefaultMemPool(CUmemoryPool *pool, CUmemLocation *location,
                                 CUmemAllocationType type)
 {
-    return GUARDED(get_pool(pool, location, type, false));
+    return WITH_LOCK(&lock, get_pool(pool, location, type, false));
 }
 
 CUresult cuMemGetMemPool(CUmemoryPool *pool, CUmemLocation *location, CUmemAllocationType type)
 {
-    return GUARDED(get_pool(pool, location, type, true));
+    return WITH_LOCK(&lock, get_pool(pool, location, type, true));
 }
 
 CUresult cuMemSetMemPool(CUmemLocation *location, CUmemAllocationType type, CUmemoryPool pool)
 {
     TRY(capture_forbids_unsafe_call());
-    return GUARDED(set_pool(location, type, pool));
+    return WITH_LOCK(&lock, set_pool(location, type, pool));
 }
 
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
@@ -297,21 +346,21 @@ CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t kept)
 {
     TRY(capture_forbids_unsafe_call());
     REQUIRE(pool_exists(pool));
-    return GUARDED(trim(pool, kept));
+    return WITH_LOCK(&lock, trim(pool, kept));
 }
 
 CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
 {
     TRY(capture_forbids_unsafe_call());
     REQUIRE(pool_exists(pool));
-    return GUARDED(get_attribute(pool, attribute, value));
+    return WITH_LOCK(&lock, get_attribute(pool, attribute, value));
 }
 
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value)
 {
     TRY(capture_forbids_unsafe_call());
     REQUIRE(pool_exists(pool));
-    return GUARDED(set_attribute(pool, attribute, value));
+    return WITH_LOCK(&lock, set_attribute(pool, attribute, value));
 }
 
 static bool is_same_device(const CUmemLocation *a, const CUmemLocation *b)
@@ -379,7 +428,7 @@ CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attr
     CUmemPool_attribute same;
 
     TRY(translate(device, attribute, value, &same));
-    return GUARDED(get_attribute(&graph_pools[device], same, value));
+    return WITH_LOCK(&lock, get_attribute(&graph_pools[device], same, value));
 }
 
 CUresult cuDeviceSetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void *value)
@@ -387,11 +436,11 @@ CUresult cuDeviceSetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attr
     CUmemPool_attribute same;
 
     TRY(translate(device, attribute, value, &same));
-    return GUARDED(set_attribute(&graph_pools[device], same, value));
+    return WITH_LOCK(&lock, set_attribute(&graph_pools[device], same, value));
 }
 
 CUresult cuDeviceGraphMemTrim(CUdevice device)
 {
     TRY(check_device(device, graph_pools));
-    return GUARDED(trim(&graph_pools[device], 0));
+    return WITH_LOCK(&lock, trim(&graph_pools[device], 0));
 }

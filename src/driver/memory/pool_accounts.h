@@ -8,6 +8,9 @@ typedef struct CUmemPoolHandle_st Pool;
 bool pool_exists(const Pool *pool);
 CUresult pool_check_properties(const CUmemPoolProps *properties);
 CUmemPoolProps pool_properties(const Pool *pool);
+/* The same in every process that has it. Zero unless it may be shared. */
+uint64_t pool_shared_id(const Pool *pool);
+bool pool_is_imported(const Pool *pool);
 /* Where graphs' memory on this device is counted. */
 Pool *pool_for_graphs(CUdevice device);
 

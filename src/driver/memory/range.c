@@ -22,7 +22,7 @@ static CUresult refuse(const CopySide *side, const Allocation *allocation, Range
 CUresult check_range(const Range *range, Box box)
 {
     const Rows *rows = &range->rows;
-    const Allocation *allocation = memory_find(rows->address);
+    Allocation *allocation = memory_find(rows->address);
     uint64_t span =
         step_by(step_by(box.width, box.height - 1, rows->pitch), box.depth - 1, rows->slice_pitch);
     CopySide side = {call_name("a call"), range->is_written, rows->address, rows->pitch,
@@ -34,5 +34,8 @@ CUresult check_range(const Range *range, Box box)
         return refuse(&side, NULL, RANGE_NOT_ON_DEVICE);
     if (allocation && (!allocation->usable || !allocation_holds(allocation, rows->address, span)))
         return refuse(&side, allocation, RANGE_OUTSIDE_ALLOCATION);
+    if (allocation)
+        TRY(check_pages(&(Origin){side.call}, extent_at(allocation, rows->address), span,
+                        range->is_written));
     return ASK(vetoes_range, &side, allocation, span) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }

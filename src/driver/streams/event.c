@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "driver/streams/capture.h"
 #include "driver/streams/host_threads.h"
+#include "driver/streams/shared_event.h"
 
 static Slots slots = SLOTS_FOR(Event);
 
@@ -17,21 +18,25 @@ bool event_exists(const Event *event)
     return slot_is_taken(&slots, event);
 }
 
-static CUresult check_event(const Event *event)
+CUresult check_event(const Event *event)
 {
     TRY(check_ready());
     return event_exists(event) ? event->context->sticky : CUDA_ERROR_INVALID_HANDLE;
 }
 
-static Event *create(Context *context, unsigned flags)
+CUresult event_create(Context *context, unsigned flags, Segment *segment, Event **made)
 {
-    Event *event = slot_take_clean(&slots);
-
+    streams_lock();
+    Event *event = *made = slot_take_clean(&slots);
     if (event) {
         event->context = context;
         event->flags = flags;
+        event->segment = segment;
     }
-    return event;
+    streams_unlock();
+    if (!event)
+        segment_let_go(segment);
+    return event ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags)
@@ -43,8 +48,10 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
     if (!event || flags & ~known ||
         (flags & CU_EVENT_INTERPROCESS && !(flags & CU_EVENT_DISABLE_TIMING)))
         return CUDA_ERROR_INVALID_VALUE;
-    *event = LOCKED(create(context, flags));
-    return *event ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    Segment *segment = NULL;
+    if (flags & CU_EVENT_INTERPROCESS)
+        TRY(segment_create(SEGMENT_EVENT, 0, true, &segment));
+    return event_create(context, flags, segment, event);
 }
 
 static CUresult destroy(Event *event)
@@ -53,6 +60,7 @@ static CUresult destroy(Event *event)
         return CUDA_ERROR_INVALID_HANDLE;
     list_clear(&event->frontier);
     vclock_clear(&event->mark.clock);
+    segment_let_go(event->segment);
     slot_vacate(&slots, event);
     return event->context->sticky;
 }
@@ -95,7 +103,15 @@ CUresult event_enqueue(Event *event, Stream *stream, VectorClock *clock)
     event->recording = stamp.recording;
     event->time = clock_ns();
     mark_assign(&event->mark, (Mark){stream, stream->submitted, clock});
-    return CUDA_SUCCESS;
+    return event->segment ? shared_event_publish(event, stream) : CUDA_SUCCESS;
+}
+
+CUresult event_enqueue_wait(const Event *event, Stream *stream, VectorClock **clock)
+{
+    if (event_is_foreign(event))
+        return foreign_event_enqueue_wait(event, stream, clock);
+    vclock_join(clock, event->mark.clock);
+    return queue_add_wait(stream, event->mark.stream, event->mark.count);
 }
 
 static CUresult record(Event *event, Stream *stream, unsigned flags)
@@ -108,6 +124,9 @@ static CUresult record(Event *event, Stream *stream, unsigned flags)
     if (result == CUDA_SUCCESS)
         result = event_enqueue(event, stream, stream->progress.clock);
     queue_advance(stream);
+    /* Another process cannot make this one run what a seed holds back. */
+    if (event->segment)
+        queues_release_held(NULL);
     return result;
 }
 
@@ -136,8 +155,9 @@ static CUresult wait_for(Stream *stream, Event *event, unsigned flags)
     if (flags == CU_EVENT_WAIT_EXTERNAL)
         return CUDA_ERROR_ILLEGAL_STATE;
     CUresult result = stream_prepare(stream);
+    stream->latest = (Moment){0};
     if (result == CUDA_SUCCESS)
-        result = stream_follow(stream, &event->mark);
+        result = event_enqueue_wait(event, stream, &stream->progress.clock);
     if (event->trigger.tick)
         stream->triggered_by = event->trigger;
     queue_advance(stream);
@@ -154,11 +174,24 @@ CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
                                           : LOCKED(wait_for(stream, event, flags));
 }
 
+static CUresult reach_foreign(const Event *event, bool blocking)
+{
+    VectorClock *clock = NULL;
+    CUresult result = foreign_event_reach(event, blocking, &clock);
+
+    if (result == CUDA_SUCCESS)
+        host_follow(clock);
+    vclock_clear(&clock);
+    return result;
+}
+
 static CUresult reach(const Event *event, bool blocking)
 {
     Mark mark = event->mark;
     const Context *context = event->context;
 
+    if (event_is_foreign(event))
+        return reach_foreign(event, blocking);
     if (!mark_is_reached(&mark) && !blocking) {
         queues_release_held(NULL);
         return CUDA_ERROR_NOT_READY;
@@ -242,5 +275,7 @@ CUresult cuCtxWaitEvent(CUcontext handle, CUevent event)
     TRY(check_with_context(handle, event, &context));
     if (LOCKED(capture_forbids_reading(event)) != CUDA_SUCCESS)
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    if (event_is_foreign(event))
+        return cuEventSynchronize(event);
     return LOCKED(streams_follow(context, &event->mark));
 }

@@ -206,7 +206,7 @@ typedef struct {
 
 static bool in_scope(const Stream *stream, Scope scope)
 {
-    return stream->context == scope.context &&
+    return (!scope.context || stream->context == scope.context) &&
            (!scope.only || stream == scope.only || holds_up(stream, scope.only));
 }
 
@@ -273,6 +273,13 @@ void stream_drain(Stream *stream)
 {
     streams_lock();
     drain((Scope){stream->context, stream});
+    streams_unlock();
+}
+
+void streams_drain_all(void)
+{
+    streams_lock();
+    drain((Scope){0});
     streams_unlock();
 }
 

@@ -78,8 +78,9 @@ void stream_destroy(Stream *stream);
 CUresult stream_submit(Stream *stream, Work *work);
 bool stream_is_capturing(const Stream *stream);
 
-/* This waits for the work so far, but does not count the host as ordered after it. */
+/* These two wait for the work so far, but do not count the host as ordered after it. */
 void stream_drain(Stream *stream);
+void streams_drain_all(void);
 void stream_synchronize(Stream *stream);
 void streams_synchronize(Context *context);
 /* Orders the stream's next work after all of the context's so far; and then the other way round. */

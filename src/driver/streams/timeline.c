@@ -30,19 +30,34 @@ static bool find_timeline(Progress *progress)
     return true;
 }
 
+/* Gives the last of the ticks. That is zero if no order is kept. */
+static Moment advance(Progress *progress, Tick ticks)
+{
+    if (!host_order_is_kept())
+        return (Moment){0};
+    if (!can_carry_on(progress->clock, progress->timeline) && !find_timeline(progress)) {
+        report_failure("the host has too little memory to follow the order of streams");
+        return (Moment){0};
+    }
+    Moment last = {progress->timeline, latest.items[progress->timeline] += ticks};
+    vclock_add_moment(&progress->clock, last);
+    return last;
+}
+
+Moment progress_set_aside(Progress *progress, Tick ticks)
+{
+    Moment last = advance(progress, ticks);
+
+    return (Moment){last.timeline, last.tick - ticks};
+}
+
 void progress_tick(Progress *progress, Origin *origin)
 {
     origin->annotations = annotation_count;
-    if (!host_order_is_kept())
+    if (!(origin->moment = advance(progress, 1)).tick)
         return;
-    if (!can_carry_on(progress->clock, progress->timeline) && !find_timeline(progress)) {
-        report_failure("the host has too little memory to follow the order of streams");
-        return;
-    }
     HostView view = host_view();
     origin->thread = view.thread;
-    origin->moment = (Moment){progress->timeline, ++latest.items[progress->timeline]};
-    vclock_add_moment(&progress->clock, origin->moment);
     vclock_assign(&origin->clock, progress->clock);
     vclock_assign(&origin->awaited, view.awaited);
     host_view_release(&view);

@@ -13,6 +13,8 @@ extern uint64_t annotation_count; /* see Origin */
 
 /* Advances it by a work of this thread's, and gives the work references to its clocks. */
 void progress_tick(Progress *progress, Origin *origin);
+/* Advances it by ticks for works that may come. Gives the moment before the first of them. */
+Moment progress_set_aside(Progress *progress, Tick ticks);
 
 void origin_retain(Origin *origin);
 void origin_release(Origin *origin);

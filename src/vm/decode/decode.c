@@ -259,6 +259,7 @@ static void note_traits(Kernel *kernel, const PtxInsn *in)
     kernel->has_warpgroup_products |= in->op == OP_wgmma;
     kernel->rounds_on_tensor_cores |=
         insn_is_tensor(in) && (in->types[0] == TYPE_F32 || in->types[0] == TYPE_F16);
+    kernel->calls_runtime |= in->op == OP_runtime;
     kernel->tries_to_cancel |= insn_has(in, MOD_DECLINES);
 }
 

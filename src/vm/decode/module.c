@@ -68,7 +68,8 @@ void module_close(Module *module)
 bool module_uses_heap(const Module *module)
 {
     FOR_EACH (symbol, module->ptx.symbols)
-        if (strcmp((*symbol)->name, "malloc") == 0 || strcmp((*symbol)->name, "free") == 0)
+        if (strcmp((*symbol)->name, "malloc") == 0 || strcmp((*symbol)->name, "free") == 0 ||
+            starts_with((*symbol)->name, "__cudaCDP2"))
             return true;
     return false;
 }
@@ -140,6 +141,18 @@ PtxFunction *module_function(Module *module, const char *name)
     const PtxSymbol *symbol = ptx_find(&module->ptx, name);
     pthread_mutex_unlock(&module->lock);
     return symbol && symbol->function && symbol->function->is_kernel ? symbol->function : NULL;
+}
+
+const char *module_kernel_at(Module *module, uint64_t address)
+{
+    uint64_t index = code_index(address);
+    const PtxSymbol *symbol = WITH_LOCK(
+        &module->lock, index < module->ptx.symbols.count ? module->ptx.symbols.items[index] : NULL);
+
+    return symbol && symbol->function && symbol->function->is_kernel &&
+                   code_address(symbol) == address
+               ? symbol->name
+               : NULL;
 }
 
 const Kernel *module_kernel(Module *module, PtxFunction *function, Error *error)

@@ -9,7 +9,7 @@ typedef struct {
     PtxSpace space;
     Allocation *allocation;
     const char *name;
-    uint64_t size;   /* of the object */
+    uint64_t size;   /* of the object; in a reservation, of the pages with the same rights */
     int64_t inside;  /* the offset in the object */
     uint64_t offset; /* in the allocation, shared memory, the warp's stacks or the parameters */
     bool known;
@@ -79,8 +79,16 @@ static Place find_place(const Launch *launch, unsigned lane, uint64_t address)
     if (!allocation)
         return (Place){space};
     uint64_t offset = address - allocation->address;
-    return (Place){space,  allocation, allocation->name, allocation->size, (int64_t)offset,
-                   offset, true};
+    Part object = allocation->pages && offset < allocation->size
+                      ? run_around(allocation->pages, offset)
+                      : (Part){0, allocation->size};
+    return (Place){space,
+                   allocation,
+                   allocation->name,
+                   object.high - object.low,
+                   (int64_t)(offset - object.low),
+                   offset,
+                   true};
 }
 
 static Misuse misuse_of(const Warp *w, const Insn *in, const Place *place)
@@ -111,10 +119,13 @@ static FaultKind judge(const Warp *w, const Insn *in, const Place *place, uint64
         return FAULT_MISALIGNED;
     if (allocation && !allocation->usable)
         return FAULT_USE_AFTER_FREE;
-    if (allocation && !can_reach(launch, allocation))
+    if (allocation && !allocation->pages && !can_reach(launch, allocation))
         return FAULT_OTHER_DEVICE;
     if (place->inside < 0 || (uint64_t)place->inside + accesses->bytes > place->size)
         return FAULT_OUT_OF_BOUNDS;
+    if (allocation && allocation->pages &&
+        !usable_part(launch, allocation, address, accesses->kind != ACCESS_LOAD).high)
+        return FAULT_DENIED;
     return read_only && accesses->kind != ACCESS_LOAD ? FAULT_READ_ONLY : FAULT_NONE;
 }
 
@@ -132,7 +143,7 @@ static void record_fault(Warp *w, const Insn *in, Accesses *accesses, const Plac
         .misuse = misuse_of(w, in, place),
         .near_device = accesses->addresses[first_lane(accesses->left)] - memory_map.start <
                        3 * memory_map.size / 2,
-        .offset = place->inside,
+        .offset = place->allocation ? (int64_t)place->offset : place->inside,
         .farthest = place->inside,
         .object = place->allocation ? *place->allocation
                                     : (Allocation){.size = place->size, .name = place->name}};

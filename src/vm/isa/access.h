@@ -83,8 +83,23 @@ static inline LaneRange likely_range(const Access *access)
     return (LaneRange){(int64_t)access->offsets[first] - (int64_t)(first * stride), stride};
 }
 
+/* All of it, which is never so for a reservation. */
 static inline bool can_reach(const Launch *launch, const Allocation *allocation)
 {
-    return launch->reachable >> allocation->device & 1 || host_can_use(allocation) ||
-           allocation->shared_with >> launch->info.device & 1;
+    return !allocation->pages &&
+           (launch->reachable >> allocation->device & 1 || host_can_use(allocation) ||
+            allocation->shared_with >> launch->info.device & 1);
+}
+
+/* What the launch may use around an address that the allocation holds. It may be empty. */
+static inline Part usable_part(const Launch *launch, const Allocation *allocation, uint64_t address,
+                               bool writes)
+{
+    if (UNLIKELY(allocation->pages))
+        return page_allows(page_at(allocation, address), UINT64_C(1) << launch->info.device, writes)
+                   ? run_around(allocation->pages, address - allocation->address)
+                   : (Part){0};
+    return (Part){0, can_reach(launch, allocation) && !(writes && is_read_only(allocation))
+                         ? allocation->size
+                         : 0};
 }

@@ -5,7 +5,7 @@
 
 enum { HEAP_UNIT = 16 };
 
-static uint64_t allocate(Gpu *gpu, const Insn *in, uint64_t size)
+uint64_t heap_allocate(Gpu *gpu, const Insn *in, uint64_t size)
 {
     gpu->has_used_heap = true;
     if (size > gpu->heap_limit)
@@ -29,26 +29,33 @@ Step service_malloc(Warp *w, const Insn *in, Mask active)
     uint64_t *pointer = reg(w, in->dst[0]);
 
     FOR_ACTIVE (l, active)
-        pointer[l] = allocate(w->launch->gpu, in, size[l]);
+        pointer[l] = heap_allocate(w->launch->gpu, in, size[l]);
     return STEP_NEXT;
+}
+
+bool heap_free(Warp *w, const Insn *in, unsigned lane, uint64_t address)
+{
+    Allocation *block = memory_find(address);
+
+    if (block && block->kind == MEMORY_HEAP && block->address == address &&
+        memory_free(block, NULL)) {
+        block->freed_in_kernel = source_line_keep(in->site->origin->location);
+        w->launch->gpu->heap_used -= ROUND_UP(block->size, HEAP_UNIT);
+        return true;
+    }
+    if (address)
+        warp_fault(w, in, lane_bit(lane),
+                   (Fault){FAULT_BAD_FREE, .address = address,
+                           .offset = block ? (int64_t)(address - block->address) : 0,
+                           .object = block ? *block : (Allocation){0}});
+    return !address;
 }
 
 Step service_free(Warp *w, const Insn *in, Mask active)
 {
     const uint64_t *pointer = reg(w, in->src[0]);
 
-    FOR_ACTIVE (l, active) {
-        Allocation *block = memory_find(pointer[l]);
-        if (block && block->kind == MEMORY_HEAP && block->address == pointer[l] &&
-            memory_free(block, NULL)) {
-            block->freed_in_kernel = source_line_keep(in->site->origin->location);
-            w->launch->gpu->heap_used -= ROUND_UP(block->size, HEAP_UNIT);
-        } else if (pointer[l]) {
-            warp_fault(w, in, lane_bit(l),
-                       (Fault){FAULT_BAD_FREE, .address = pointer[l],
-                               .offset = block ? (int64_t)(pointer[l] - block->address) : 0,
-                               .object = block ? *block : (Allocation){0}});
-        }
-    }
+    FOR_ACTIVE (l, active)
+        heap_free(w, in, l, pointer[l]);
     return STEP_NEXT;
 }

@@ -88,6 +88,11 @@ static inline uint64_t code_address(const PtxSymbol *function)
     return CODE_WINDOW + 16 * (uint64_t)function->index;
 }
 
+static inline uint64_t code_index(uint64_t address)
+{
+    return (address - CODE_WINDOW) / 16;
+}
+
 static inline PtxSpace space_of(uint64_t generic)
 {
     return generic >> 62 == 1                                      ? SPACE_LOCAL

@@ -112,7 +112,7 @@ static bool open_pages(const Zone *zone, uint64_t start, uint64_t size)
     if (!zone->mirrored)
         return mprotect(data, size, PROT_READ | PROT_WRITE) == 0;
     return mmap(data, size, PROT_READ | PROT_WRITE, sharing, -1, 0) != MAP_FAILED &&
-           mremap(data, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, (void *)start) != MAP_FAILED;
+           map_again((void *)start, size, data);
 }
 
 /* In steps that double, since each may cost the process two mappings. */
@@ -203,6 +203,7 @@ static Span *take_span(Zone *zone, unsigned shift)
 
 static Allocation *occupy(Span *span, const Allocation *request)
 {
+    free(span->allocation.pages);
     span->allocation = *request;
     span->allocation.usable = request->size;
     span->allocation.serial = ++serial;
@@ -265,6 +266,45 @@ Allocation *memory_allocate(const Allocation *request)
     return allocation;
 }
 
+static Allocation *reserve_pages(Allocation request, uint64_t alignment)
+{
+    unsigned shift = 64 - __builtin_clzll(2 * alignment + request.size + RED_ZONE - 1);
+
+    request.pages = calloc(request.size >> PAGE_SHIFT, sizeof(Page));
+    Span *span =
+        request.pages && shift <= LARGEST_ZONE_SHIFT ? take_span(&device_zone, shift) : NULL;
+    if (!span) {
+        free(request.pages);
+        return NULL;
+    }
+    request.span_start = span->start;
+    request.span_end = span->start + (UINT64_C(1) << shift);
+    request.address = ROUND_UP(span->start + RED_ZONE, alignment);
+    request.data = (uint8_t *)(request.address + device_zone.data_offset);
+    return occupy(span, &request);
+}
+
+Allocation *memory_reserve(const Allocation *request, uint64_t alignment)
+{
+    if ((request->size | alignment) >> LARGEST_ZONE_SHIFT)
+        return NULL;
+    return WITH_LOCK(&lock, reserve_zones() ? reserve_pages(*request, alignment) : NULL);
+}
+
+bool memory_overlay(Allocation *allocation, uint64_t offset, size_t size, void *shared)
+{
+    Span *span = (Span *)allocation;
+    uint8_t *start =
+        allocation->pages ? allocation->data : (uint8_t *)(span->start + device_zone.data_offset);
+
+    if (!map_again(start + offset, size, shared))
+        return false;
+    if (allocation->data == span->packed)
+        memset(span->packed, 0, ALIGNMENT);
+    allocation->data = start;
+    return span->is_overlaid = true;
+}
+
 static Allocation *add_registered(Allocation request)
 {
     Span *span =
@@ -300,7 +340,9 @@ static void retire(Span *span)
         enqueue(&unregistered, span);
         return;
     }
-    if (span->allocation.data == span->packed)
+    if (span->is_overlaid)
+        span->is_overlaid = !map_again(bytes, (size_t)1 << span->shift, NULL);
+    else if (span->allocation.data == span->packed)
         memset(span->packed, 0, ALIGNMENT);
     else if (span->shift < GRANULE_SHIFT)
         memset(bytes, 0, (size_t)1 << span->shift);

@@ -16,6 +16,7 @@ typedef struct Span {
     unsigned cell_shift;
     struct Span *cells;
     uint8_t *packed;              /* where it keeps the bytes of a tiny allocation */
+    bool is_overlaid;             /* its bytes are shared ones */
     struct Span *next, *previous; /* among the live, or in quarantine */
 } Span;
 
@@ -29,6 +30,12 @@ extern MemoryMap memory_map;
 /* Takes the size, kind and description from `request`. Null if there is no room. The bytes are
  * zero, and aligned to 512 (to 16 on the heap, and large ones to LARGE_ALIGNMENT). */
 Allocation *memory_allocate(const Allocation *request);
+/* Addresses with `pages`, none of them mapped. The size is a multiple of a page, and the alignment
+ * is a power of two that is at least a page. */
+Allocation *memory_reserve(const Allocation *request, uint64_t alignment);
+/* Puts a shared mapping's pages, or for null fresh ones, behind part of a reservation or all of
+ * some other device memory, whose `data` then moves. */
+bool memory_overlay(Allocation *allocation, uint64_t offset, size_t size, void *shared);
 /* Makes the host's own bytes, at `request->address`, usable by kernels. Null if any already are. */
 Allocation *memory_register(const Allocation *request);
 /* False if it has been freed already. */

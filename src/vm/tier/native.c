@@ -29,23 +29,25 @@ static Window shared_object(const Warp *w, uint64_t address)
                     object->size, w->block->shared + object->offset};
 }
 
-static Allocation *lasting_allocation(const Launch *launch, uint64_t address, bool only_read)
+/* Gives the part that may be used around the address too. */
+static Allocation *lasting_allocation(const Launch *launch, uint64_t address, bool only_read,
+                                      Part *part)
 {
     Allocation *allocation = memory_find(address);
 
     /* The kernel itself may free what is on the heap. */
-    if (!allocation || !allocation_holds(allocation, address, 1) ||
-        !can_reach(launch, allocation) || allocation->kind == MEMORY_HEAP ||
-        (is_read_only(allocation) && !only_read))
+    if (!allocation || !allocation_holds(allocation, address, 1) || allocation->kind == MEMORY_HEAP)
         return NULL;
-    return allocation;
+    *part = usable_part(launch, allocation, address, !only_read);
+    return part->high ? allocation : NULL;
 }
 
 static uint8_t *find_buffer(NativeFrame *frame, uint64_t pointer, uint64_t *room)
 {
-    const Allocation *allocation = lasting_allocation(frame->block->launch, pointer, false);
+    Part part;
+    const Allocation *allocation = lasting_allocation(frame->block->launch, pointer, false, &part);
 
-    *room = allocation ? allocation->address + allocation->size - pointer : 0;
+    *room = allocation ? allocation->address + part.high - pointer : 0;
     return allocation ? allocation->data + (pointer - allocation->address) : NULL;
 }
 
@@ -53,18 +55,20 @@ static Window global_object(const Warp *w, const Insn *in, uint64_t address)
 {
     const NativeFrame *frame = w->block->frame;
     bool loads = in->site->origin->op != OP_st;
-    Allocation *allocation = lasting_allocation(w->launch, address, loads);
+    Part part;
+    Allocation *allocation = lasting_allocation(w->launch, address, loads, &part);
 
     if (!allocation)
         return (Window){0};
     uint64_t skipped = (address - allocation->address) / WINDOW_BYTES * WINDOW_BYTES;
+    uint64_t low = MAX(part.low, skipped), high = MIN(part.high, skipped + WINDOW_BYTES);
     TaintView view = {0};
     if (frame->observed && loads) {
         announce_allocation(frame, in->site, allocation);
         view = observed_view(frame, SPACE_GLOBAL, allocation);
     }
-    return (Window){allocation->address + skipped, MIN(allocation->size - skipped, WINDOW_BYTES),
-                    allocation->data + skipped, .shadow = shadow_in(view, allocation->data)};
+    return (Window){allocation->address + low, high - low, allocation->data + low,
+                    .shadow = shadow_in(view, allocation->data)};
 }
 
 /* Its data is that of the block's first thread. */

@@ -42,6 +42,8 @@ SELECTOR(system)
     case OP_alloca:
         take_space(d);
         return d->type == TYPE_U64 ? service_alloca : NULL;
+    case OP_runtime:
+        return service_runtime;
     case OP_malloc:
         return service_malloc;
     default:
