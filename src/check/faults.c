@@ -202,6 +202,7 @@ static void page_refused(const Origin *origin, Extent extent, bool is_written)
 }
 
 static const HostObserver host_events = {.operand_refused = explain_operand,
-                                         .page_refused = page_refused};
+                                         .index_refused = explain_index,
+.page_refused = page_refused};
 
 const Checker fault_checker = {&kernel_events, &host_events};

@@ -63,6 +63,22 @@ void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, siz
     transfer_operand(&routine->work.origin, to, from, size, flow);
 }
 
+void *heddle_routine_bytes(uint64_t address)
+{
+    const Allocation *allocation = allocation_at(address);
+
+    return allocation && allocation->kind != MEMORY_REGISTERED
+               ? allocation_bytes(allocation, address)
+               : NULL;
+}
+
+void heddle_routine_bad_index(const Routine *routine, uint64_t address, bool is_undefined,
+                              const char *element, const char *value, const char *fix)
+{
+    ANNOUNCE(index_refused, &routine->work.origin, memory_find(address), element,
+             is_undefined ? NULL : value, fix);
+}
+
 bool heddle_routine_wants_overlaps(void)
 {
     return IS_WANTED(operands_overlap);

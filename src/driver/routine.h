@@ -18,9 +18,15 @@ EXPORT CUresult heddle_routine_launch(CUstream handle, RoutineFunction function,
 /* Reports a finding, and returns the fault that a kernel would meet, unless it may be used. */
 EXPORT CUresult heddle_routine_check(const Routine *routine, const OperandRange *operand);
 /* Each side is in an operand that has been checked, or is the stand-in's own memory. The flow may
- * be null. */
+ * be null. A `to` of zero only tells the checkers of a read, and needs a flow. */
 EXPORT void heddle_routine_copy(const Routine *routine, uint64_t to, uint64_t from, size_t size,
                                 OperandFlow *flow);
+/* Where the bytes at an address that has been checked can be read. Null if they must be copied. */
+EXPORT void *heddle_routine_bytes(uint64_t address);
+/* The element at this address, such as "element 3 of csrColInd", is an index that is undefined; or
+ * else is `value`, such as "9, and the columns are 0 to 3". */
+EXPORT void heddle_routine_bad_index(const Routine *routine, uint64_t address, bool is_undefined,
+                                     const char *element, const char *value, const char *fix);
 /* Whether the next would be heard, so that it is worth looking. */
 EXPORT bool heddle_routine_wants_overlaps(void);
 /* Two operands that must lie apart share the byte at this address. */

@@ -59,3 +59,19 @@ void explain_operand(const Origin *origin, const OperandRange *operand,
         finding.locations[1] = allocation_location(allocation);
     report_finding(&finding);
 }
+
+void explain_index(const Origin *origin, const Allocation *allocation, const char *element,
+                   const char *value, const char *fix)
+{
+    Finding finding = {
+        .kind = value ? KIND_OUT_OF_BOUNDS : KIND_UNINITIALIZED,
+        .message = value ? phrase("%s finds that %s is %s", origin->call, element, value)
+                         : phrase("%s uses %s as an index, and nothing has written it",
+                                  origin->call, element),
+        .hint = phrase("%s", value ? fix : "copy all of that array to the device before the call"),
+        .locations = {origin_location("call", origin)}};
+
+    if (allocation)
+        finding.locations[1] = allocation_location(allocation);
+    report_finding(&finding);
+}

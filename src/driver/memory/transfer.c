@@ -24,10 +24,11 @@ void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t s
     uint8_t *target = bytes_at(to, size, &written);
     const uint8_t *source = bytes_at(from, size, &read);
 
-    if (target && source && size) {
+    if ((target || !to) && source && size) {
         ANNOUNCE(transferring,
                  &(Transfer){origin, written, read, size, source, size, TRANSFER_COPY, flow});
-        memmove(target, source, size);
+        if (target)
+            memmove(target, source, size);
     }
     ANNOUNCE(host_left);
 }

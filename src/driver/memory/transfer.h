@@ -6,7 +6,7 @@
 /* The ranges have been checked: each lies inside one allocation, or is the host's pageable memory.
  * One that has been freed since is left alone. */
 void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size);
-/* The same for a library's routine. */
+/* The same for a library's routine, which may only read, with a `to` of zero. */
 void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t size,
                       OperandFlow *flow);
 /* `value` has `width` bytes: 1, 2 or 4. */

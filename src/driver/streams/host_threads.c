@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "exports/libraries.h"
 #include "findings/failure.h"
 
 #include <link.h>
@@ -161,14 +162,8 @@ typedef struct {
  */
 static bool is_own_image(const char *path)
 {
-    static const char *const names[] = {"libcuda.so",   "libcudart.so", "libcublas.so",
-                                        "libcufft.so",  "libnvrtc.so",  "libnvJitLink.so",
-                                        "libheddle.so", "libgcc_s.so"};
-
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (starts_with(path_name(path), names[i]))
-            return true;
-    return false;
+    return vendor_library_of(path) || starts_with(path_name(path), "libheddle.so") ||
+           starts_with(path_name(path), "libgcc_s.so");
 }
 
 static int visit_image(struct dl_phdr_info *image, size_t size, void *argument)

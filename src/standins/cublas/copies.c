@@ -16,9 +16,10 @@ static Status copy(int64_t rows, int64_t columns, int64_t size, Ends ends, const
 
     if (rows < 0 || columns < 0 || size <= 0 || ends.from_ld <= 0 || ends.to_ld <= 0)
         return CUBLAS_STATUS_INVALID_VALUE;
-    Status status = current_context(&context);
-    if (status != CUBLAS_STATUS_SUCCESS || !rows || !columns)
-        return status;
+    if (current_context(&context) != CUDA_SUCCESS)
+        return CUBLAS_STATUS_NOT_INITIALIZED;
+    if (!rows || !columns)
+        return CUBLAS_STATUS_SUCCESS;
     if (ends.from_ld == rows && ends.to_ld == rows) {
         ends.from_ld = ends.to_ld = rows *= columns;
         columns = 1;

@@ -2,83 +2,25 @@
 #include "standins/cublas/kernels.h"
 #include "standins/cublas/routines.h"
 
-typedef struct {
-    Type a, b, c, scalar;
-    Arithmetic arithmetic;
-} Types;
-
-static Arithmetic single_arithmetic(const Handle *handle, Type type, cublasComputeType_t compute)
+static Tf32Use tf32_use(const Handle *handle)
 {
     unsigned mode = handle->math_mode % CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-    bool is_fast = compute == CUBLAS_COMPUTE_32F_FAST_TF32 ||
-                   compute == CUBLAS_COMPUTE_32F_FAST_16F ||
-                   compute == CUBLAS_COMPUTE_32F_FAST_16BF ||
-                   (compute == CUBLAS_COMPUTE_32F &&
-                    (mode == CUBLAS_TF32_TENSOR_OP_MATH || mode == CUBLAS_TENSOR_OP_MATH));
 
-    return is_fast && handle->has_tf32 && type_real(type) == CUDA_R_32F ? ARITHMETIC_TF32
-                                                                        : ARITHMETIC_FULL;
+    return !handle->has_tf32                                                     ? TF32_NEVER
+           : mode == CUBLAS_TF32_TENSOR_OP_MATH || mode == CUBLAS_TENSOR_OP_MATH ? TF32_BY_DEFAULT
+                                                                                 : TF32_IF_ASKED;
 }
 
 static Types all(const Handle *handle, Type type)
 {
-    return (Types){type, type, type, type,
-                   type == CUDA_R_16F ? ARITHMETIC_HALF
-                                      : single_arithmetic(handle, type, CUBLAS_COMPUTE_32F)};
-}
+    Types types = {type, type, type};
 
-/* C programs written for CUDA 10 pass a data type as the compute type. */
-static cublasComputeType_t modern(cublasComputeType_t compute)
-{
-    switch (type_real((Type)compute)) {
-    case CUDA_R_16F:
-        return CUBLAS_COMPUTE_16F;
-    case CUDA_R_32I:
-        return CUBLAS_COMPUTE_32I;
-    case CUDA_R_32F:
-        return CUBLAS_COMPUTE_32F;
-    case CUDA_R_64F:
-        return CUBLAS_COMPUTE_64F;
-    default:
-        return compute;
-    }
-}
-
-/* Returns false for a mixture that cuBLAS does not have. */
-static bool choose_types(const Handle *handle, Types *types, cublasComputeType_t compute)
-{
-    bool is_same = types->a == types->c,
-         is_short = types->a == CUDA_R_16F || types->a == CUDA_R_16BF;
-
-    if (types->a != types->b)
-        return false;
-    switch (modern(compute)) {
-    case CUBLAS_COMPUTE_16F:
-    case CUBLAS_COMPUTE_16F_PEDANTIC:
-        types->scalar = CUDA_R_16F;
-        types->arithmetic = ARITHMETIC_HALF;
-        return is_same && types->a == CUDA_R_16F;
-    case CUBLAS_COMPUTE_32I:
-    case CUBLAS_COMPUTE_32I_PEDANTIC:
-        types->scalar = CUDA_R_32I;
-        return types->a == CUDA_R_8I && types->c == CUDA_R_32I;
-    case CUBLAS_COMPUTE_64F:
-    case CUBLAS_COMPUTE_64F_PEDANTIC:
-        types->scalar = types->c;
-        return is_same && type_real(types->a) == CUDA_R_64F;
-    case CUBLAS_COMPUTE_32F:
-    case CUBLAS_COMPUTE_32F_PEDANTIC:
-    case CUBLAS_COMPUTE_32F_FAST_16F:
-    case CUBLAS_COMPUTE_32F_FAST_16BF:
-    case CUBLAS_COMPUTE_32F_FAST_TF32:
-    case CUBLAS_COMPUTE_32F_EMULATED_16BFX9:
-        types->scalar = type_is_complex(types->c) ? CUDA_C_32F : CUDA_R_32F;
-        types->arithmetic = single_arithmetic(handle, types->a, modern(compute));
-        return is_same ? is_short || type_real(types->a) == CUDA_R_32F
-                       : (is_short || types->a == CUDA_R_8I) && types->c == CUDA_R_32F;
-    default:
-        return false;
-    }
+    choose_types(&types,
+                 type == CUDA_R_16F              ? CUBLAS_COMPUTE_16F
+                 : type_real(type) == CUDA_R_32F ? CUBLAS_COMPUTE_32F
+                                                 : CUBLAS_COMPUTE_64F,
+                 tf32_use(handle));
+    return types;
 }
 
 /* The integer kernels read four bytes at a time. */
@@ -100,7 +42,7 @@ static Call gemm(Types types, cublasOperation_t op_a, cublasOperation_t op_b, in
                  int64_t k, const void *alpha, const void *a, int64_t lda, const void *b,
                  int64_t ldb, const void *beta, const void *c, int64_t ldc)
 {
-    return (Call){multiply,
+    return as_product((Call){multiply,
                   {matrix_under(op_a, matrix("A", READ_FOR_ALPHA, types.a, a, m, k, lda)),
                    matrix_under(op_b, matrix("B", READ_FOR_ALPHA, types.b, b, k, n, ldb)),
                    matrix("C", RESULT, types.c, c, m, n, ldc),
@@ -109,7 +51,7 @@ static Call gemm(Types types, cublasOperation_t op_a, cublasOperation_t op_b, in
                   op_a,
                   op_b,
                   .arithmetic = types.arithmetic,
-                  .is_empty = !m || !n};
+                  .is_empty = !m || !n});
 }
 
 Status blas_gemm(Type type, Handle *handle, cublasOperation_t op_a, cublasOperation_t op_b,
@@ -149,7 +91,7 @@ Status cublas_gemm_ex(Handle *handle, cublasOperation_t op_a, cublasOperation_t 
 {
     Types types = {a_type, b_type, c_type};
 
-    if (!choose_types(handle, &types, compute))
+    if (!choose_types(&types, compute, tf32_use(handle)))
         return CUBLAS_STATUS_NOT_SUPPORTED;
     return launch_mixed(handle,
                         gemm(types, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc));
@@ -175,7 +117,7 @@ Status cublas_gemm_batched_ex(Handle *handle, cublasOperation_t op_a, cublasOper
 {
     Types types = {a_type, b_type, c_type};
 
-    if (!choose_types(handle, &types, compute))
+    if (!choose_types(&types, compute, tf32_use(handle)))
         return CUBLAS_STATUS_NOT_SUPPORTED;
     return launch_mixed(
         handle,
@@ -192,7 +134,7 @@ Status cublas_gemm_strided_batched_ex(Handle *handle, cublasOperation_t op_a,
 {
     Types types = {a_type, b_type, c_type};
 
-    if (!choose_types(handle, &types, compute))
+    if (!choose_types(&types, compute, tf32_use(handle)))
         return CUBLAS_STATUS_NOT_SUPPORTED;
     return launch_mixed(
         handle, strided(gemm(types, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),

@@ -1,48 +1,34 @@
 /* Handles, their settings, and the library's questions about itself. */
 #include "standins/cublas/handle.h"
-#include "driver/routine.h"
 #include "standins/cublas/routines.h"
+#include "standins/dense/products.h"
+#include "standins/dense/statuses.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#define SET(setting, value, is_valid)                                                              \
-    ((is_valid) ? ((setting) = (value), CUBLAS_STATUS_SUCCESS) : CUBLAS_STATUS_INVALID_VALUE)
-#define ANSWER(place, value) SET(*(place), value, place)
-
-Status unsupported(const char *what)
+/* cuBLASXt takes matrices wherever they are, and returns when it has ended. */
+Status call_launch(const Handle *handle, Call call)
 {
-    heddle_unsupported(what);
-    return CUBLAS_STATUS_NOT_SUPPORTED;
-}
-
-Status current_context(CUcontext *context)
-{
-    if (cuInit(0) != CUDA_SUCCESS || cuCtxGetCurrent(context) != CUDA_SUCCESS)
-        return CUBLAS_STATUS_NOT_INITIALIZED;
-    if (!*context && (cuDevicePrimaryCtxRetain(context, 0) != CUDA_SUCCESS ||
-                      cuCtxSetCurrent(*context) != CUDA_SUCCESS))
-        return CUBLAS_STATUS_NOT_INITIALIZED;
-    return CUBLAS_STATUS_SUCCESS;
-}
-
-static bool may_use_tf32(void)
-{
-    const char *override = getenv("NVIDIA_TF32_OVERRIDE");
-    int major = 0;
-
-    cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
-    return major >= 8 && !(override && strcmp(override, "0") == 0);
+    for (int i = A; handle->is_xt && i <= C; i++) {
+        Operand *operand = &call.operands[i];
+        operand->is_on_host =
+            operand->address && cuPointerGetAttribute(&(unsigned){0}, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                                      (CUdeviceptr)operand->address);
+    }
+    if (handle->is_xt && !handle->has_devices)
+        return refuse("no device has been chosen", "call cublasXtDeviceSelect first");
+    call.waits = handle->is_xt;
+    return call_submit(handle->queue, handle->pointer_mode == CUBLAS_POINTER_MODE_HOST, &call);
 }
 
 Status cublas_create(Handle **made)
 {
     Handle handle = {0};
-    Status status = made ? current_context(&handle.context) : CUBLAS_STATUS_INVALID_VALUE;
 
-    if (status != CUBLAS_STATUS_SUCCESS)
-        return status;
-    if (heddle_routine_would_allocate() != CUDA_SUCCESS)
+    if (!made)
+        return CUBLAS_STATUS_INVALID_VALUE;
+    if (current_context(&handle.queue.context) != CUDA_SUCCESS ||
+        heddle_routine_would_allocate() != CUDA_SUCCESS)
         return CUBLAS_STATUS_NOT_INITIALIZED;
     handle.has_tf32 = may_use_tf32();
     if (!(*made = malloc(sizeof handle)))
@@ -51,13 +37,9 @@ Status cublas_create(Handle **made)
     return CUBLAS_STATUS_SUCCESS;
 }
 
-/* The real one frees device memory, which waits for the card. */
 Status cublas_destroy(Handle *handle)
 {
-    if (cuCtxPushCurrent(handle->context) == CUDA_SUCCESS) {
-        cuCtxSynchronize();
-        cuCtxPopCurrent(&handle->context);
-    }
+    queue_await_card(handle->queue);
     free(handle);
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -69,21 +51,17 @@ Status cublas_get_version(Handle *handle, int *version)
 
 Status cublas_get_property(libraryPropertyType property, int *value)
 {
-    static const int parts[] = {[MAJOR_VERSION] = CUBLAS_VER_MAJOR,
-                                [MINOR_VERSION] = CUBLAS_VER_MINOR,
-                                [PATCH_LEVEL] = CUBLAS_VER_PATCH};
-
-    return SET(*value, parts[property], value && property <= PATCH_LEVEL);
+    return VERSION_PART_OR(CUBLAS_STATUS_INVALID_VALUE, value, property, CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, CUBLAS_VER_PATCH);
 }
 
 Status cublas_set_stream(Handle *handle, CUstream stream)
 {
-    return SET(handle->stream, stream, true);
+    return SET(handle->queue.stream, stream, true);
 }
 
 Status cublas_get_stream(Handle *handle, CUstream *stream)
 {
-    return ANSWER(stream, handle->stream);
+    return ANSWER(stream, handle->queue.stream);
 }
 
 Status cublas_set_pointer_mode(Handle *handle, cublasPointerMode_t mode)
@@ -138,37 +116,12 @@ size_t cublasGetCudartVersion(void)
     return CUDA_VERSION;
 }
 
-typedef struct {
-    const char *name, *meaning;
-} StatusWords;
-
-static StatusWords words_for(Status status)
-{
-#define ROW(status, meaning) [status] = {#status, meaning}
-    static const StatusWords rows[] = {
-        ROW(CUBLAS_STATUS_SUCCESS, "success"),
-        ROW(CUBLAS_STATUS_NOT_INITIALIZED, "there is no handle, or CUDA cannot start"),
-        ROW(CUBLAS_STATUS_ALLOC_FAILED, "out of memory"),
-        ROW(CUBLAS_STATUS_INVALID_VALUE, "an argument is not valid"),
-        ROW(CUBLAS_STATUS_ARCH_MISMATCH, "the card lacks a feature"),
-        ROW(CUBLAS_STATUS_MAPPING_ERROR, "a copy to or from the card failed"),
-        ROW(CUBLAS_STATUS_EXECUTION_FAILED, "work on the card failed"),
-        ROW(CUBLAS_STATUS_INTERNAL_ERROR, "the library failed"),
-        ROW(CUBLAS_STATUS_NOT_SUPPORTED, "not supported"),
-        ROW(CUBLAS_STATUS_LICENSE_ERROR, "a licence is missing"),
-    };
-
-    return status <= CUBLAS_STATUS_LICENSE_ERROR && rows[status].name
-               ? rows[status]
-               : (StatusWords){"<unknown>", "<unknown>"};
-}
-
 const char *cublasGetStatusName(Status status)
 {
-    return words_for(status).name;
+    return status_words(status).name;
 }
 
 const char *cublasGetStatusString(Status status)
 {
-    return words_for(status).meaning;
+    return status_words(status).meaning;
 }

@@ -2,25 +2,23 @@
  * and its kin call blas_gemm() with their type, and cublasGemmEx calls cublas_gemm_ex(). */
 #pragma once
 
-#include "driver/api.h"
+#include "standins/dense/call.h"
 
-#define CUBLASAPI
-#include <cublas_api.h>
-
-typedef cublasStatus_t Status;
 typedef struct cublasContext Handle;
 
 struct cublasContext {
-    CUcontext context;
-    CUstream stream;
+    Queue queue;
     cublasPointerMode_t pointer_mode;
     cublasMath_t math_mode;
     cublasAtomicsMode_t atomics_mode;
     int multiprocessor_target;
     bool has_tf32;
+    /* The rest are cuBLASXt's. */
+    bool is_xt, has_devices;
+    int block_side, pinning;
 };
 
-/* As the runtime does, gives a thread that has no context the first card's. */
-Status current_context(CUcontext *context);
-/* Says that the stand-in lacks something, which fails the run. */
-Status unsupported(const char *what);
+Status call_launch(const Handle *handle, Call call);
+
+#define SET(...) SET_OR(CUBLAS_STATUS_INVALID_VALUE, __VA_ARGS__)
+#define ANSWER(...) ANSWER_OR(CUBLAS_STATUS_INVALID_VALUE, __VA_ARGS__)

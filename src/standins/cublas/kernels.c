@@ -4,15 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#define DENSE(matrix) (matrix).values, (matrix).ld
-
-enum CBLAS_TRANSPOSE transposition(cublasOperation_t op, bool is_complex)
-{
-    return op == CUBLAS_OP_N                 ? CblasNoTrans
-           : op == CUBLAS_OP_C && is_complex ? CblasConjTrans
-                                             : CblasTrans;
-}
-
 static enum CBLAS_UPLO fill_of(const Job *job)
 {
     return job->call->fill == CUBLAS_FILL_MODE_LOWER ? CblasLower : CblasUpper;
@@ -21,11 +12,6 @@ static enum CBLAS_UPLO fill_of(const Job *job)
 static enum CBLAS_SIDE side_of(const Job *job)
 {
     return job->call->side == CUBLAS_SIDE_LEFT ? CblasLeft : CblasRight;
-}
-
-int inner_size(const Job *job)
-{
-    return job->call->op_a == CUBLAS_OP_N ? job->a.columns : job->a.rows;
 }
 
 void multiply_symmetric(Job *job)
@@ -83,6 +69,7 @@ static void apply_triangular(Job *job, __typeof__(cblas_dtrmm) on_real,
 void multiply_triangular(Job *job)
 {
     apply_triangular(job, cblas_dtrmm, cblas_ztrmm);
+    if (job->c.values)
     memcpy(job->c.values, job->b.values,
            (sizeof(double) << job->c.is_complex) * job->c.rows * job->c.columns);
 }
@@ -90,29 +77,6 @@ void multiply_triangular(Job *job)
 void solve_triangular(Job *job)
 {
     apply_triangular(job, cblas_dtrsm, cblas_ztrsm);
-}
-
-static Number get(const Dense *matrix, size_t row, size_t column)
-{
-    size_t at = column * matrix->ld + row;
-    return matrix->is_complex ? ((Number *)matrix->values)[at] : matrix->values[at];
-}
-
-Number dense_get(cublasOperation_t op, const Dense *matrix, size_t i, size_t j)
-{
-    return op == CUBLAS_OP_N   ? get(matrix, i, j)
-           : op == CUBLAS_OP_T ? get(matrix, j, i)
-                               : conj(get(matrix, j, i));
-}
-
-void dense_set(const Dense *matrix, size_t row, size_t column, Number value)
-{
-    size_t at = column * matrix->ld + row;
-
-    if (matrix->is_complex)
-        ((Number *)matrix->values)[at] = value;
-    else
-        matrix->values[at] = creal(value);
 }
 
 void add_matrices(Job *job)
@@ -129,20 +93,20 @@ void multiply_diagonal(Job *job)
     for (int j = 0; j < job->c.columns; j++)
         for (int i = 0; i < job->c.rows; i++)
             dense_set(&job->c, i, j,
-                      get(&job->a, i, j) *
-                          get(&job->b, job->call->side == CUBLAS_SIDE_LEFT ? i : j, 0));
+                      dense_at(&job->a, i, j) *
+                          dense_at(&job->b, job->call->side == CUBLAS_SIDE_LEFT ? i : j, 0));
 }
 
 void add_vector(Job *job)
 {
     for (int i = 0; i < job->a.rows; i++)
-        dense_set(&job->b, i, 0, job->alpha * get(&job->a, i, 0) + get(&job->b, i, 0));
+        dense_set(&job->b, i, 0, job->alpha * dense_at(&job->a, i, 0) + dense_at(&job->b, i, 0));
 }
 
 void scale_vector(Job *job)
 {
     for (int i = 0; i < job->a.rows; i++)
-        dense_set(&job->a, i, 0, job->alpha * get(&job->a, i, 0));
+        dense_set(&job->a, i, 0, job->alpha * dense_at(&job->a, i, 0));
 }
 
 void swap_vectors(Job *job)
@@ -156,7 +120,7 @@ void swap_vectors(Job *job)
 void rotate_vectors(Job *job)
 {
     for (int i = 0; i < job->a.rows; i++) {
-        Number x = get(&job->a, i, 0), y = get(&job->b, i, 0);
+        Number x = dense_at(&job->a, i, 0), y = dense_at(&job->b, i, 0);
         dense_set(&job->a, i, 0, job->alpha * x + job->beta * y);
         dense_set(&job->b, i, 0, job->alpha * y - conj(job->beta) * x);
     }
@@ -172,7 +136,7 @@ void find_norm(Job *job)
 /* As BLAS measures a complex number. */
 static double magnitude(const Job *job, int i)
 {
-    return fabs(creal(get(&job->a, i, 0))) + fabs(cimag(get(&job->a, i, 0)));
+    return fabs(creal(dense_at(&job->a, i, 0))) + fabs(cimag(dense_at(&job->a, i, 0)));
 }
 
 void sum_magnitudes(Job *job)

@@ -1,18 +1,10 @@
 /* The arithmetic, on dense matrices. Since a vector is one column, level 2 shares level 3's. */
 #pragma once
 
-#include "standins/cublas/call.h"
+#include "standins/dense/matrix.h"
+#include "standins/dense/products.h"
 
-#include <cblas.h>
-
-enum CBLAS_TRANSPOSE transposition(cublasOperation_t op, bool is_complex);
-int inner_size(const Job *job);
-Number dense_get(cublasOperation_t op, const Dense *matrix, size_t i, size_t j);
-void dense_set(const Dense *matrix, size_t row, size_t column, Number value);
-
-/* c = alpha op(a) op(b) + beta c */
-void multiply(Job *job);
-/* The same for a symmetric or Hermitian `a`, on the call's side of `b`. */
+/* c = alpha a b + beta c for a symmetric or Hermitian `a`, on the call's side of `b`. */
 void multiply_symmetric(Job *job);
 /* c = alpha op(a) op(a)' + beta c, on a triangle; with a `b`, the rank-2k form. */
 void update_symmetric(Job *job);

@@ -98,7 +98,7 @@ Status cublas_axpy_ex(Handle *handle, int64_t n, const void *alpha, Type alpha_t
     if (x_type != y_type || alpha_type != working_type || !works_in(x_type, working_type))
         return CUBLAS_STATUS_NOT_SUPPORTED;
     return call_launch(handle, (Call){add_vector,
-                                      {vector("x", READ_FOR_ALPHA, x_type, x, MAX(n, 0), incx),
+                                      {in_place_if(true, vector("x", READ_FOR_ALPHA, x_type, x, MAX(n, 0), incx)),
                                        vector("y", UPDATE, y_type, y, MAX(n, 0), incy),
                                        [ALPHA] = scalar("alpha", READ, alpha_type, alpha)},
                                       .is_empty = n <= 0});
@@ -145,7 +145,7 @@ Status blas_copy(Type type, Handle *handle, int64_t n, const void *x, int64_t in
                  int64_t incy)
 {
     return call_launch(handle, (Call){swap_vectors,
-                                      {vector("x", READ, type, x, MAX(n, 0), incx),
+                                      {in_place_if(true, vector("x", READ, type, x, MAX(n, 0), incx)),
                                        vector("y", WRITE, type, y, MAX(n, 0), incy)},
                                       .is_empty = n <= 0});
 }
@@ -153,7 +153,7 @@ Status blas_copy(Type type, Handle *handle, int64_t n, const void *x, int64_t in
 Status blas_swap(Type type, Handle *handle, int64_t n, void *x, int64_t incx, void *y, int64_t incy)
 {
     return call_launch(handle, (Call){swap_vectors,
-                                      {vector("x", UPDATE, type, x, MAX(n, 0), incx),
+                                      {in_place_if(true, vector("x", UPDATE, type, x, MAX(n, 0), incx)),
                                        vector("y", UPDATE, type, y, MAX(n, 0), incy)},
                                       .is_empty = n <= 0});
 }

@@ -19,12 +19,12 @@ static Call gemv(Type type, cublasOperation_t op, int64_t m, int64_t n, const vo
                  const void *a, int64_t lda, const void *x, int64_t incx, const void *beta,
                  const void *y, int64_t incy)
 {
-    return (Call){multiply,
+    return as_product((Call){multiply,
                   {matrix("A", READ_FOR_ALPHA, type, a, m, n, lda),
                    vector("x", READ_FOR_ALPHA, type, x, op == CUBLAS_OP_N ? n : m, incx),
                    vector("y", RESULT, type, y, op == CUBLAS_OP_N ? m : n, incy),
                    scalar("alpha", READ, type, alpha), scalar("beta", READ, type, beta)},
-                  op};
+                  op});
 }
 
 Status blas_gemv(Type type, Handle *handle, cublasOperation_t op, int64_t m, int64_t n,

@@ -103,6 +103,7 @@ Status blas_trmm(Type type, Handle *handle, cublasSideMode_t side, cublasFillMod
 
     call.kernel = multiply_triangular;
     call.operands[B].use = READ_FOR_ALPHA;
+    call.operands[B].in_place = true;
     call.operands[C] = matrix("C", WRITE, type, c, m, n, ldc);
     return call_launch(handle, call);
 }
@@ -117,8 +118,8 @@ Status blas_geam(Type type, Handle *handle, cublasOperation_t op_a, cublasOperat
                       "write the result to another buffer");
     return call_launch(
         handle, (Call){add_matrices,
-                       {matrix_under(op_a, matrix("A", READ_FOR_ALPHA, type, a, m, n, lda)),
-                        matrix_under(op_b, matrix("B", READ_FOR_BETA, type, b, m, n, ldb)),
+                       {in_place_if(op_a == CUBLAS_OP_N, matrix_under(op_a, matrix("A", READ_FOR_ALPHA, type, a, m, n, lda))),
+                        in_place_if(op_b == CUBLAS_OP_N, matrix_under(op_b, matrix("B", READ_FOR_BETA, type, b, m, n, ldb))),
                         matrix("C", WRITE, type, c, m, n, ldc), scalar("alpha", READ, type, alpha),
                         scalar("beta", READ, type, beta)},
                        op_a,
@@ -131,7 +132,7 @@ Status blas_dgmm(Type type, Handle *handle, cublasSideMode_t side, int64_t m, in
 {
     return call_launch(handle,
                        (Call){multiply_diagonal,
-                              {matrix("A", READ, type, a, m, n, lda),
+                              {in_place_if(true, matrix("A", READ, type, a, m, n, lda)),
                                vector("x", READ, type, x, side == CUBLAS_SIDE_LEFT ? m : n, incx),
                                matrix("C", WRITE, type, c, m, n, ldc)},
                               .side = side,

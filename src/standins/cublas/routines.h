@@ -3,7 +3,7 @@
 #pragma once
 
 #include "standins/cublas/handle.h"
-#include "standins/cublas/numbers.h"
+#include "standins/common/numbers.h"
 
 /* copies.c */
 Status cublas_set_vector(int64_t n, int64_t size, const void *x, int64_t incx, void *y,
@@ -14,6 +14,19 @@ Status cublas_set_matrix(int64_t rows, int64_t columns, int64_t size, const void
                          void *b, int64_t ldb);
 Status cublas_set_matrix_async(int64_t rows, int64_t columns, int64_t size, const void *a,
                                int64_t lda, void *b, int64_t ldb, CUstream stream);
+
+/* factors.c */
+Status blas_getrf_batched(Type type, Handle *handle, int n, const void *a, int lda, int *pivots,
+                          int *info, int count);
+Status blas_getrs_batched(Type type, Handle *handle, cublasOperation_t op, int n, int columns,
+                          const void *a, int lda, const int *pivots, const void *b, int ldb,
+                          int *info, int count);
+Status blas_getri_batched(Type type, Handle *handle, int n, const void *a, int lda,
+                          const int *pivots, const void *c, int ldc, int *info, int count);
+Status blas_matinv_batched(Type type, Handle *handle, int n, const void *a, int lda, const void *c,
+                           int ldc, int *info, int count);
+Status blas_geqrf_batched(Type type, Handle *handle, int m, int n, const void *a, int lda,
+                          const void *tau, int *info, int count);
 
 /* gemm.c */
 Status blas_gemm(Type type, Handle *handle, cublasOperation_t op_a, cublasOperation_t op_b,
@@ -161,3 +174,14 @@ Status blas_geam(Type type, Handle *handle, cublasOperation_t op_a, cublasOperat
                  const void *beta, const void *b, int64_t ldb, void *c, int64_t ldc);
 Status blas_dgmm(Type type, Handle *handle, cublasSideMode_t side, int64_t m, int64_t n,
                  const void *a, int64_t lda, const void *x, int64_t incx, void *c, int64_t ldc);
+
+/* xt.c */
+Status cublas_xt_create(Handle **made);
+Status cublas_xt_destroy(Handle *handle);
+Status cublas_xt_device_select(Handle *handle, int count, const int *devices);
+Status cublas_xt_set_block_dim(Handle *handle, int side);
+Status cublas_xt_get_block_dim(Handle *handle, int *side);
+Status cublas_xt_set_pinning_mem_mode(Handle *handle, int mode);
+Status cublas_xt_get_pinning_mem_mode(Handle *handle, void *mode);
+Status cublas_xt_set_cpu_routine(Handle *handle, int routine, int type, void *function);
+Status cublas_xt_set_cpu_ratio(Handle *handle, int routine, int type, float ratio);

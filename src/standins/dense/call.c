@@ -1,4 +1,4 @@
-#include "standins/cublas/call.h"
+#include "standins/dense/call.h"
 
 #include "base/text.h"
 
@@ -26,6 +26,12 @@ Operand triangle(Operand square)
 {
     square.shape = TRIANGLE;
     return square;
+}
+
+Operand in_place_if(bool may, Operand operand)
+{
+    operand.in_place = may;
+    return operand;
 }
 
 Operand vector(const char *name, Use use, Type type, const void *address, int64_t n, int64_t step)
@@ -61,7 +67,13 @@ Status refuse(const char *cause, const char *hint)
     return CUBLAS_STATUS_INVALID_VALUE;
 }
 
-static Status check_operand(const Operand *operand)
+Status unsupported(const char *what)
+{
+    heddle_unsupported(what);
+    return CUBLAS_STATUS_NOT_SUPPORTED;
+}
+
+Status check_operand(const Operand *operand)
 {
     if (operand->rows < 0 || operand->columns < 0)
         return refuse(phrase("%s has a negative size", operand->name).text, "check the sizes");
@@ -70,14 +82,14 @@ static Status check_operand(const Operand *operand)
                              ", but its leading dimension is %" PRId64,
                              operand->name, operand->rows, operand->columns, operand->ld)
                           .text,
-                      phrase("cuBLAS stores matrices by columns, so pass at least the number of "
+                      phrase("matrices are stored by columns, so pass at least the number of "
                              "rows, %" PRId64,
                              MAX(operand->rows, 1))
                           .text);
     if (!type_size(operand->type))
-        return unsupported(phrase("cuBLAS's data type %d", operand->type).text);
+        return unsupported(phrase("the data type %d", operand->type).text);
     if (operand->rows > INT_MAX || operand->columns > INT_MAX)
-        return unsupported("a cuBLAS operand with 2^31 rows or columns");
+        return unsupported("a dense operand with 2^31 rows or columns");
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -99,38 +111,30 @@ static Status check_call(const Call *call)
 }
 
 /* The program may change a host scalar as soon as the call returns. */
-static Status take_scalars(Call *call)
+static Status take_scalars(Call *call, bool are_on_host)
 {
     call->alpha = call->beta = 1;
     for (int i = 0; i < OPERAND_COUNT; i++) {
-        const Operand *operand = &call->operands[i];
+        Operand *operand = &call->operands[i];
         if (operand->is_scalar && !operand->address)
             return refuse(phrase("%s is a null pointer", operand->name).text,
-                          "cuBLAS takes scalars by address");
-        if (operand->is_scalar && operand->use == READ && call->scalars_on_host)
-            widen(operand->type, (double *)(i == ALPHA ? &call->alpha : &call->beta),
-                  operand->address, 1);
+                          "the library takes scalars by address");
+        operand->is_on_host |= operand->is_scalar && are_on_host;
+        if (operand->is_on_host && (i == ALPHA || i == BETA))
+            *(i == ALPHA ? &call->alpha : &call->beta) = number_at(operand->type, operand->address);
+        else
+            call->waits |= operand->is_on_host;
     }
     return CUBLAS_STATUS_SUCCESS;
 }
 
-Status call_launch(const Handle *handle, Call call)
+Status call_submit(Queue queue, bool scalars_on_host, Call *call)
 {
-    Status status = check_call(&call);
-
-    if (status != CUBLAS_STATUS_SUCCESS || call.is_empty || (call.is_batch && !call.batch_size))
-        return status;
-    call.scalars_on_host = handle->pointer_mode == CUBLAS_POINTER_MODE_HOST;
-    if ((status = take_scalars(&call)) != CUBLAS_STATUS_SUCCESS)
-        return status;
-
-    CUcontext context = handle->context;
-    if (cuCtxPushCurrent(context) != CUDA_SUCCESS)
-        return CUBLAS_STATUS_EXECUTION_FAILED;
-    CUresult result = heddle_routine_launch(handle->stream, call_run, &call, sizeof call);
-    if (result == CUDA_SUCCESS && call.scalars_on_host && call.operands[C].is_scalar)
-        result = cuStreamSynchronize(handle->stream);
-    cuCtxPopCurrent(&context);
+    TRY_STATUS(check_call(call));
+    if (call->is_empty || (call->is_batch && !call->batch_size))
+        return CUBLAS_STATUS_SUCCESS;
+    TRY_STATUS(take_scalars(call, scalars_on_host));
+    CUresult result = queue_submit(queue, call_run, call, sizeof *call, call->waits);
     if (result == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
         return CUBLAS_STATUS_INTERNAL_ERROR;
     return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;

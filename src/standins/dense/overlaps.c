@@ -1,22 +1,9 @@
-#include "standins/cublas/overlaps.h"
+#include "standins/dense/overlaps.h"
 
 #include "base/text.h"
-#include "standins/cublas/kernels.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-bool may_work_in_place(const Call *call, const Operand *read, const Operand *written)
-{
-    bool is_a = read == &call->operands[A];
-
-    if (read->step != written->step || read->ld != written->ld)
-        return false;
-    if (call->kernel == add_matrices)
-        return (is_a ? call->op_a : call->op_b) == CUBLAS_OP_N;
-    return call->kernel == (is_a ? multiply_diagonal : multiply_triangular) ||
-           call->kernel == add_vector || call->kernel == swap_vectors;
-}
 
 bool stretches_add(Stretches *stretches, Stretch stretch)
 {

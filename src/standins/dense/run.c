@@ -1,10 +1,12 @@
 /* Gathers a call's operands, runs its kernel, and scatters the results. */
-#include "standins/cublas/call.h"
+#include "standins/dense/call.h"
 
 #include "base/text.h"
-#include "standins/cublas/overlaps.h"
+#include "standins/dense/matrix.h"
+#include "standins/dense/overlaps.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -26,6 +28,7 @@ typedef struct {
     const Operand *operand;
     uint64_t address; /* the lowest */
     bool *undefined;  /* for each element of its dense form */
+    void *copy;       /* that form, unless it is borrowed */
 } Placed;
 
 static Phrase layout_of(const Operand *operand, int64_t item)
@@ -49,7 +52,7 @@ static CUresult place(Placed *placed, int64_t item)
     uint64_t address = (uint64_t)operand->address;
 
     placed->address = address + (uint64_t)item * operand->batch_stride * size;
-    if (operand->is_scalar && call->scalars_on_host)
+    if (operand->is_on_host)
         return CUDA_SUCCESS;
     if (operand->is_list) {
         OperandRange list = {phrase("the array of pointers to %s", operand->name).text,
@@ -73,32 +76,48 @@ typedef struct {
     int64_t index, count;
 } Elements;
 
-static void move_elements(const Placed *placed, Elements elements, double *values, Use way)
+static size_t dense_size(const Operand *operand)
 {
-    Type type = placed->operand->type;
+    return (operand->is_single ? sizeof(float) : sizeof(double)) << type_is_complex(operand->type);
+}
+
+static void move_elements(const Placed *placed, Elements elements, Use way)
+{
+    const Operand *operand = placed->operand;
+    Type type = operand->type;
     unsigned size = type_size(type);
     Run *run = placed->run;
-    Number raw[CHUNK];
+    bool is_raw = type_real(type) == (operand->is_single ? CUDA_R_32F : CUDA_R_64F);
+    Number buffer[CHUNK];
 
-    for (int64_t done = 0; done < elements.count; done += CHUNK) {
-        size_t part = MIN(elements.count - done, CHUNK);
+    for (int64_t done = 0, part; done < elements.count; done += part) {
+        part = is_raw ? elements.count : MIN(elements.count - done, CHUNK);
         uint64_t address = elements.address + done * size;
-        double *wide = values + ((elements.index + done) << type_is_complex(type));
-        OperandFlow flow = {placed->operand->name, way == WRITE, size,
+        void *wide = placed->copy
+                         ? (char *)placed->copy + (elements.index + done) * dense_size(operand)
+                         : NULL;
+        uint64_t raw = (uint64_t)(is_raw ? wide : buffer);
+        OperandFlow flow = {operand->name, way == WRITE, size,
                             placed->undefined + elements.index + done, run->mark};
         if (way == READ) {
-            heddle_routine_copy(run->routine, (uint64_t)raw, address, part * size, &flow);
-            widen(type, wide, raw, part);
+            heddle_routine_copy(run->routine, raw, address, part * size, &flow);
             run->mark = flow.mark;
-        } else {
-            narrow(type, raw, wide, part);
-            heddle_routine_copy(run->routine, address, (uint64_t)raw, part * size, &flow);
         }
+        if (!is_raw && way == READ)
+            operand->is_single ? widen_to_single(type, wide, buffer, part)
+                               : widen(type, wide, buffer, part);
+        if (!is_raw && way == WRITE)
+            operand->is_single ? narrow_from_single(type, buffer, wide, part)
+                               : narrow(type, buffer, wide, part);
+        if (way == WRITE)
+            heddle_routine_copy(run->routine, address, raw, part * size, &flow);
+        if (way == WRITE && (operand->use & SPOIL) == SPOIL)
+            heddle_routine_spoil(run->routine, address, part * size);
     }
 }
 
 /* Notes them as used by this item, unless it is negative. */
-static void move(const Placed *placed, const Dense *dense, Use way, int64_t item)
+static void move(const Placed *placed, Use way, int64_t item)
 {
     const Operand *operand = placed->operand;
     Run *run = placed->run;
@@ -110,16 +129,15 @@ static void move(const Placed *placed, const Dense *dense, Use way, int64_t item
         if (operand->shape == TRIANGLE && run->call->fill == CUBLAS_FILL_MODE_LOWER)
             first = column + skips_diagonal;
         else if (operand->shape == TRIANGLE)
-            end = column + !skips_diagonal;
+            end = MIN(column + !skips_diagonal, operand->rows);
         int64_t count = step == 1 ? end - first : 1;
         /* With a negative step, a vector starts at its highest address. */
         for (int64_t row = first; row < end; row += count) {
             uint64_t address =
                 placed->address +
                 (column * operand->ld + (step < 0 ? row + 1 - end : row) * step) * size;
-            move_elements(placed, (Elements){address, column * dense->ld + row, count},
-                          dense->values, way);
-            if (run->seeks_overlaps && item >= 0 && !operand->is_scalar)
+            move_elements(placed, (Elements){address, column * operand->rows + row, count}, way);
+            if (run->seeks_overlaps && item >= 0 && !operand->is_scalar && !operand->is_on_host)
                 run->lacks_memory |= !stretches_add(
                     &run->used, (Stretch){address, address + count * size, item, operand});
         }
@@ -128,14 +146,19 @@ static void move(const Placed *placed, const Dense *dense, Use way, int64_t item
 
 static CUresult fetch_scalar(Run *run, int which, Number *value, bool *is_undefined)
 {
-    Placed placed = {run, &run->call->operands[which], .undefined = is_undefined};
+    Placed placed = {run, &run->call->operands[which], .undefined = is_undefined, .copy = value};
 
-    if (placed.operand->name && !run->call->scalars_on_host) {
+    if (placed.operand->name && !placed.operand->is_on_host) {
         TRY(place(&placed, 0));
-        move_elements(&placed, (Elements){placed.address, 0, 1}, (double *)value, READ);
+        move_elements(&placed, (Elements){placed.address, 0, 1}, READ);
     }
     return CUDA_SUCCESS;
 }
+
+/* All that the call has, but for its two scalars. */
+#define FOR_OPERANDS(i, call)                                                                      \
+    for (int i = 0; (i) < OPERAND_COUNT; (i)++)                                                    \
+        if ((call)->operands[i].name && (i) != ALPHA && (i) != BETA)
 
 static bool is_read(const Operand *operand, const Job *job)
 {
@@ -148,89 +171,121 @@ static size_t element_count(const Operand *operand)
     return operand->rows * operand->columns;
 }
 
-static Dense *dense_of(Job *job, int which)
+static Dense dense_form(const Operand *operand, void *values)
 {
-    return which == A ? &job->a : which == B ? &job->b : &job->c;
+    return (Dense){{values},
+                   operand->rows,
+                   operand->columns,
+                   MAX(operand->rows, 1),
+                   type_is_complex(operand->type),
+                   operand->is_single};
 }
 
 static CUresult prepare(Placed *placed, int64_t item, const Job *job, Dense *dense)
 {
     const Operand *operand = placed->operand;
     size_t count = element_count(operand);
+    bool is_used = count && (is_read(operand, job) || operand->use & WRITE);
 
-    if (count && (is_read(operand, job) || operand->use & WRITE))
+    if (is_used)
         TRY(place(placed, item));
-    *dense = (Dense){NULL, operand->rows, operand->columns, MAX(operand->rows, 1),
-                     type_is_complex(operand->type)};
-    dense->values = calloc(count + 1, sizeof(double) << dense->is_complex);
+    bool may_borrow = is_used && operand->is_borrowed && operand->step == 1 &&
+                      operand->ld <= INT_MAX && type_size(operand->type) == dense_size(operand);
+    void *borrowed = may_borrow ? heddle_routine_bytes(placed->address) : NULL;
+    placed->copy = borrowed ? NULL : calloc(count + 1, dense_size(operand));
     placed->undefined = calloc(count + 1, sizeof(bool));
+    *dense = dense_form(operand, borrowed ? borrowed : placed->copy);
+    dense->ld = borrowed && operand->is_matrix ? (int)operand->ld : dense->ld;
     return dense->values && placed->undefined ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static bool is_in_place(const Placed placed[3], int which)
+static bool is_in_place(const Placed placed[], int which)
 {
-    for (int later = which + 1; later <= C; later++)
-        if (placed[later].operand->use & WRITE && placed[later].address == placed[which].address &&
-            may_work_in_place(placed->run->call, placed[which].operand, placed[later].operand))
+    const Operand *own = placed[which].operand;
+
+    FOR_OPERANDS (i, placed->run->call) {
+        const Operand *other = placed[i].operand;
+        if (own->in_place && other->use & WRITE && (i > which || !(own->use & WRITE)) &&
+            placed[i].address == placed[which].address && other->step == own->step &&
+            other->ld == own->ld)
             return true;
+    }
     return false;
 }
 
 /* Runs the kernel with a NaN for each undefined value, and a one for each of the rest. A result
  * that depends on the former comes out as a NaN, unless it is only an index. */
-static CUresult follow_undefined(Placed placed[3], Job job)
+static CUresult follow_undefined(Placed placed[], Job job)
 {
     bool has_room = true;
 
     job.alpha = placed->run->is_alpha_undefined ? NAN : job.alpha != 0;
     job.beta = placed->run->is_beta_undefined ? NAN : job.beta != 0;
-    for (int i = A; i <= C; i++) {
-        Dense *dense = dense_of(&job, i);
-        size_t count = element_count(placed[i].operand);
-        has_room &=
-            (dense->values = calloc(count + 1, sizeof(double) << dense->is_complex)) != NULL;
-        for (size_t at = 0; dense->values && at < count; at++)
-            dense->values[at << dense->is_complex] = placed[i].undefined[at] ? NAN : 1;
+    FOR_OPERANDS (i, job.call) {
+        const Operand *operand = placed[i].operand;
+        job.of[i] = dense_form(operand, calloc(element_count(operand) + 1, dense_size(operand)));
+        has_room &= job.of[i].values != NULL;
+        for (size_t at = 0; has_room && at < element_count(operand); at++)
+            dense_set(&job.of[i], at, 0, placed[i].undefined[at] ? NAN : 1);
     }
-    if (has_room)
+    if (has_room && !job.call->mixes_all)
         job.call->kernel(&job);
-    for (int i = A; i <= C; i++) {
-        Dense *dense = dense_of(&job, i);
+    FOR_OPERANDS (i, job.call) {
         for (size_t at = 0; has_room && at < element_count(placed[i].operand); at++)
-            placed[i].undefined[at] =
-                placed[i].operand->is_scalar || isnan(dense->values[at << dense->is_complex]);
-        free(dense->values);
+            placed[i].undefined[at] = placed[i].operand->is_scalar || job.call->mixes_all ||
+                                      isnan(creal(dense_at(&job.of[i], at, 0)));
+        free(job.of[i].values);
     }
     return has_room ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-static CUresult compute(Placed placed[3], Job *job, int64_t item)
+static CUresult refuse_pivot(const Placed placed[], const Job *job)
 {
-    for (int i = A; i <= C; i++)
-        TRY(prepare(&placed[i], item, job, dense_of(job, i)));
-    for (int i = A; i <= C; i++)
+    int which = (int)(job->bad_pivots - job->call->operands);
+
+    heddle_routine_bad_index(
+        placed->run->routine, placed[which].address, placed[which].undefined[job->bad_pivot],
+        phrase("element %d of %s", job->bad_pivot, job->bad_pivots->name).text,
+        phrase("%.0f, and the rows are 1 to %d", job->of[which].values[job->bad_pivot],
+               job->of[which].rows)
+            .text,
+        "pass the pivots as the factorisation left them: they count from one");
+    return CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
+static CUresult compute(Placed placed[], Job *job, int64_t item)
+{
+    FOR_OPERANDS (i, job->call)
+        TRY(prepare(&placed[i], item, job, &job->of[i]));
+    FOR_OPERANDS (i, job->call)
         if (is_read(placed[i].operand, job))
-            move(&placed[i], dense_of(job, i), READ,
+            move(&placed[i], READ,
                  placed[i].operand->use & WRITE || is_in_place(placed, i) ? -1 : item);
     if (placed->run->mark)
         TRY(follow_undefined(placed, *job));
     job->call->kernel(job);
-    for (int i = A; i <= C; i++)
+    if (job->bad_pivots)
+        return refuse_pivot(placed, job);
+    FOR_OPERANDS (i, job->call) {
+        /* A kernel may exchange two of its results. */
+        placed[i].copy = placed[i].copy ? job->of[i].values : NULL;
         if (placed[i].operand->use & WRITE)
-            move(&placed[i], dense_of(job, i), WRITE, is_in_place(placed, i) ? -1 : item);
+            move(&placed[i], WRITE, is_in_place(placed, i) ? -1 : item);
+    }
     return placed->run->lacks_memory || job->lacks_memory ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
 static CUresult run_item(Run *run, Job job, int64_t item)
 {
-    const Operand *operands = job.call->operands;
-    Placed placed[] = {{run, &operands[A]}, {run, &operands[B]}, {run, &operands[C]}};
+    Placed placed[OPERAND_COUNT];
     uint32_t scalars_mark = run->mark;
-    CUresult result = compute(placed, &job, item);
 
+    for (int i = 0; i < OPERAND_COUNT; i++)
+        placed[i] = (Placed){run, &job.call->operands[i]};
+    CUresult result = compute(placed, &job, item);
     run->mark = scalars_mark;
-    for (int i = A; i <= C; i++) {
-        free(dense_of(&job, i)->values);
+    FOR_OPERANDS (i, job.call) {
+        free(placed[i].copy);
         free(placed[i].undefined);
     }
     return result;
@@ -243,6 +298,7 @@ CUresult call_run(const Routine *routine, const void *arguments)
     Run run = {routine, call, heddle_routine_wants_overlaps()};
     CUresult result = CUDA_SUCCESS;
 
+    TRY(use_workspace(routine, call->workspace));
     TRY(fetch_scalar(&run, ALPHA, &job.alpha, &run.is_alpha_undefined));
     TRY(fetch_scalar(&run, BETA, &job.beta, &run.is_beta_undefined));
     for (int64_t item = 0; result == CUDA_SUCCESS && item < (call->is_batch ? call->batch_size : 1);

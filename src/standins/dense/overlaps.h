@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/growth.h"
-#include "standins/cublas/call.h"
+#include "standins/dense/call.h"
 
 typedef struct {
     uint64_t start, end;
@@ -14,8 +14,6 @@ typedef struct {
 /* The zero value is empty. */
 typedef VECTOR(Stretch) Stretches;
 
-/* Whether the routine may read this operand where it writes another, element for element. */
-bool may_work_in_place(const Call *call, const Operand *read, const Operand *written);
 /* False if memory runs out. */
 bool stretches_add(Stretches *stretches, Stretch stretch);
 /* Reports the first overlap, and empties the list. */

@@ -1,0 +1,1 @@
+heddle_folder(standins_common cuda_headers base m)

@@ -1,0 +1,1 @@
+heddle_stand_in(cublasLt USES standins_dense cuda)

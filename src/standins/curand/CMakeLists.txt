@@ -1,0 +1,1 @@
+heddle_stand_in(curand USES standins_common cuda)

@@ -1,0 +1,1 @@
+heddle_stand_in(cusparse USES standins_common cuda)

@@ -1,0 +1,84 @@
+/* Handles, versions and the names of statuses. */
+#include "standins/cusparse/descriptors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Status refuse(Status status, const char *cause, const char *hint)
+{
+    heddle_routine_refuse(cause, hint);
+    return status;
+}
+
+Status make_copy(void *place, const void *bytes, size_t size)
+{
+    if (!place)
+        return INVALID;
+    void *copy = malloc(size);
+    memcpy(place, (void *)&copy, sizeof copy);
+    return copy && memcpy(copy, bytes, size) ? CUSPARSE_STATUS_SUCCESS
+                                             : CUSPARSE_STATUS_ALLOC_FAILED;
+}
+
+Status cusparseCreate(Handle **made)
+{
+    Handle handle = {0};
+
+    if (made && current_context(&handle.queue.context) != CUDA_SUCCESS)
+        return CUSPARSE_STATUS_NOT_INITIALIZED;
+    return make_copy((void *)made, &handle, sizeof handle);
+}
+
+Status cusparseDestroy(Handle *handle)
+{
+    return WITH_HANDLE(free(handle), CUSPARSE_STATUS_SUCCESS);
+}
+
+Status cusparseSetStream(Handle *handle, cudaStream_t stream)
+{
+    return WITH_HANDLE(SET(handle->queue.stream, stream, true));
+}
+
+Status cusparseGetStream(Handle *handle, cudaStream_t *stream)
+{
+    return WITH_HANDLE(ANSWER(stream, handle->queue.stream));
+}
+
+Status cusparseSetPointerMode(Handle *handle, cusparsePointerMode_t mode)
+{
+    return WITH_HANDLE(SET(handle->pointer_mode, mode, mode <= CUSPARSE_POINTER_MODE_DEVICE));
+}
+
+Status cusparseGetPointerMode(Handle *handle, cusparsePointerMode_t *mode)
+{
+    return WITH_HANDLE(ANSWER(mode, handle->pointer_mode));
+}
+
+Status cusparseGetVersion(Handle *handle, int *version)
+{
+    return ANSWER(version, CUSPARSE_VERSION);
+}
+
+Status cusparseGetProperty(libraryPropertyType type, int *value)
+{
+    return VERSION_PART_OR(INVALID, value, type, CUSPARSE_VER_MAJOR, CUSPARSE_VER_MINOR,
+                           CUSPARSE_VER_PATCH);
+}
+
+static const struct {
+    const char *name, *words;
+} statuses[] = {
+#define ERROR(name, words) [name] = {#name, words},
+#include "errors.def"
+#undef ERROR
+};
+
+const char *cusparseGetErrorName(Status status)
+{
+    return status < COUNT_OF(statuses) ? statuses[status].name : "unrecognized error code";
+}
+
+const char *cusparseGetErrorString(Status status)
+{
+    return status < COUNT_OF(statuses) ? statuses[status].words : "unrecognized error code";
+}

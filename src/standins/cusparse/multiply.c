@@ -1,0 +1,130 @@
+/* Products with dense operands: SpMV, SpMM and SDDMM. */
+#include "standins/cusparse/entries.h"
+#include "standins/cusparse/routines.h"
+
+#include "base/text.h"
+
+/* z = alpha op(a) op(x) + beta z */
+static void multiply(Run *run)
+{
+    const Call *call = run->call;
+    int64_t width = call->z.columns;
+
+    for (int item = 0; item < call->z.batch_size; item++) {
+        const Number *x = read_dense(run, &call->x, call->op_b, item);
+        const Number *old = run->beta != 0 ? read_dense(run, &call->z, 0, item) : NULL;
+        Array values = read_array(run, VALUES_OF(run, &call->a, item));
+        check_dense(run, &call->z, item);
+        Number *sums = NEW_ARRAY(&run->arena, Number, call->z.rows * width);
+        FOR_ENTRIES (entry, run, &call->a, call->op_a, item) {
+            Number value = value_under(call->op_a, value_at(&values, entry->position));
+            for (int64_t j = 0; j < width; j++)
+                sums[entry->row * width + j] += times(run, value, x[entry->column * width + j]);
+        }
+        for (int64_t at = 0; at < call->z.rows * width; at++)
+            sums[at] = blend(run, sums[at], old, at);
+        write_dense(run, &call->z, item, sums);
+    }
+    if (call->x.values == call->z.values && call->z.rows && width)
+        heddle_routine_overlap(run->routine, call->z.name, call->x.name, (uint64_t)call->z.values);
+}
+
+/* c = alpha op(x) op(y) + beta c, where c has entries. */
+static void sample(Run *run)
+{
+    const Call *call = run->call;
+    int64_t depth = COLUMNS_UNDER(call->op_a, call->x), width = call->c.columns;
+
+    for (int item = 0; item < call->c.batch_size; item++) {
+        const Number *x = read_dense(run, &call->x, call->op_a, item);
+        const Number *y = read_dense(run, &call->y, call->op_b, item);
+        const Number *old = run->beta != 0 ? read_values(run, VALUES_OF(run, &call->c, item)) : NULL;
+        Number *values = NEW_ARRAY(&run->arena, Number, call->c.nnz);
+        FOR_ENTRIES (entry, run, &call->c, 0, item) {
+            Number sum = 0;
+            for (int64_t k = 0; k < depth; k++)
+                sum += times(run, x[entry->row * depth + k], y[k * width + entry->column]);
+            values[entry->position] = blend(run, sum, old, entry->position);
+        }
+        write_values(run, VALUES_OF(run, &call->c, item), values);
+    }
+}
+
+static Status check_types(Type first, Type second, Type result, Type compute)
+{
+    static const Type mixtures[][4] = {
+        {CUDA_R_32F, CUDA_R_32F, CUDA_R_32F, CUDA_R_32F},
+        {CUDA_R_64F, CUDA_R_64F, CUDA_R_64F, CUDA_R_64F},
+        {CUDA_C_32F, CUDA_C_32F, CUDA_C_32F, CUDA_C_32F},
+        {CUDA_C_64F, CUDA_C_64F, CUDA_C_64F, CUDA_C_64F},
+        {CUDA_R_8I, CUDA_R_8I, CUDA_R_32I, CUDA_R_32I},
+        {CUDA_R_8I, CUDA_R_8I, CUDA_R_32F, CUDA_R_32F},
+        {CUDA_R_16F, CUDA_R_16F, CUDA_R_32F, CUDA_R_32F},
+        {CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F, CUDA_R_32F},
+        {CUDA_R_16F, CUDA_R_16F, CUDA_R_16F, CUDA_R_32F},
+        {CUDA_R_16BF, CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F},
+        {CUDA_R_32F, CUDA_R_64F, CUDA_R_64F, CUDA_R_64F},
+        {CUDA_R_32F, CUDA_C_32F, CUDA_C_32F, CUDA_C_32F},
+        {CUDA_R_64F, CUDA_C_64F, CUDA_C_64F, CUDA_C_64F},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(mixtures); i++)
+        if (!memcmp(mixtures[i], (Type[]){first, second, result, compute}, sizeof *mixtures))
+            return CUSPARSE_STATUS_SUCCESS;
+    return refuse(CUSPARSE_STATUS_NOT_SUPPORTED, "it does not take that mixture of types",
+                  "give the operands and the computation one type, or compute halves in floats");
+}
+
+static Status check_batch(int size, const char *name, int result_size)
+{
+    return size == 1 ? CUSPARSE_STATUS_SUCCESS
+                     : match_sizes(size, phrase("items in the batch of %s", name).text, result_size,
+                                   "in that of matC");
+}
+
+Status sparse_multiply(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
+                       const void *a, const void *x, const void *beta, void *z, Type type)
+{
+    Call call = {multiply, .op_a = op_a, .op_b = op_b, .type = type};
+    bool is_vector = x && ((const Dense *)x)->is_vector;
+
+    TRY_STATUS(take_sparse(&call.a, "matA", a));
+    TRY_STATUS(take_dense(&call.x, is_vector ? "vecX" : "matB", x));
+    TRY_STATUS(take_dense(&call.z, is_vector ? "vecY" : "matC", z));
+    TRY_STATUS(take_scalars(&call, alpha, beta));
+    TRY_STATUS(match_sizes(COLUMNS_UNDER(op_a, call.a), "columns in op(matA)",
+                           ROWS_UNDER(op_b, call.x),
+                           is_vector ? "elements in vecX" : "rows in op(matB)"));
+    TRY_STATUS(match_sizes(ROWS_UNDER(op_a, call.a), "rows in op(matA)", call.z.rows,
+                           is_vector ? "elements in vecY" : "in matC"));
+    TRY_STATUS(match_sizes(COLUMNS_UNDER(op_b, call.x), "columns in op(matB)", call.z.columns,
+                           "in matC"));
+    TRY_STATUS(check_types(call.a.type, call.x.type, call.z.type, type));
+    if (!is_vector) {
+        TRY_STATUS(require_formats(&call.a, FORMAT(CSR) | FORMAT(CSC) | FORMAT(COO), "CSR"));
+        TRY_STATUS(check_batch(call.a.batch_size, "matA", call.z.batch_size));
+        TRY_STATUS(check_batch(call.x.batch_size, "matB", call.z.batch_size));
+    }
+    return finish_stage(handle, stage, &call);
+}
+
+Status sparse_sample(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
+                     const void *x, const void *y, const void *beta, void *c, Type type)
+{
+    Call call = {sample, .op_a = op_a, .op_b = op_b, .type = type};
+
+    TRY_STATUS(take_dense(&call.x, "matA", x));
+    TRY_STATUS(take_dense(&call.y, "matB", y));
+    TRY_STATUS(take_sparse(&call.c, "matC", c));
+    TRY_STATUS(take_scalars(&call, alpha, beta));
+    TRY_STATUS(match_sizes(COLUMNS_UNDER(op_a, call.x), "columns in op(matA)",
+                           ROWS_UNDER(op_b, call.y), "rows in op(matB)"));
+    TRY_STATUS(match_sizes(ROWS_UNDER(op_a, call.x), "rows in op(matA)", call.c.rows, "in matC"));
+    TRY_STATUS(match_sizes(COLUMNS_UNDER(op_b, call.y), "columns in op(matB)", call.c.columns,
+                           "in matC"));
+    TRY_STATUS(check_types(call.x.type, call.y.type, call.c.type, type));
+    TRY_STATUS(require_formats(&call.c, FORMAT(CSR), "CSR"));
+    TRY_STATUS(check_batch(call.x.batch_size, "matA", call.c.batch_size));
+    TRY_STATUS(check_batch(call.y.batch_size, "matB", call.c.batch_size));
+    return finish_stage(handle, stage, &call);
+}
