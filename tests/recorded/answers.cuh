@@ -5,6 +5,8 @@
 #include <cuda_runtime.h>
 
 #include <cstdio>
+#include <cstring>
+#include <initializer_list>
 
 inline const char *name_of(cudaError_t error)
 {
@@ -26,3 +28,21 @@ inline const char *name_of(CUresult result)
         __VA_ARGS__;                                                                               \
         printf("%s\t%s\n", #__VA_ARGS__, name_of(cudaGetLastError()));                             \
     } while (0)
+
+struct Group {
+    const char *name;
+    void (*ask)();
+};
+
+// With no name, it lists them.
+inline int run_group(const char *name, std::initializer_list<Group> groups)
+{
+    setlinebuf(stdout); // so that a crash loses nothing
+    for (Group group : groups) {
+        if (!name)
+            puts(group.name);
+        else if (strcmp(name, group.name) == 0)
+            group.ask();
+    }
+    return 0;
+}

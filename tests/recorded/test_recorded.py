@@ -10,13 +10,16 @@ from as_a_user import HEDDLE
 RECORDED = Path(__file__).parent
 FLAGS = ["-std=c++20", "--extended-lambda", "-w", "-lcuda", "-lcublas", "-lcufft"]
 ANSWERING = "runtime_edges", "driver_edges", "options", "library_options"
-ANSWERING += "clusters", "tensor_maps"
+ANSWERING += "clusters", "tensor_maps", "sharing", "conditionals", "nested"
+ANSWERING += "sparse_edges", "math_edges"
 # The card cuts the sum of two slices in a way that shows in one lookup of a thousand.
 KNOWN_TO_DIFFER = "f32 3D\t"
 
 
 def printed(program, *arguments):
-    command = [HEDDLE, "run", *FLAGS, RECORDED / f"{program}.cu", *arguments]
+    source = RECORDED / f"{program}.cu"
+    own = re.search(r"^// FLAGS: (.*)", source.read_text(), re.MULTILINE)
+    command = [HEDDLE, "run", *FLAGS, *(own[1].split() if own else []), source, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 

@@ -7,11 +7,11 @@ static cudaError_t create(Member *member, RuntimeCall *call, bool is_event)
 {
     uint64_t handle, flags = call->arguments[1];
 
-    if (is_event && flags != cudaEventDisableTiming)
+    if (is_event && !(flags & cudaEventDisableTiming))
         return refuse_call(cudaErrorInvalidValue, "a kernel's events cannot keep time",
                            "pass cudaEventDisableTiming");
-    if (!is_event && flags != cudaStreamNonBlocking)
-        return refuse_call(cudaErrorInvalidValue, "a kernel's streams cannot be blocking ones",
+    if (!is_event && flags > cudaStreamNonBlocking)
+        return refuse_call(cudaErrorInvalidValue, "a stream has no such flags",
                            "pass cudaStreamNonBlocking");
     TRY_CALL(object_create(member, is_event, &handle));
     return ANSWER(call, handle);
@@ -78,7 +78,9 @@ static cudaError_t act(Member *member, RuntimeCall *call)
     case RUNTIME_RECORD_EVENT:
         return command_event(member, call, given[1], given[0], true);
     case RUNTIME_MALLOC:
-        return given[2] ? ANSWER(call, given[2]) : cudaErrorMemoryAllocation;
+        return !given[1]  ? cudaErrorInvalidValue
+               : given[2] ? ANSWER(call, given[2])
+                          : cudaErrorMemoryAllocation;
     case RUNTIME_FREE:
         return given[1] ? cudaSuccess : cudaErrorInvalidValue;
     default:
@@ -117,7 +119,7 @@ static uint64_t serve(Member *member, RuntimeCall *call)
     default:
         result = error = act(member, call);
     }
-    if (error != cudaSuccess &&
+    if (error != cudaSuccess && error != cudaErrorUnsupportedLimit &&
         (kept = map_obtain(&member->arena, &member->errors, KEY_OF(thread), sizeof *kept, NULL)))
         *kept = error;
     return result;

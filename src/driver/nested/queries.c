@@ -21,6 +21,8 @@ static cudaError_t describe_function(Function *function, RuntimeCall *call)
     return cudaSuccess;
 }
 
+enum { DEVICE_RUNTIME_VERSION = 6000 }; /* as a card has it with CUDA 13 */
+
 cudaError_t answer_query(const Member *member, RuntimeCall *call)
 {
     const Context *context = member->family->context;
@@ -34,7 +36,7 @@ cudaError_t answer_query(const Member *member, RuntimeCall *call)
     case RUNTIME_GET_DEVICE_COUNT:
         return ANSWER(call, machine.device_count);
     case RUNTIME_GET_ATTRIBUTE:
-        TRY_CALL(cuDeviceGetAttribute(&value, arguments[1], (int)arguments[2]));
+        TRY_CALL(cuDeviceGetAttribute(&value, arguments[1], context->gpu.device));
         return ANSWER(call, value);
     case RUNTIME_GET_LIMIT:
         TRY_CALL(context_check_limit(arguments[1]));
@@ -44,7 +46,7 @@ cudaError_t answer_query(const Member *member, RuntimeCall *call)
     case RUNTIME_GET_SHARED_CONFIG:
         return ANSWER(call, cudaSharedMemBankSizeFourByte);
     case RUNTIME_GET_VERSION:
-        return ANSWER(call, CUDA_VERSION);
+        return ANSWER(call, DEVICE_RUNTIME_VERSION);
     case RUNTIME_GET_FUNCTION_ATTRIBUTES:
         TRY_CALL(find_child(member, arguments[1], &function));
         return describe_function(function, call);

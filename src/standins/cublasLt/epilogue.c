@@ -89,7 +89,7 @@ static double activate(const Job *job, unsigned epilogue, int i, int j, double x
         return lrint(creal(dense_at(aux, i / 8, j))) >> i % 8 & 1 ? x : 0;
     if (epilogue & DOES_DGELU)
         return x * gelu_derivative(creal(dense_at(aux, i, j)));
-    if (epilogue & HAS_AUX && epilogue & DOES_RELU && x > 0)
+    if (epilogue & HAS_AUX && epilogue & DOES_RELU && x >= 0)
         dense_set(aux, i / 8, j, dense_at(aux, i / 8, j) + (1 << i % 8));
     if (epilogue & HAS_AUX && epilogue & DOES_GELU) {
         raise_amax(job, AMAX_AUX, x);

@@ -27,6 +27,7 @@ enum {
     HAS_AUX = 128,
     SUMS_A = 256,
     SUMS_B = 512,
+    HAS_BIAS = ADDS_BIAS | SUMS_D | SUMS_A | SUMS_B,
 };
 
 enum { SCALE_BLOCK = 128 };

@@ -2,6 +2,8 @@
 #include "standins/cublasLt/epilogue.h"
 #include "standins/cublasLt/rules.h"
 
+enum { MASK_ALIGNMENT = 128, AUX_ALIGNMENT = 8 };
+
 static Operand strided_by(int64_t stride, Operand operand)
 {
     operand.batch_stride = stride;
@@ -70,12 +72,25 @@ static Operand auxiliary(Problem problem)
 static Status add_epilogue(Call *call, Problem problem)
 {
     const Matmul *matmul = problem.matmul;
-    bool has_bias = matmul->epilogue & (ADDS_BIAS | SUMS_D | SUMS_A | SUMS_B);
+    bool has_bias = matmul->epilogue & HAS_BIAS;
     uint64_t length = matmul->epilogue & SUMS_B ? problem.d->columns : problem.d->rows;
 
-    if ((has_bias && !matmul->bias) || (matmul->epilogue & HAS_AUX && !matmul->aux))
-        return refuse("its epilogue needs a bias or an auxiliary matrix, and that is null",
-                      "set the descriptor's BIAS_POINTER or EPILOGUE_AUX_POINTER");
+    if (has_bias != (matmul->bias != NULL))
+        return refuse(has_bias ? "its epilogue needs a bias, and that is null"
+                               : "it has a bias, and its epilogue takes none",
+                      "set the descriptor's BIAS_POINTER and its EPILOGUE to agree");
+    if (matmul->epilogue & HAS_AUX && !matmul->aux) {
+        refuse("its epilogue needs an auxiliary matrix, and that is null",
+               "set the descriptor's EPILOGUE_AUX_POINTER");
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    }
+    if (matmul->epilogue & HAS_AUX &&
+        (matmul->aux_ld < (int64_t)problem.d->rows ||
+         matmul->aux_ld %
+             (matmul->epilogue & (DOES_RELU | DOES_DRELU) ? MASK_ALIGNMENT : AUX_ALIGNMENT)))
+        return refuse("the auxiliary matrix has a leading dimension that it cannot take",
+                      "set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD to D's rows, rounded up to a "
+                      "multiple of 128 for a ReLU and of 8 for a GELU");
     if (has_bias)
         call->operands[BIAS] = strided_by(
             matmul->bias_stride, vector("the bias", matmul->epilogue & ADDS_BIAS ? READ : WRITE,
@@ -88,8 +103,7 @@ static Status add_epilogue(Call *call, Problem problem)
         call->operands[AMAX_AUX] =
             vector("the auxiliary matrix's amax", WRITE, CUDA_R_32F, matmul->amax_aux, 1, 1);
     for (int place = OF_A; place <= OF_AUX; place++)
-        if (place != OF_D || type_is_fp8(problem.d->type))
-            TRY_STATUS(add_scale(call, problem, place));
+        TRY_STATUS(add_scale(call, problem, place));
     return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { FIRST_WITH_FP8 = 89, FP8_ALIGNMENT = 16, MASK_ALIGNMENT = 128, AUX_ALIGNMENT = 8 };
+enum { FIRST_WITH_FP8 = 89, HOPPER = 90, FP8_ALIGNMENT = 16 };
 
 static int capability(void)
 {
@@ -31,10 +31,14 @@ static bool takes_fp8(const Types *types, Type d)
 bool takes_types(Types *types, Type d, cublasComputeType_t compute, Type scale_type)
 {
     bool is_integer = compute == CUBLAS_COMPUTE_32I || compute == CUBLAS_COMPUTE_32I_PEDANTIC;
+    bool is_fast = compute == CUBLAS_COMPUTE_32F_FAST_16F || compute == CUBLAS_COMPUTE_32F_FAST_16BF ||
+                   compute == CUBLAS_COMPUTE_32F_FAST_TF32;
 
     types->scalar = CUDA_R_32F;
     if (type_is_fp8(types->a))
-        return compute == CUBLAS_COMPUTE_32F && scale_type == CUDA_R_32F && takes_fp8(types, d);
+        return (compute == CUBLAS_COMPUTE_32F ||
+                (is_fast && types->a == CUDA_R_8F_E4M3 && types->b == types->a)) &&
+               scale_type == CUDA_R_32F && takes_fp8(types, d);
     if (is_integer && d == CUDA_R_8I)
         return types->a == d && types->b == d && types->c == d && scale_type == CUDA_R_32F;
     return d == types->c && choose_types(types, compute, may_use_tf32() ? TF32_IF_ASKED : TF32_NEVER) &&
@@ -45,8 +49,6 @@ Type bias_type_of(Problem problem)
 {
     Type d = problem.d->type;
 
-    if (IS_SET(problem.matmul->bias_type))
-        return problem.matmul->bias_type;
     if (type_is_fp8(problem.a->type))
         return problem.c->type == CUDA_R_16F ? CUDA_R_16F : CUDA_R_16BF;
     return d == CUDA_R_8I ? CUDA_R_32F : d;
@@ -94,30 +96,67 @@ static bool is_aligned(const Layout *layout, unsigned bytes)
     return layout->ld * type_size(layout->type) % bytes == 0;
 }
 
-/* Null if there is no reason. */
+static const char FOREIGN_BIAS[] = "the bias has a type that does not go with the result's";
+
+static bool has_foreign_bias(Problem problem)
+{
+    Type given = problem.matmul->bias_type;
+
+    return problem.matmul->epilogue & HAS_BIAS && IS_SET(given) && given != bias_type_of(problem);
+}
+
+/* These three give null if there is no reason. */
+static const char *why_invalid(Problem problem)
+{
+    const Matmul *matmul = problem.matmul;
+
+    if (!type_is_fp8(problem.a->type) &&
+        (matmul->scales[OF_A] || matmul->scales[OF_B] || matmul->scales[OF_C]))
+        return "only FP8 factors have scales";
+    if (!type_is_fp8(problem.d->type) && (matmul->scales[OF_D] || matmul->amax_d))
+        return "only an FP8 result has a scale and an amax";
+    if (problem.c->order != problem.d->order)
+        return "C is not stored as D is";
+    return !type_is_fp8(problem.a->type) && has_foreign_bias(problem) ? FOREIGN_BIAS : NULL;
+}
+
+static const char *why_no_epilogue(Problem problem)
+{
+    const Matmul *matmul = problem.matmul;
+    unsigned epilogue = matmul->epilogue;
+
+    if (epilogue == CUBLASLT_EPILOGUE_DEFAULT)
+        return NULL;
+    if (is_by_rows(problem.d) || type_is_complex(problem.d->type) || problem.d->type == CUDA_R_32I)
+        return "a result that is complex, int32 or stored by rows takes no epilogue";
+    if (type_is_fp8(problem.d->type) && epilogue & (DOES_DRELU | DOES_DGELU))
+        return "an FP8 result takes no backward epilogue";
+    if ((epilogue & SUMS_A && stored_op(problem.a, matmul->op_a) != CUBLAS_OP_N) ||
+        (epilogue & SUMS_B && stored_op(problem.b, matmul->op_b) == CUBLAS_OP_N))
+        return "it sums A only if that is not transposed, and B only if that is";
+    return has_foreign_bias(problem) ? FOREIGN_BIAS : NULL;
+}
+
 static const char *why_no_algorithm(Problem problem)
 {
     const Matmul *matmul = problem.matmul;
-    bool is_fp8 = type_is_fp8(problem.a->type), is_int8 = problem.a->type == CUDA_R_8I;
+    bool is_fp8 = type_is_fp8(problem.a->type), gives_int8 = problem.d->type == CUDA_R_8I;
     bool is_tn = stored_op(problem.a, matmul->op_a) != CUBLAS_OP_N &&
                  stored_op(problem.b, matmul->op_b) == CUBLAS_OP_N;
-    unsigned alignment = is_fp8 ? FP8_ALIGNMENT : is_int8 ? 4 : 1;
+    unsigned alignment = is_fp8 ? FP8_ALIGNMENT : problem.a->type == CUDA_R_8I ? 4 : 1;
 
-    if (is_fp8 && !is_tn && capability() < 100)
-        return "this card multiplies FP8 only with A transposed and B not";
+    if (!is_tn && (gives_int8 || (is_fp8 && capability() < 100)))
+        return "this card multiplies FP8, or gives int8, only with A transposed and B not";
     if (!is_aligned(problem.a, alignment) || !is_aligned(problem.b, alignment) ||
-        (is_fp8 && !(is_aligned(problem.c, alignment) && is_aligned(problem.d, alignment))))
+        (problem.d->rows > 1 &&
+         !(is_aligned(problem.c, alignment) && is_aligned(problem.d, alignment))))
         return "a leading dimension is not a multiple of 16 bytes for FP8, or of 4 for int8";
-    if (!is_fp8 && (matmul->scales[OF_A] || matmul->scales[OF_B] || matmul->scales[OF_C]))
-        return "only FP8 factors have scales";
-    if (!type_is_fp8(problem.d->type) && matmul->amax_d)
-        return "only an FP8 result has an amax";
-    if (matmul->op_c != CUBLAS_OP_N || problem.c->order != problem.d->order)
-        return "C is transposed, or is not stored as D is";
-    if (matmul->epilogue != CUBLASLT_EPILOGUE_DEFAULT &&
-        (is_by_rows(problem.d) || type_is_complex(problem.d->type)))
-        return "a result that is complex, or stored by rows, takes no epilogue";
-    return NULL;
+    if (matmul->op_c != CUBLAS_OP_N)
+        return "C is transposed";
+    if (matmul->pointer_mode > CUBLASLT_POINTER_MODE_DEVICE && capability() == HOPPER &&
+        !(gives_int8 && matmul->pointer_mode == CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST))
+        return "this card has an alpha for each row only for an int8 result, with beta on the host";
+    return why_no_epilogue(problem);
 }
 
 Status check_problem(Problem problem, Types *types, const char **cause)
@@ -131,13 +170,8 @@ Status check_problem(Problem problem, Types *types, const char **cause)
         return refuse("an operation, the epilogue or the pointer mode is not one that it takes",
                       "check the attributes of the descriptor");
     TRY_STATUS(check_shapes(problem));
-    if (matmul->epilogue & HAS_AUX &&
-        (matmul->aux_ld < (int64_t)problem.d->rows ||
-         matmul->aux_ld %
-             (matmul->epilogue & (DOES_RELU | DOES_DRELU) ? MASK_ALIGNMENT : AUX_ALIGNMENT)))
-        return refuse("the auxiliary matrix has a leading dimension that it cannot take",
-                      "set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD to D's rows, rounded up to a "
-                      "multiple of 128 for a ReLU and of 8 for a GELU");
+    if (why_invalid(problem))
+        return refuse(why_invalid(problem), "check the attributes of the descriptors");
     if (matmul->fill != CUBLAS_FILL_MODE_FULL)
         return unsupported("a product that fills only a triangle");
     *types = (Types){problem.a->type, problem.b->type, problem.c->type};

@@ -2,15 +2,6 @@
 
 #include <stdlib.h>
 
-static void destroy(Generator *generator)
-{
-    if (generator->eager)
-        VENDOR(curandDestroyGenerator, generator->eager);
-    if (generator->deferred)
-        VENDOR(curandDestroyGenerator, generator->deferred);
-    free(generator);
-}
-
 static curandStatus_t create(Generator **made, curandRngType_t type, CUcontext context)
 {
     if (!made)
@@ -18,14 +9,12 @@ static curandStatus_t create(Generator **made, curandRngType_t type, CUcontext c
     Generator *generator = malloc(sizeof *generator);
     if (!generator)
         return CURAND_STATUS_ALLOCATION_FAILED;
-    *generator = (Generator){type, {context}, .lock = PTHREAD_MUTEX_INITIALIZER};
-    curandStatus_t status = VENDOR(curandCreateGeneratorHost, &generator->eager, type);
-    if (status == CURAND_STATUS_SUCCESS && context)
-        status = VENDOR(curandCreateGeneratorHost, &generator->deferred, type);
+    *generator = (Generator){type, {context}, 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    curandStatus_t status = VENDOR(curandCreateGeneratorHost, &generator->vendors, type);
     if (status == CURAND_STATUS_SUCCESS)
         *made = generator;
     else
-        destroy(generator);
+        free(generator);
     return status;
 }
 
@@ -48,7 +37,10 @@ curandStatus_t curandDestroyGenerator(Generator *generator)
         return CURAND_STATUS_NOT_INITIALIZED;
     if (generator->queue.context)
         queue_await_card(generator->queue);
-    destroy(generator);
+    BEHIND(generator, curandDestroyGenerator);
+    generator->vendors = NULL;
+    if (!generator->is_in_graph)
+        free(generator);
     return CURAND_STATUS_SUCCESS;
 }
 
@@ -57,57 +49,31 @@ curandStatus_t curandSetStream(Generator *generator, cudaStream_t stream)
     return SET_OR(CURAND_STATUS_NOT_INITIALIZED, generator->queue.stream, stream, generator);
 }
 
-static curandStatus_t apply(curandGenerator_t vendors, Setting setting, uint64_t value)
-{
-    switch (setting) {
-    case SEED:
-        return VENDOR(curandSetPseudoRandomGeneratorSeed, vendors, value);
-    case OFFSET:
-        return VENDOR(curandSetGeneratorOffset, vendors, value);
-    case ORDERING:
-        return VENDOR(curandSetGeneratorOrdering, vendors, value);
-    default:
-        return VENDOR(curandSetQuasiRandomGeneratorDimensions, vendors, value);
-    }
-}
-
-static curandStatus_t set(Generator *generator, Setting setting, uint64_t value)
-{
-    if (!generator)
-        return CURAND_STATUS_NOT_INITIALIZED;
-    TRY_STATUS(apply(generator->eager, setting, value));
-    generator->settings.of[setting].value = value;
-    generator->settings.of[setting].call = ++generator->settings.calls;
-    return CURAND_STATUS_SUCCESS;
-}
-
-curandStatus_t generator_catch_up(Generator *generator, const Settings *settings)
-{
-    for (Setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (settings->of[setting].call > generator->calls_applied)
-            TRY_STATUS(apply(generator->deferred, setting, settings->of[setting].value));
-    generator->calls_applied = MAX(generator->calls_applied, settings->calls);
-    return CURAND_STATUS_SUCCESS;
-}
-
 curandStatus_t curandSetPseudoRandomGeneratorSeed(Generator *generator, unsigned long long seed)
 {
-    return set(generator, SEED, seed);
+    return BEHIND(generator, curandSetPseudoRandomGeneratorSeed, seed);
 }
 
 curandStatus_t curandSetGeneratorOffset(Generator *generator, unsigned long long offset)
 {
-    return set(generator, OFFSET, offset);
+    return BEHIND(generator, curandSetGeneratorOffset, offset);
 }
 
+/* The CPU's generators lack the orderings that are left to each card and release to choose. */
 curandStatus_t curandSetGeneratorOrdering(Generator *generator, curandOrdering_t ordering)
 {
-    return set(generator, ORDERING, ordering);
+    if (generator && generator->queue.context && generator->type < CURAND_RNG_QUASI_DEFAULT &&
+        ordering == (generator->type == CURAND_RNG_PSEUDO_MT19937 ? CURAND_ORDERING_PSEUDO_BEST
+                                                                  : CURAND_ORDERING_PSEUDO_DYNAMIC))
+        ordering = CURAND_ORDERING_PSEUDO_DEFAULT;
+    return BEHIND(generator, curandSetGeneratorOrdering, ordering);
 }
 
 curandStatus_t curandSetQuasiRandomGeneratorDimensions(Generator *generator, unsigned dimensions)
 {
-    return set(generator, DIMENSIONS, dimensions);
+    TRY_STATUS(BEHIND(generator, curandSetQuasiRandomGeneratorDimensions, dimensions));
+    generator->dimensions = dimensions;
+    return CURAND_STATUS_SUCCESS;
 }
 
 /* The first draw sets the state up, to the same effect. */

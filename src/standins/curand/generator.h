@@ -5,28 +5,18 @@
 
 #include <pthread.h>
 
-typedef enum { SEED, OFFSET, ORDERING, DIMENSIONS, SETTING_COUNT } Setting;
-
-/* Each has the number of the call that last set it, or zero. */
-typedef struct {
-    struct {
-        uint64_t value, call;
-    } of[SETTING_COUNT];
-    uint64_t calls;
-} Settings;
-
 typedef struct curandGenerator_st {
     curandRngType_t type;
     Queue queue; /* it has no context if it is for the host */
-    /* It is given each setting at once, and so judges it. For the host, it also draws. */
-    curandGenerator_t eager;
-    Settings settings;
-
-    /* A draw may wait in its stream, so it takes the settings of its call to this one. */
+    unsigned dimensions;
+    /* A graph may draw from it, so its draws wait for their turns, and it is never freed. */
+    bool is_in_graph;
     pthread_mutex_t lock;
-    curandGenerator_t deferred;
-    uint64_t calls_applied;
+    curandGenerator_t vendors; /* null once it is destroyed */
 } Generator;
 
-/* With its lock held. */
-curandStatus_t generator_catch_up(Generator *generator, const Settings *settings);
+/* Calls one of NVIDIA's functions on the generator that stands behind this one. */
+#define BEHIND(generator, function, ...)                                                           \
+    ((generator) ? WITH_LOCK(&(generator)->lock,                                                   \
+                             VENDOR(function, (generator)->vendors, ##__VA_ARGS__))                \
+                 : CURAND_STATUS_NOT_INITIALIZED)

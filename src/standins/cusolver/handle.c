@@ -116,7 +116,7 @@ Outcome launch(const Handle *handle, Call call, Workspace workspace, int *info, 
         call.operands[INFO].batch_stride = batch != NO_BATCH;
     }
     call.is_batch = batch != NO_BATCH;
-    call.batch_size = batch;
+    call.batch_size = call.is_batch ? batch : 0;
     call.workspace = workspace;
     call.mixes_all = true;
     switch (call_submit(handle->queue, false, &call)) {

@@ -27,6 +27,9 @@ Status take_sparse(Sparse *taken, const char *name, const void *descriptor)
     if (taken->outer_type == CUSPARSE_INDEX_16U || taken->inner_type == CUSPARSE_INDEX_16U)
         return refuse(CUSPARSE_STATUS_NOT_SUPPORTED, phrase("%s has 16-bit indices", name).text,
                       "use 32-bit or 64-bit ones");
+    if (taken->format == CUSPARSE_FORMAT_SLICED_ELLPACK && !taken->slice_size)
+        return refuse(INVALID, phrase("the slices of %s have no rows", name).text,
+                      "check the order of the arguments that created it");
     return require_type(taken->type);
 }
 

@@ -5,7 +5,7 @@
 #include "standins/cusparse/descriptors.h"
 
 /* Most routines need no workspace, but ask for some, so that the program's handling is checked. */
-enum { WORKSPACE_BYTES = 256 };
+enum { WORKSPACE_BYTES = 16 };
 
 typedef struct Call Call;
 

@@ -20,8 +20,7 @@ static Status create(void *place, Dense matrix)
                              matrix.ld, matrix.order == CUSPARSE_ORDER_ROW ? "row" : "column", least)
                           .text,
                       "pass the distance between rows for CUSPARSE_ORDER_ROW, else between columns");
-    if (matrix.rows && matrix.columns && !matrix.values)
-        return refuse(INVALID, "the values are null", "allocate them first");
+    TRY_STATUS(check_aligned(matrix.values, matrix.type));
     matrix.batch_size = 1;
     return make_copy(place, &matrix, sizeof matrix);
 }
@@ -61,11 +60,16 @@ Status cusparseDnMatGetValues(Dense *matrix, void **values)
 
 Status cusparseDnMatSetValues(Dense *matrix, void *values)
 {
-    return SET(matrix->values, values, matrix && values);
+    return SET(matrix->values, values, matrix);
 }
 
 Status cusparseDnMatSetStridedBatch(Dense *matrix, int count, int64_t stride)
 {
+    if (matrix && count > 1 && stride &&
+        stride < (__int128)matrix->ld *
+                     (matrix->order == CUSPARSE_ORDER_ROW ? matrix->rows : matrix->columns))
+        return refuse(INVALID, "the stride is less than the size of one matrix",
+                      "count it in elements, with the leading dimension");
     TRY_STATUS(SET(matrix->batch_size, count, matrix && count > 0 && stride >= 0));
     return SET(matrix->batch_stride, stride, true);
 }

@@ -60,6 +60,7 @@ Status refuse(Status status, const char *cause, const char *hint);
 #define ANSWER(...) ANSWER_OR(INVALID, __VA_ARGS__)
 #define WITH_HANDLE(...) (handle ? (Status)(__VA_ARGS__) : INVALID)
 
+Status check_aligned(const void *values, Type type);
 /* Puts a copy of the bytes on the heap, and its address in `*place`. */
 Status make_copy(void *place, const void *bytes, size_t size);
 

@@ -8,8 +8,8 @@ TYPES = {"S": "CUDA_R_32F", "D": "CUDA_R_64F", "C": "CUDA_C_32F", "Z": "CUDA_C_6
 
 # Each function's routine, with that one's arguments after the handle and the stage.
 STAGED = {
-    "SpMV": "sparse_multiply, opA, 0, alpha, matA, vecX, beta, vecY, computeType",
-    "SpMM": "sparse_multiply, opA, opB, alpha, matA, matB, beta, matC, computeType",
+    "SpMV": "sparse_multiply, opA, 0, alpha, matA, vecX, beta, vecY, computeType, alg",
+    "SpMM": "sparse_multiply, opA, opB, alpha, matA, matB, beta, matC, computeType, alg",
     "SDDMM": "sparse_sample, opA, opB, alpha, matA, matB, beta, matC, computeType",
     "SpSV": "sparse_solve, opA, 0, alpha, matA, vecX, vecY, computeType, spsvDescr",
     "SpSM": "sparse_solve, opA, opB, alpha, matA, matB, matC, computeType, spsmDescr",

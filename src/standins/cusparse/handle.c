@@ -10,6 +10,14 @@ Status refuse(Status status, const char *cause, const char *hint)
     return status;
 }
 
+Status check_aligned(const void *values, Type type)
+{
+    return type_size(type) && (uint64_t)values % type_size(type)
+               ? refuse(INVALID, "an array does not start at a multiple of its elements' size",
+                        "offset the pointer by whole elements")
+               : CUSPARSE_STATUS_SUCCESS;
+}
+
 Status make_copy(void *place, const void *bytes, size_t size)
 {
     if (!place)
@@ -31,7 +39,8 @@ Status cusparseCreate(Handle **made)
 
 Status cusparseDestroy(Handle *handle)
 {
-    return WITH_HANDLE(free(handle), CUSPARSE_STATUS_SUCCESS);
+    free(handle);
+    return CUSPARSE_STATUS_SUCCESS;
 }
 
 Status cusparseSetStream(Handle *handle, cudaStream_t stream)
@@ -56,7 +65,7 @@ Status cusparseGetPointerMode(Handle *handle, cusparsePointerMode_t *mode)
 
 Status cusparseGetVersion(Handle *handle, int *version)
 {
-    return ANSWER(version, CUSPARSE_VERSION);
+    return WITH_HANDLE(ANSWER(version, CUSPARSE_VERSION));
 }
 
 Status cusparseGetProperty(libraryPropertyType type, int *value)
@@ -68,9 +77,19 @@ Status cusparseGetProperty(libraryPropertyType type, int *value)
 static const struct {
     const char *name, *words;
 } statuses[] = {
-#define ERROR(name, words) [name] = {#name, words},
-#include "errors.def"
-#undef ERROR
+#define ROW(NAME, words) [CUSPARSE_STATUS_##NAME] = {"CUSPARSE_STATUS_" #NAME, words}
+    ROW(SUCCESS, "success"),
+    ROW(NOT_INITIALIZED, "initialization error"),
+    ROW(ALLOC_FAILED, "out of memory"),
+    ROW(INVALID_VALUE, "invalid value"),
+    ROW(ARCH_MISMATCH, "architecture mismatch"),
+    ROW(MAPPING_ERROR, "texture memory mapping error"),
+    ROW(EXECUTION_FAILED, "kernel launch failure"),
+    ROW(INTERNAL_ERROR, "internal error"),
+    ROW(MATRIX_TYPE_NOT_SUPPORTED, "matrix type not supported"),
+    ROW(ZERO_PIVOT, "zero pivot"),
+    ROW(NOT_SUPPORTED, "operation not supported"),
+    ROW(INSUFFICIENT_RESOURCES, "insufficient resources"),
 };
 
 const char *cusparseGetErrorName(Status status)

@@ -50,29 +50,57 @@ static void sample(Run *run)
     }
 }
 
-static Status check_types(Type first, Type second, Type result, Type compute)
+enum { SPMV = 1, SPMM = 2, SDDMM = 4, ALL = 7 };
+
+static Status check_types(unsigned routine, Type first, Type second, Type result, Type compute)
 {
-    static const Type mixtures[][4] = {
-        {CUDA_R_32F, CUDA_R_32F, CUDA_R_32F, CUDA_R_32F},
-        {CUDA_R_64F, CUDA_R_64F, CUDA_R_64F, CUDA_R_64F},
-        {CUDA_C_32F, CUDA_C_32F, CUDA_C_32F, CUDA_C_32F},
-        {CUDA_C_64F, CUDA_C_64F, CUDA_C_64F, CUDA_C_64F},
-        {CUDA_R_8I, CUDA_R_8I, CUDA_R_32I, CUDA_R_32I},
-        {CUDA_R_8I, CUDA_R_8I, CUDA_R_32F, CUDA_R_32F},
-        {CUDA_R_16F, CUDA_R_16F, CUDA_R_32F, CUDA_R_32F},
-        {CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F, CUDA_R_32F},
-        {CUDA_R_16F, CUDA_R_16F, CUDA_R_16F, CUDA_R_32F},
-        {CUDA_R_16BF, CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F},
-        {CUDA_R_32F, CUDA_R_64F, CUDA_R_64F, CUDA_R_64F},
-        {CUDA_R_32F, CUDA_C_32F, CUDA_C_32F, CUDA_C_32F},
-        {CUDA_R_64F, CUDA_C_64F, CUDA_C_64F, CUDA_C_64F},
+    static const struct {
+        Type types[4];
+        unsigned routines;
+    } mixtures[] = {
+        {{CUDA_R_32F, CUDA_R_32F, CUDA_R_32F, CUDA_R_32F}, ALL},
+        {{CUDA_R_64F, CUDA_R_64F, CUDA_R_64F, CUDA_R_64F}, ALL},
+        {{CUDA_C_32F, CUDA_C_32F, CUDA_C_32F, CUDA_C_32F}, ALL},
+        {{CUDA_C_64F, CUDA_C_64F, CUDA_C_64F, CUDA_C_64F}, ALL},
+        {{CUDA_R_16F, CUDA_R_16F, CUDA_R_32F, CUDA_R_32F}, ALL},
+        {{CUDA_R_16F, CUDA_R_16F, CUDA_R_16F, CUDA_R_32F}, ALL},
+        {{CUDA_R_8I, CUDA_R_8I, CUDA_R_32I, CUDA_R_32I}, SPMV | SPMM},
+        {{CUDA_R_8I, CUDA_R_8I, CUDA_R_32F, CUDA_R_32F}, SPMV | SPMM},
+        {{CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F, CUDA_R_32F}, SPMV | SPMM},
+        {{CUDA_R_16BF, CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F}, SPMV | SPMM},
+        {{CUDA_R_32F, CUDA_C_32F, CUDA_C_32F, CUDA_C_32F}, SPMV | SPMM},
+        {{CUDA_R_64F, CUDA_C_64F, CUDA_C_64F, CUDA_C_64F}, SPMV | SPMM},
+        {{CUDA_R_32F, CUDA_R_64F, CUDA_R_64F, CUDA_R_64F}, SPMV},
     };
+    const Type given[] = {first, second, result, compute};
 
     for (size_t i = 0; i < COUNT_OF(mixtures); i++)
-        if (!memcmp(mixtures[i], (Type[]){first, second, result, compute}, sizeof *mixtures))
+        if (mixtures[i].routines & routine && !memcmp(mixtures[i].types, given, sizeof given))
             return CUSPARSE_STATUS_SUCCESS;
     return refuse(CUSPARSE_STATUS_NOT_SUPPORTED, "it does not take that mixture of types",
                   "give the operands and the computation one type, or compute halves in floats");
+}
+
+static Status check_method(const Call *call, Stage stage, unsigned algorithm)
+{
+    cusparseFormat_t format = call->a.format;
+    bool is_coo = format == CUSPARSE_FORMAT_COO, is_ell = format == CUSPARSE_FORMAT_SLICED_ELLPACK;
+    unsigned for_vectors =
+        is_ell   ? 1U << CUSPARSE_SPMV_SELL_ALG1
+        : is_coo ? 1U << CUSPARSE_SPMV_COO_ALG1 | 1U << CUSPARSE_SPMV_COO_ALG2
+                 : 1U << CUSPARSE_SPMV_CSR_ALG1 | 1U << CUSPARSE_SPMV_CSR_ALG2;
+
+    if (call->op_a == CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE && !type_is_complex(call->a.type))
+        return refuse(INVALID, "matA is real, and so has no conjugate",
+                      "pass CUSPARSE_OPERATION_TRANSPOSE");
+    if (call->x.is_vector && algorithm && (algorithm >= 32 || !(for_vectors >> algorithm & 1)))
+        return refuse(INVALID, "the algorithm is for another format",
+                      "pass CUSPARSE_SPMV_ALG_DEFAULT");
+    if (stage.step == STAGE_WORK && !stage.buffer && call->a.nnz && !is_ell &&
+        (call->x.is_vector || !is_coo))
+        return refuse(call->x.is_vector ? INVALID : CUSPARSE_STATUS_INTERNAL_ERROR,
+                      "the buffer is null", "allocate as many bytes as its bufferSize function gives");
+    return CUSPARSE_STATUS_SUCCESS;
 }
 
 static Status check_batch(int size, const char *name, int result_size)
@@ -83,7 +111,8 @@ static Status check_batch(int size, const char *name, int result_size)
 }
 
 Status sparse_multiply(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
-                       const void *a, const void *x, const void *beta, void *z, Type type)
+                       const void *a, const void *x, const void *beta, void *z, Type type,
+ unsigned algorithm)
 {
     Call call = {multiply, .op_a = op_a, .op_b = op_b, .type = type};
     bool is_vector = x && ((const Dense *)x)->is_vector;
@@ -99,7 +128,8 @@ Status sparse_multiply(const Handle *handle, Stage stage, Op op_a, Op op_b, cons
                            is_vector ? "elements in vecY" : "in matC"));
     TRY_STATUS(match_sizes(COLUMNS_UNDER(op_b, call.x), "columns in op(matB)", call.z.columns,
                            "in matC"));
-    TRY_STATUS(check_types(call.a.type, call.x.type, call.z.type, type));
+    TRY_STATUS(check_types(is_vector ? SPMV : SPMM, call.a.type, call.x.type, call.z.type, type));
+    TRY_STATUS(check_method(&call, stage, algorithm));
     if (!is_vector) {
         TRY_STATUS(require_formats(&call.a, FORMAT(CSR) | FORMAT(CSC) | FORMAT(COO), "CSR"));
         TRY_STATUS(check_batch(call.a.batch_size, "matA", call.z.batch_size));
@@ -122,7 +152,7 @@ Status sparse_sample(const Handle *handle, Stage stage, Op op_a, Op op_b, const 
     TRY_STATUS(match_sizes(ROWS_UNDER(op_a, call.x), "rows in op(matA)", call.c.rows, "in matC"));
     TRY_STATUS(match_sizes(COLUMNS_UNDER(op_b, call.y), "columns in op(matB)", call.c.columns,
                            "in matC"));
-    TRY_STATUS(check_types(call.x.type, call.y.type, call.c.type, type));
+    TRY_STATUS(check_types(SDDMM, call.x.type, call.y.type, call.c.type, type));
     TRY_STATUS(require_formats(&call.c, FORMAT(CSR), "CSR"));
     TRY_STATUS(check_batch(call.x.batch_size, "matA", call.c.batch_size));
     TRY_STATUS(check_batch(call.y.batch_size, "matB", call.c.batch_size));

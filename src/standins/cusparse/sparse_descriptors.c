@@ -10,13 +10,9 @@ typedef cusparseIndexBase_t Base;
 
 static Status check_arrays(const Sparse *matrix)
 {
-    bool has_entries = matrix->nnz > 0;
-
-    if (has_entries && (!matrix->inner || !matrix->values ||
-                        (!matrix->outer && matrix->format != FORMAT_VECTOR)))
-        return refuse(INVALID, "the matrix has entries, but one of its arrays is null",
-                      "allocate its indices and values first");
-    return CUSPARSE_STATUS_SUCCESS;
+    TRY_STATUS(check_aligned(matrix->outer, index_type(matrix->outer_type)));
+    TRY_STATUS(check_aligned(matrix->inner, index_type(matrix->inner_type)));
+    return check_aligned(matrix->values, matrix->type);
 }
 
 static Status check_sparse(const Sparse *matrix)
@@ -32,6 +28,12 @@ static Status check_sparse(const Sparse *matrix)
         matrix->inner_type - 1U > 2)
         return refuse(INVALID, "the index type or the index base is not valid",
                       "check the order of the arguments");
+    if (matrix->outer_type != matrix->inner_type)
+        return refuse(CUSPARSE_STATUS_NOT_SUPPORTED, "the offsets and the indices differ in type",
+                      "give both 32 bits, or both 64");
+    if (matrix->inner_type != CUSPARSE_INDEX_64I &&
+        MAX(MAX(matrix->rows, matrix->columns), matrix->nnz) > INT32_MAX)
+        return refuse(INVALID, "the matrix is too large for its indices", "use CUSPARSE_INDEX_64I");
     return check_arrays(matrix);
 }
 
@@ -132,8 +134,8 @@ Status cusparseCreateSlicedEll(Sparse **made, int64_t rows, int64_t columns, int
                                void *indices, void *values, IndexType offset_type,
                                IndexType inner_type, Base base, Type type)
 {
-    if (slice_size <= 0 || padded_size < nnz)
-        return refuse(INVALID, "the slices are empty, or hold fewer values than there are entries",
+    if (slice_size < 0 || padded_size < nnz)
+        return refuse(INVALID, "the slices hold fewer values than there are entries",
                       "pass the number of values with their padding, and then the rows in a slice");
     return create((void *)made,
                   (Sparse){NULL, CUSPARSE_FORMAT_SLICED_ELLPACK, rows, columns, nnz, offsets,
@@ -153,7 +155,9 @@ Status cusparseSpMatGetIndexBase(const Sparse *matrix, Base *base)
 
 Status cusparseSpMatGetSize(const Sparse *matrix, int64_t *rows, int64_t *columns, int64_t *nnz)
 {
-    return describe(matrix, matrix ? matrix->format : 0, (int64_t *[]){rows, columns, nnz},
+    if (!matrix || !rows || !columns || !nnz)
+        return INVALID;
+    return describe(matrix, matrix->format, (int64_t *[]){rows, columns, nnz},
                     (void **[3]){0}, (IndexType *[2]){0}, NULL, NULL);
 }
 
@@ -164,7 +168,7 @@ Status cusparseSpMatGetValues(Sparse *matrix, void **values)
 
 Status cusparseSpMatSetValues(Sparse *matrix, void *values)
 {
-    return SET(matrix->values, values, matrix && (values || !matrix->nnz));
+    return SET(matrix->values, values, matrix);
 }
 
 Status cusparseSpMatGetStridedBatch(const Sparse *matrix, int *count)

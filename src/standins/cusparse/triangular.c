@@ -93,21 +93,19 @@ static Status require_analysis(const Analysis *analysis)
                                              "call the analysis with it first");
 }
 
-static Status take_system(Call *call, const void *a, const void *x, const void *z)
+static Status take_sides(Call *call, const void *x, const void *z)
 {
     bool is_vector = x && ((const Dense *)x)->is_vector;
 
-    TRY_STATUS(take_sparse(&call->a, "matA", a));
     TRY_STATUS(take_dense(&call->x, is_vector ? "vecX" : "matB", x));
     TRY_STATUS(take_dense(&call->z, is_vector ? "vecY" : "matC", z));
-    TRY_STATUS(match_sizes(call->a.rows, "rows in matA", call->a.columns, "columns"));
     TRY_STATUS(match_sizes(call->a.rows, "rows in matA", ROWS_UNDER(call->op_b, call->x),
                            is_vector ? "elements in vecX" : "in op(matB)"));
     TRY_STATUS(match_sizes(call->a.rows, "rows in matA", call->z.rows,
                            is_vector ? "elements in vecY" : "in matC"));
     TRY_STATUS(match_sizes(COLUMNS_UNDER(call->op_b, call->x), "columns in op(matB)",
                            call->z.columns, "in matC"));
-    return require_one_type(call);
+    return CUSPARSE_STATUS_SUCCESS;
 }
 
 Status sparse_solve(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
@@ -117,7 +115,8 @@ Status sparse_solve(const Handle *handle, Stage stage, Op op_a, Op op_b, const v
     Analysis *analysis = descriptor;
     Call call = {solve, .op_a = op_a, .op_b = op_b, .type = type};
 
-    TRY_STATUS(take_system(&call, a, x, z));
+    TRY_STATUS(take_sparse(&call.a, "matA", a));
+    TRY_STATUS(match_sizes(call.a.rows, "rows in matA", call.a.columns, "columns"));
     if (stage.step == STAGE_SIZE)
         return WITH_HANDLE(give_size(stage.size, HEADER_BYTES + value_count(&call.a) * type_size(type)));
     if (stage.step == STAGE_ANALYSIS) {
@@ -130,7 +129,8 @@ Status sparse_solve(const Handle *handle, Stage stage, Op op_a, Op op_b, const v
         TRY_STATUS(take_scalars(&call, alpha, alpha));
     }
     call.a = analysis->matrix, call.extra = analysis->buffer, call.option = analysis->id;
-    TRY_STATUS(match_sizes(call.a.rows, "rows in the matrix that was analysed", call.z.rows, "in matA"));
+    if (stage.step == STAGE_WORK)
+        TRY_STATUS(take_sides(&call, x, z));
     TRY_STATUS(require_one_type(&call));
     return call_submit(handle, &call);
 }
