@@ -30,6 +30,7 @@ add_cuda_bench(cuda backend_cuda.cu LIBRARIES bench-jobs)
 add_cuda_bench(rates rates.cu LIBRARIES cuda gomp mvec m
                FLAGS -O3 -gencode=arch=compute_90a,code=compute_90a -Xcompiler=-march=native,-fopenmp,-ffast-math)
 add_cuda_bench(sort sort.cu)
+add_cuda_bench(sgemm sgemm.cu LIBRARIES cublas openblas m)
 add_cuda_bench(last_block last_block.cu)
 add_cuda_bench(one_block one_block.cu)
 add_cuda_bench(hello hello.cu)

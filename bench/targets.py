@@ -1,5 +1,6 @@
 """Each speed target beside what this machine gives. Both sides of a ratio come from one run."""
 
+import json
 import os
 import re
 import tempfile
@@ -174,6 +175,15 @@ def checkers() -> None:
         at_most("check / baseline, worst", worst, 1.5)
 
 
+def libraries() -> None:
+    print()
+    for mode, limit in (("run", 1.5), ("check", None)):
+        got = json.loads(run([HEDDLE, mode, program("sgemm")], {}).stdout)
+        print(f"{mode}: cublasSgemm {got['best_ms']:.1f} ms, OpenBLAS {got['peer_ms']:.1f} ms")
+        if limit:
+            at_most("cublasSgemm / OpenBLAS, 2048 cubed", got["best_ms"] / got["peer_ms"], limit)
+
+
 def oclgrind() -> None:
     print(f"\n{'ms':12}{'size':>18}{'check':>18}{'oclgrind':>18}")
     gains = []
@@ -188,5 +198,5 @@ def oclgrind() -> None:
 
 REPORTS: dict[str, Callable[[], None]] = {
     report.__name__: report
-    for report in (engines, kinds, hardware, latency, observers, checkers, oclgrind)
+    for report in (engines, kinds, hardware, latency, observers, checkers, libraries, oclgrind)
 }

@@ -20,10 +20,13 @@ def declared():
     return set(re.findall(r"(cu\w+)\s*\(", text))
 
 
-@pytest.mark.parametrize("name", ["libcudart.so.13", "libcublas.so.13", "libcufft.so.12"])
-def test_every_declared_function_is_exported(name, declared):
+@pytest.mark.parametrize(
+    "library", ["cudart.13", "cublas.13", "cublasLt.13", "cufft.12", "curand.10", "cusparse.12", "cusolver.12"]
+)
+def test_every_declared_function_is_exported(library, declared):
+    name = "lib" + library.replace(".", ".so.")
     wanted = exported(next(TOOLKIT.glob(f"lib*/{name}"))) & declared
-    assert len(wanted) > 50
+    assert len(wanted) > 20
     assert not wanted - exported(HEDDLE.parent.parent / "lib/heddle" / name)
 
 
@@ -31,7 +34,9 @@ def test_every_declared_function_is_exported(name, declared):
     ("header", "library", "call", "result"),
     [
         ("cufftXt.h", "cufft", "cufftXtSetGPUs(0, 0, 0)", "CUFFT_NOT_SUPPORTED"),
-        ("cublasXt.h", "cublas", "cublasXtCreate(0)", "CUBLAS_STATUS_NOT_SUPPORTED"),
+        ("cublasXt.h", "cublas", "cublasXtGetNumBoards(0, 0, 0)", "CUBLAS_STATUS_NOT_SUPPORTED"),
+        ("cusparse.h", "cusparse", "cusparseSpMMOp(0, 0)", "CUSPARSE_STATUS_NOT_SUPPORTED"),
+        ("cusolverRf.h", "cusolver", "cusolverRfAnalyze(0)", "CUSOLVER_STATUS_NOT_SUPPORTED"),
         ("cublas.h", "cublas", "cublasSasum(0, 0, 0)", "0"),
     ],
 )

@@ -32,7 +32,7 @@ def run(script):
 @pytest.mark.parametrize(
     ("call", "result", "words"),
     [
-        ("rt.cudaIpcGetMemHandle(0, 0)", 801, "does not support cudaIpcGetMemHandle"),
+        ("rt.cudaImportExternalMemory(0, 0)", 801, "does not support cudaImportExternalMemory"),
         ("cuda.cuMemMapArrayAsync_ptsz(0, 0, 0)", 801, "does not support cuMemMapArrayAsync"),
         ("cuda.cuGetExportTable(byref(handle), 0)", 801, "-cudart shared"),
         ("cuda.cuModuleLoadData(byref(handle), b'\\x7fELF' + bytes(60))", 200, "is no cubin"),

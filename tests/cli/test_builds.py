@@ -72,7 +72,7 @@ def compile_c(folder, name, source, *options):
 @pytest.mark.parametrize(
     ("library", "function", "words"),
     [
-        ("libcusparse.so.12", "cusparseCreate", "needs cuSPARSE"),
+        ("libcudnn.so.9", "cudnnCreate", "needs cuDNN"),
         ("libcudart.so.11.0", "cudaFree", "needs libcudart.so.11.0"),
     ],
 )

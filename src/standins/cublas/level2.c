@@ -19,19 +19,19 @@ static Call gemv(Type type, cublasOperation_t op, int64_t m, int64_t n, const vo
                  const void *a, int64_t lda, const void *x, int64_t incx, const void *beta,
                  const void *y, int64_t incy)
 {
-    return as_product((Call){multiply,
+    return (Call){multiply,
                   {matrix("A", READ_FOR_ALPHA, type, a, m, n, lda),
                    vector("x", READ_FOR_ALPHA, type, x, op == CUBLAS_OP_N ? n : m, incx),
                    vector("y", RESULT, type, y, op == CUBLAS_OP_N ? m : n, incy),
                    scalar("alpha", READ, type, alpha), scalar("beta", READ, type, beta)},
-                  op});
+                  op};
 }
 
 Status blas_gemv(Type type, Handle *handle, cublasOperation_t op, int64_t m, int64_t n,
                  const void *alpha, const void *a, int64_t lda, const void *x, int64_t incx,
                  const void *beta, void *y, int64_t incy)
 {
-    Status status = launch(handle, gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy));
+    Status status = launch(handle, as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)));
 
     /* cuBLAS ignores a negative size without a word; the finding still stands. */
     return m < 0 || n < 0 ? CUBLAS_STATUS_SUCCESS : status;
@@ -42,7 +42,7 @@ Status blas_gemv_batched(Type type, Handle *handle, cublasOperation_t op, int64_
                          const void *beta, const void *y, int64_t incy, int64_t count)
 {
     return launch(handle,
-                  listed(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy), count));
+                  listed(as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)), count));
 }
 
 Status blas_gemv_strided_batched(Type type, Handle *handle, cublasOperation_t op, int64_t m,
@@ -51,7 +51,7 @@ Status blas_gemv_strided_batched(Type type, Handle *handle, cublasOperation_t op
                                  const void *beta, void *y, int64_t incy, int64_t stride_y,
                                  int64_t count)
 {
-    return launch(handle, strided(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy),
+    return launch(handle, strided(as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)),
                                   count, stride_a, stride_x, stride_y));
 }
 
