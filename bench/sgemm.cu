@@ -35,8 +35,8 @@ int main()
     cudaMemcpy(on_card, a, 2 * BYTES, cudaMemcpyHostToDevice);
     for (int round = 0; round < ROUNDS; round++) {
         keep_best(peer, [&] {
-            cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, N, N, N, 1, a, N, a + N * N, N, 0,
-                        wanted.data(), N);
+            cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, N, N, N, 1, a, N, a + N * N, N,
+                        0, wanted.data(), N);
         });
         keep_best(best, [&] {
             cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, N, N, N, &one, on_card, N, on_card + N * N,

@@ -24,15 +24,14 @@ def check(outcome: tuple[Any, ...]) -> Any:
     return results[0] if results else None
 
 
-# Ask for a virtual architecture, and take PTX rather than a cubin.
 program = check(nvrtc.nvrtcCreateProgram(SOURCE.encode(), b"square.cu", 0, [], []))
-check(nvrtc.nvrtcCompileProgram(program, 2, [b"--gpu-architecture=compute_90", b"-lineinfo"]))
-ptx = b" " * check(nvrtc.nvrtcGetPTXSize(program))
-check(nvrtc.nvrtcGetPTX(program, ptx))
+check(nvrtc.nvrtcCompileProgram(program, 1, [b"--gpu-architecture=sm_90"]))
+cubin = b" " * check(nvrtc.nvrtcGetCUBINSize(program))
+check(nvrtc.nvrtcGetCUBIN(program, cubin))
 
 check(driver.cuInit(0))
 check(driver.cuCtxSetCurrent(check(driver.cuDevicePrimaryCtxRetain(check(driver.cuDeviceGet(0))))))
-square = check(driver.cuModuleGetFunction(check(driver.cuModuleLoadData(ptx)), b"square"))
+square = check(driver.cuModuleGetFunction(check(driver.cuModuleLoadData(cubin)), b"square"))
 
 squares = np.zeros(10, np.int32)
 buffer = check(driver.cuMemAlloc(squares.nbytes))

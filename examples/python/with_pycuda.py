@@ -14,8 +14,7 @@ __global__ void square(int *out, int n)
 }}
 """
 
-# SourceModule would ask nvcc for a cubin, which has no PTX.
-module = driver.module_from_buffer(compiler.compile(SOURCE, options=["-lineinfo"], target="ptx"))
+module = compiler.SourceModule(SOURCE, options=["-lineinfo"])
 squares = np.zeros(10, np.int32)
 count = np.int32(squares.size + ("wrong" in sys.argv))
 module.get_function("square")(driver.Out(squares), count, block=(32, 1, 1))

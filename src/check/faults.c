@@ -203,6 +203,6 @@ static void page_refused(const Origin *origin, Extent extent, bool is_written)
 
 static const HostObserver host_events = {.operand_refused = explain_operand,
                                          .index_refused = explain_index,
-.page_refused = page_refused};
+                                         .page_refused = page_refused};
 
 const Checker fault_checker = {&kernel_events, &host_events};

@@ -111,8 +111,8 @@ typedef struct {
     /* A stand-in's routine cannot use an operand. The allocation is null if there is none. */
     void (*operand_refused)(const Origin *origin, const OperandRange *operand,
                             const Allocation *allocation);
-    /* An element of an operand is an index outside its matrix; or with no `value`, is undefined. All
-     * three are words. */
+    /* An element of an operand is an index outside its matrix; or with no `value`, is undefined.
+     * All three are words. */
     void (*index_refused)(const Origin *origin, const Allocation *allocation, const char *element,
                           const char *value, const char *fix);
     /* What a routine writes shares a byte with another of its operands. Both are in words. */

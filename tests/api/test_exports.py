@@ -21,7 +21,16 @@ def declared():
 
 
 @pytest.mark.parametrize(
-    "library", ["cudart.13", "cublas.13", "cublasLt.13", "cufft.12", "curand.10", "cusparse.12", "cusolver.12"]
+    "library",
+    [
+        "cudart.13",
+        "cublas.13",
+        "cublasLt.13",
+        "cufft.12",
+        "curand.10",
+        "cusparse.12",
+        "cusolver.12",
+    ],
 )
 def test_every_declared_function_is_exported(library, declared):
     name = "lib" + library.replace(".", ".so.")

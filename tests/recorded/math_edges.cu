@@ -21,8 +21,10 @@ static void matmul_types()
                     for (auto c : types)
                         for (auto d : types)
                             if ((a == b || (a >= E4M3 && b >= E4M3)) && (c == d || a >= E4M3) &&
- (compute < 74 || a == c || a >= E4M3) &&
-                                !Product(64, 64, 64, {a, b, c, d}, cublasComputeType_t(compute), scale).choose())
+                                (compute < 74 || a == c || a >= E4M3) &&
+                                !Product(64, 64, 64, {a, b, c, d}, cublasComputeType_t(compute),
+                                         scale)
+                                     .choose())
                                 printf("%d %d\t%d %d %d %d\n", compute, scale, a, b, c, d);
 }
 
@@ -31,10 +33,16 @@ static void matmul_shapes()
     Array<float> room(1 << 16);
     const auto I8 = CUDA_R_8I, I32 = CUDA_R_32I;
     cublasLtCreate(&handle);
-    for (auto types : {std::vector{F32, F32, F32, F32}, {F16, F16, F16, F16}, {BF16, BF16, F32, F32},
-                       {E4M3, E4M3, BF16, BF16}, {E4M3, E4M3, F16, E4M3}, {I8, I8, I32, I32}, {I8, I8, I8, I8}}) {
+    for (auto types : {std::vector{F32, F32, F32, F32},
+                       {F16, F16, F16, F16},
+                       {BF16, BF16, F32, F32},
+                       {E4M3, E4M3, BF16, BF16},
+                       {E4M3, E4M3, F16, E4M3},
+                       {I8, I8, I32, I32},
+                       {I8, I8, I8, I8}}) {
         auto product = [&](int m, int n, int k, int way = 1) {
-            return new Product(m, n, k, types, types[0] == I8 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F,
+            return new Product(m, n, k, types,
+                               types[0] == I8 ? CUBLAS_COMPUTE_32I : CUBLAS_COMPUTE_32F,
                                types[2] == I32 ? I32 : F32, way & 1, way & 2);
         };
         printf("types %d %d\noperations", types[0], types[3]);
@@ -45,7 +53,8 @@ static void matmul_shapes()
                    product(64, odd, 64)->choose(), product(64, 64, odd)->choose());
         for (int way = 0; way < 4; way++) {
             printf("\nepilogues %d", way);
-            for (int epilogue : {2, 130, 4, 6, 134, 136, 152, 32, 160, 36, 164, 192, 208, 256, 512}) {
+            for (int epilogue :
+                 {2, 130, 4, 6, 134, 136, 152, 32, 160, 36, 164, 192, 208, 256, 512}) {
                 Product *p = product(128, 128, 128, way);
                 SET(*p, EPILOGUE, epilogue), SET(*p, EPILOGUE_AUX_LD, int64_t(128));
                 SET(*p, BIAS_POINTER, room.data), SET(*p, EPILOGUE_AUX_POINTER, room.data);
@@ -58,8 +67,9 @@ static void matmul_shapes()
             printf(" %d", (SET(*p, POINTER_MODE, mode), p->choose()));
         }
         printf("\nscales");
-        for (auto id : {CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, CUBLASLT_MATMUL_DESC_C_SCALE_POINTER,
-                        CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, CUBLASLT_MATMUL_DESC_AMAX_D_POINTER}) {
+        for (auto id :
+             {CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, CUBLASLT_MATMUL_DESC_C_SCALE_POINTER,
+              CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, CUBLASLT_MATMUL_DESC_AMAX_D_POINTER}) {
             Product *p = product(64, 64, 64);
             printf(" %d", (p->set(id, room.data), p->choose()));
         }
@@ -85,8 +95,8 @@ static void matmul_mistakes()
 {
     Array<float> in(small_numbers<float>(1 << 12, 1)), out(1 << 12);
     auto plain = [&](Product &p, const float *alpha = &one, float *d = nullptr) {
-        return cublasLtMatmul(handle, p.matmul, alpha, in, p.a, in, p.b, &zero, d ? d : out.data, p.c,
-                              d ? d : out.data, p.d, nullptr, nullptr, 0, 0);
+        return cublasLtMatmul(handle, p.matmul, alpha, in, p.a, in, p.b, &zero, d ? d : out.data,
+                              p.c, d ? d : out.data, p.d, nullptr, nullptr, 0, 0);
     };
     cublasLtCreate(&handle);
     Product p(16, 8, 32), narrow(16, 8, 32), other(16, 8, 32), batch(16, 8, 32), bias(16, 8, 32),
@@ -98,8 +108,12 @@ static void matmul_mistakes()
     SHOW(SET(p, EPILOGUE, int64_t(1)));
     SHOW(SET(p, BIAS_POINTER, 0));
     SHOW(p.set(cublasLtMatmulDescAttributes_t(999), 0));
-    SHOW(cublasLtMatmulDescGetAttribute(p.matmul, CUBLASLT_MATMUL_DESC_EPILOGUE, nullptr, 0, &size) + size);
-    SHOW((cublasLtMatmulDescGetAttribute(p.matmul, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, &value, 4, nullptr), value));
+    SHOW(
+        cublasLtMatmulDescGetAttribute(p.matmul, CUBLASLT_MATMUL_DESC_EPILOGUE, nullptr, 0, &size) +
+        size);
+    SHOW((cublasLtMatmulDescGetAttribute(p.matmul, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, &value, 4,
+                                         nullptr),
+          value));
     SHOW((SET_LAYOUT(narrow.a, LD, int64_t(16)), narrow.choose()));
     SHOW(plain(narrow));
     SHOW((SET_LAYOUT(other.b, ROWS, int64_t(16)), other.choose()));
@@ -185,10 +199,13 @@ static void solver_mistakes()
     WITH_INFO(cusolverDnSgetrs(solver, CUBLAS_OP_N, 4, 1, a, 4, pivots, out, 3, info));
     WITH_INFO(cusolverDnSgeqrf(solver, 4, 4, a, 4, out, work, 0, info));
     WITH_INFO(cusolverDnSorgqr(solver, 3, 4, 3, a, 4, a + 64, work, size, info));
-    WITH_INFO(cusolverDnSormqr(solver, CUBLAS_SIDE_LEFT, CUBLAS_OP_C, 4, 1, 4, a, 4, a + 64, a + 128, 4, work, size, info));
+    WITH_INFO(cusolverDnSormqr(solver, CUBLAS_SIDE_LEFT, CUBLAS_OP_C, 4, 1, 4, a, 4, a + 64,
+                               a + 128, 4, work, size, info));
     WITH_INFO(cusolverDnSsyevd(solver, VECTORS, LOWER, 4, a, 4, out, work, 1, info));
-    WITH_INFO(cusolverDnSgesvd(solver, 'N', 'N', 3, 4, a, 3, out, nullptr, 3, nullptr, 4, work, size, nullptr, info));
-    WITH_INFO(cusolverDnSgesvd(solver, 'X', 'N', 4, 4, a, 4, out, nullptr, 4, nullptr, 4, work, size, nullptr, info));
+    WITH_INFO(cusolverDnSgesvd(solver, 'N', 'N', 3, 4, a, 3, out, nullptr, 3, nullptr, 4, work,
+                               size, nullptr, info));
+    WITH_INFO(cusolverDnSgesvd(solver, 'X', 'N', 4, 4, a, 4, out, nullptr, 4, nullptr, 4, work,
+                               size, nullptr, info));
     WITH_INFO(cusolverDnSpotrsBatched(solver, LOWER, 4, 2, list, 4, list, 4, info, 1));
     ASK(cudaDeviceSynchronize());
 
@@ -197,7 +214,8 @@ static void solver_mistakes()
     SHOW(cublasSgetrfBatched(blas, 4, list, 4, pivots, info, 0));
     SHOW(cublasSmatinvBatched(blas, 33, list, 33, list, 33, info, 1));
     SHOW(cublasSgetrsBatched(blas, CUBLAS_OP_N, 4, 1, list, 3, pivots, list, 4, &on_host, 1));
-    SHOW(cublasXtSgemm(xt, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, host, 1, host, 1, &zero, host + 1, 1));
+    SHOW(cublasXtSgemm(xt, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, host, 1, host, 1, &zero,
+                       host + 1, 1));
     SHOW(cublasXtDeviceSelect(xt, 1, &(on_host = 99)));
     SHOW(cublasXtSetBlockDim(xt, 0));
 }

@@ -32,12 +32,17 @@ static void sparse_descriptors()
     SHOW(cusparseCreateCsr(&made, 4, 5, 0, a.offsets, a.columns, a.values, I32, I32, FROM_0, F32));
     SHOW(cusparseCreateCsr(&made, 4, 5, 7, a.offsets, a.columns, a.values, I64, I32, FROM_0, F32));
     SHOW(cusparseCreateCsr(&made, 4, 5, 7, a.offsets, a.columns, a.values, I32, I64, FROM_0, F32));
-    SHOW(cusparseCreateCoo(&made, 4, 5, 7, a.rows, a.columns, a.values, CUSPARSE_INDEX_16U, FROM_0, F32));
+    SHOW(cusparseCreateCoo(&made, 4, 5, 7, a.rows, a.columns, a.values, CUSPARSE_INDEX_16U, FROM_0,
+                           F32));
     SHOW(cusparseCreateCoo(&made, 1L << 32, 5, 7, a.rows, a.columns, a.values, I32, FROM_0, F32));
-    SHOW(cusparseCreateCoo(&made, 4, 5, 7, a.rows, a.columns, a.values, I32, cusparseIndexBase_t(2), F32));
-    SHOW(cusparseCreateSlicedEll(&made, 4, 5, 7, 12, 0, a.slices, a.rows, a.padded, I32, I32, FROM_0, F32));
-    SHOW(cusparseCreateSlicedEll(&made, 4, 5, 7, 6, 2, a.slices, a.rows, a.padded, I32, I32, FROM_0, F32));
-    SHOW(cusparseCooGet(a.csr, &count, &count, &count, &pointer, &pointer, &pointer, &index, &base, &type));
+    SHOW(cusparseCreateCoo(&made, 4, 5, 7, a.rows, a.columns, a.values, I32, cusparseIndexBase_t(2),
+                           F32));
+    SHOW(cusparseCreateSlicedEll(&made, 4, 5, 7, 12, 0, a.slices, a.rows, a.padded, I32, I32,
+                                 FROM_0, F32));
+    SHOW(cusparseCreateSlicedEll(&made, 4, 5, 7, 6, 2, a.slices, a.rows, a.padded, I32, I32, FROM_0,
+                                 F32));
+    SHOW(cusparseCooGet(a.csr, &count, &count, &count, &pointer, &pointer, &pointer, &index, &base,
+                        &type));
     SHOW(cusparseCooSetPointers(a.csr, a.rows, a.columns, a.values));
     SHOW(cusparseCsrSetPointers(a.csr, a.offsets, nullptr, nullptr));
     SHOW(cusparseSpMatSetValues(a.csr, nullptr));
@@ -79,7 +84,8 @@ static void sparse_multiplying()
     SHOW(cusparseSpMV_bufferSize(handle, N, nullptr, a.csr, x, nullptr, y, F32, SPMV, &size));
     SHOW(cusparseSpMV_bufferSize(handle, N, &one, a.csr, y, &zero, y, F32, SPMV, &size));
     SHOW(cusparseSpMV_bufferSize(handle, N, &one, a.csr, x, &zero, x, F32, SPMV, &size));
-    SHOW(cusparseSpMV_bufferSize(handle, N, &one, a.csr, vector_of(full), &zero, y, F32, SPMV, &size));
+    SHOW(cusparseSpMV_bufferSize(handle, N, &one, a.csr, vector_of(full), &zero, y, F32, SPMV,
+                                 &size));
     SHOW(cusparseSpMV(handle, N, &one, nullptr, x, &zero, y, F32, SPMV, buffer));
     SHOW(cusparseSpMV(handle, T, &one, a.csr, x, &zero, y, F32, SPMV, buffer));
     SHOW(cusparseSpMV(handle, N, nullptr, a.csr, x, &zero, y, F32, SPMV, buffer));
@@ -90,11 +96,13 @@ static void sparse_multiplying()
     for (Sparse each : {a.csr, a.csc, a.coo, a.ell}) {
         SHOW(cusparseSpMM(handle, N, N, &one, each, b, &zero, c, F32, SPMM, buffer));
         SHOW(cusparseSDDMM_bufferSize(handle, N, T, &one, c, b, &zero, each, F32, {}, &size));
-        SHOW(cusparseSparseToDense_bufferSize(handle, each, dense_of(4, 5, 5, full, BY_ROWS), {}, &size));
+        SHOW(cusparseSparseToDense_bufferSize(handle, each, dense_of(4, 5, 5, full, BY_ROWS), {},
+                                              &size));
         ASK(cudaDeviceSynchronize());
     }
     SHOW(cusparseSpMM(handle, N, T, &one, a.csr, b, &zero, c, F32, SPMM, buffer));
-    SHOW(cusparseSpMM(handle, N, N, &one, a.csr, b, &zero, dense_of(4, 2, 2, full + 32, BY_ROWS), F32, SPMM, buffer));
+    SHOW(cusparseSpMM(handle, N, N, &one, a.csr, b, &zero, dense_of(4, 2, 2, full + 32, BY_ROWS),
+                      F32, SPMM, buffer));
     SHOW(cusparseSpMM(handle, H, N, &one, a.csr, c, &zero, b, F32, SPMM, buffer));
     for (int counts = 0; counts < 8; counts++) {
         cusparseCsrSetStridedBatch(a.csr, 1 + (counts & 1), 0, 0);
@@ -132,8 +140,10 @@ static void sparse_types()
         cusparseCreateDnMat(&left, 4, 2, 4, room + 32, of_a, BY_COLUMNS);
         int statuses[] = {
             cusparseSpMV_bufferSize(handle, N, scalar, matrix, x, scalar, y, compute, SPMV, &size),
-            cusparseSpMM_bufferSize(handle, N, N, scalar, matrix, b, scalar, c, compute, SPMM, &size),
-            cusparseSDDMM_bufferSize(handle, N, T, scalar, left, b, scalar, sampled, compute, {}, &size)};
+            cusparseSpMM_bufferSize(handle, N, N, scalar, matrix, b, scalar, c, compute, SPMM,
+                                    &size),
+            cusparseSDDMM_bufferSize(handle, N, T, scalar, left, b, scalar, sampled, compute, {},
+                                     &size)};
         if (!statuses[0] || !statuses[1] || !statuses[2])
             printf("%d %d %d %d\t%d %d %d\n", of_a, of_x, of_y, compute, statuses[0], statuses[1],
                    statuses[2]);
@@ -154,9 +164,11 @@ static void sparse_steps()
 
     cusparseSpSV_createDescr(&analysis);
     SHOW(cusparseSpSV_bufferSize(handle, N, &one, wide.csr, x, y, F32, SPSV, analysis, &size));
-    SHOW(cusparseSpSV_bufferSize(handle, N, &one, a.csr, nullptr, nullptr, F32, SPSV, analysis, &size));
+    SHOW(cusparseSpSV_bufferSize(handle, N, &one, a.csr, nullptr, nullptr, F32, SPSV, analysis,
+                                 &size));
     SHOW(cusparseSpSV_bufferSize(handle, N, &one, a.csr, x, y, F32, SPSV, analysis, &size));
-    SHOW(cusparseSpSV_analysis(handle, N, &one, a.csr, nullptr, nullptr, F32, SPSV, analysis, buffer));
+    SHOW(cusparseSpSV_analysis(handle, N, &one, a.csr, nullptr, nullptr, F32, SPSV, analysis,
+                               buffer));
     SHOW(cusparseSpSV_solve(handle, N, &one, a.csr, x, x, F32, SPSV, analysis));
     print("in place", four);
 

@@ -51,7 +51,11 @@ static uint16_t to_bfloat(double value)
 static double from_fp8(Type type, uint8_t bits)
 {
     if (type == CUDA_R_8F_E5M2)
-        return ((union { uint16_t bits; _Float16 value; }){bits << 8}).value;
+        return ((union {
+                   uint16_t bits;
+                   _Float16 value;
+               }){bits << 8})
+            .value;
     unsigned exponent = bits >> 3 & 0xf, fraction = bits & 7;
     double size = exponent ? (8 + fraction) * (0x1p-10 * (1 << exponent)) : fraction * 0x1p-9;
     return (bits & 0x7f) == 0x7f ? NAN : bits >> 7 ? -size : size;
@@ -108,9 +112,9 @@ static uint8_t to_fp8(Type type, double value)
     case CUDA_R_8U:                                                                                \
         EACH(((uint8_t *)to)[i] = (uint8_t)lrint(fmin(fmax(from[i], 0), UINT8_MAX)));              \
     case CUDA_R_32I:                                                                               \
-        EACH(((int32_t *)to)[i] = (int32_t)llrint(from[i]));                                       \
+        EACH(((int32_t *)to)[i] = (int32_t)llrint((double)from[i]));                               \
     case CUDA_R_64I:                                                                               \
-        EACH(((int64_t *)to)[i] = llrint(from[i]));                                                \
+        EACH(((int64_t *)to)[i] = llrint((double)from[i]));                                        \
     case CUDA_R_8F_E4M3:                                                                           \
     case CUDA_R_8F_E5M2:                                                                           \
         EACH(((uint8_t *)to)[i] = to_fp8(type, from[i]));                                          \
@@ -126,22 +130,22 @@ static uint8_t to_fp8(Type type, double value)
 
 VECTORISED void widen(Type type, double *to, const void *from, size_t count)
 {
-    WIDEN(double)
+    WIDEN(double);
 }
 
 VECTORISED void narrow(Type type, void *to, const double *from, size_t count)
 {
-    NARROW
+    NARROW;
 }
 
 VECTORISED void widen_to_single(Type type, float *to, const void *from, size_t count)
 {
-    WIDEN(float)
+    WIDEN(float);
 }
 
 VECTORISED void narrow_from_single(Type type, void *to, const float *from, size_t count)
 {
-    NARROW
+    NARROW;
 }
 
 static double with_ten_bits(double value)

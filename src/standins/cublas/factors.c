@@ -57,7 +57,8 @@ static Call inversion(void (*kernel)(Job *), Type type, int n, const void *a, in
                       const void *c, int ldc)
 {
     return (Call){
-        kernel, {matrix("A", READ, type, a, n, n, lda), [C] = matrix("C", WRITE, type, c, n, n, ldc)}};
+        kernel,
+        {matrix("A", READ, type, a, n, n, lda), [C] = matrix("C", WRITE, type, c, n, n, ldc)}};
 }
 
 Status blas_getri_batched(Type type, Handle *handle, int n, const void *a, int lda,
@@ -78,8 +79,8 @@ Status blas_geqrf_batched(Type type, Handle *handle, int m, int n, const void *a
                           const void *tau, int *info, int count)
 {
     Call call = {factor_qr,
-                 {matrix("A", UPDATE, type, a, m, n, lda),
-                  [TAU] = vector("Tau", WRITE, type, tau, MIN(m, n), 1)},
+                 {matrix("A", UPDATE, type, a, m, n, lda), [TAU] = vector("Tau", WRITE, type, tau,
+                                                                          MIN(m, n), 1)},
                  .is_empty = !m};
 
     call.operands[TAU].is_list = true;

@@ -42,16 +42,16 @@ static Call gemm(Types types, cublasOperation_t op_a, cublasOperation_t op_b, in
                  int64_t k, const void *alpha, const void *a, int64_t lda, const void *b,
                  int64_t ldb, const void *beta, const void *c, int64_t ldc)
 {
-    return as_product((Call){multiply,
-                  {matrix_under(op_a, matrix("A", READ_FOR_ALPHA, types.a, a, m, k, lda)),
-                   matrix_under(op_b, matrix("B", READ_FOR_ALPHA, types.b, b, k, n, ldb)),
-                   matrix("C", RESULT, types.c, c, m, n, ldc),
-                   scalar("alpha", READ, types.scalar, alpha),
-                   scalar("beta", READ, types.scalar, beta)},
-                  op_a,
-                  op_b,
-                  .arithmetic = types.arithmetic,
-                  .is_empty = !m || !n});
+    return as_product((Call){
+        multiply,
+        {matrix_under(op_a, matrix("A", READ_FOR_ALPHA, types.a, a, m, k, lda)),
+         matrix_under(op_b, matrix("B", READ_FOR_ALPHA, types.b, b, k, n, ldb)),
+         matrix("C", RESULT, types.c, c, m, n, ldc), scalar("alpha", READ, types.scalar, alpha),
+         scalar("beta", READ, types.scalar, beta)},
+        op_a,
+        op_b,
+        .arithmetic = types.arithmetic,
+        .is_empty = !m || !n});
 }
 
 Status blas_gemm(Type type, Handle *handle, cublasOperation_t op_a, cublasOperation_t op_b,

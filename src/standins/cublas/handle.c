@@ -12,8 +12,9 @@ Status call_launch(const Handle *handle, Call call)
     for (int i = A; handle->is_xt && i <= C; i++) {
         Operand *operand = &call.operands[i];
         operand->is_on_host =
-            operand->address && cuPointerGetAttribute(&(unsigned){0}, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                                      (CUdeviceptr)operand->address);
+            operand->address &&
+            cuPointerGetAttribute(&(unsigned){0}, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                  (CUdeviceptr)operand->address);
     }
     if (handle->is_xt && !handle->has_devices)
         return refuse("no device has been chosen", "call cublasXtDeviceSelect first");
@@ -51,7 +52,8 @@ Status cublas_get_version(Handle *handle, int *version)
 
 Status cublas_get_property(libraryPropertyType property, int *value)
 {
-    return VERSION_PART_OR(CUBLAS_STATUS_INVALID_VALUE, value, property, CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, CUBLAS_VER_PATCH);
+    return VERSION_PART_OR(CUBLAS_STATUS_INVALID_VALUE, value, property, CUBLAS_VER_MAJOR,
+                           CUBLAS_VER_MINOR, CUBLAS_VER_PATCH);
 }
 
 Status cublas_set_stream(Handle *handle, CUstream stream)

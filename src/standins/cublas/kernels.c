@@ -70,8 +70,8 @@ void multiply_triangular(Job *job)
 {
     apply_triangular(job, cblas_dtrmm, cblas_ztrmm);
     if (job->c.values)
-    memcpy(job->c.values, job->b.values,
-           (sizeof(double) << job->c.is_complex) * job->c.rows * job->c.columns);
+        memcpy(job->c.values, job->b.values,
+               (sizeof(double) << job->c.is_complex) * job->c.rows * job->c.columns);
 }
 
 void solve_triangular(Job *job)

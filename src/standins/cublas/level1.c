@@ -97,11 +97,12 @@ Status cublas_axpy_ex(Handle *handle, int64_t n, const void *alpha, Type alpha_t
 {
     if (x_type != y_type || alpha_type != working_type || !works_in(x_type, working_type))
         return CUBLAS_STATUS_NOT_SUPPORTED;
-    return call_launch(handle, (Call){add_vector,
-                                      {in_place_if(true, vector("x", READ_FOR_ALPHA, x_type, x, MAX(n, 0), incx)),
-                                       vector("y", UPDATE, y_type, y, MAX(n, 0), incy),
-                                       [ALPHA] = scalar("alpha", READ, alpha_type, alpha)},
-                                      .is_empty = n <= 0});
+    return call_launch(
+        handle, (Call){add_vector,
+                       {in_place_if(true, vector("x", READ_FOR_ALPHA, x_type, x, MAX(n, 0), incx)),
+                        vector("y", UPDATE, y_type, y, MAX(n, 0), incy),
+                        [ALPHA] = scalar("alpha", READ, alpha_type, alpha)},
+                       .is_empty = n <= 0});
 }
 
 Status blas_axpy(Type type, Handle *handle, int64_t n, const void *alpha, const void *x,
@@ -144,18 +145,20 @@ Status blas_real_scal(Type type, Handle *handle, int64_t n, const void *alpha, v
 Status blas_copy(Type type, Handle *handle, int64_t n, const void *x, int64_t incx, void *y,
                  int64_t incy)
 {
-    return call_launch(handle, (Call){swap_vectors,
-                                      {in_place_if(true, vector("x", READ, type, x, MAX(n, 0), incx)),
-                                       vector("y", WRITE, type, y, MAX(n, 0), incy)},
-                                      .is_empty = n <= 0});
+    return call_launch(handle,
+                       (Call){swap_vectors,
+                              {in_place_if(true, vector("x", READ, type, x, MAX(n, 0), incx)),
+                               vector("y", WRITE, type, y, MAX(n, 0), incy)},
+                              .is_empty = n <= 0});
 }
 
 Status blas_swap(Type type, Handle *handle, int64_t n, void *x, int64_t incx, void *y, int64_t incy)
 {
-    return call_launch(handle, (Call){swap_vectors,
-                                      {in_place_if(true, vector("x", UPDATE, type, x, MAX(n, 0), incx)),
-                                       vector("y", UPDATE, type, y, MAX(n, 0), incy)},
-                                      .is_empty = n <= 0});
+    return call_launch(handle,
+                       (Call){swap_vectors,
+                              {in_place_if(true, vector("x", UPDATE, type, x, MAX(n, 0), incx)),
+                               vector("y", UPDATE, type, y, MAX(n, 0), incy)},
+                              .is_empty = n <= 0});
 }
 
 static Status rotate(Handle *handle, Type type, int64_t n, void *x, int64_t incx, void *y,

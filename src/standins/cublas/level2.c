@@ -31,7 +31,8 @@ Status blas_gemv(Type type, Handle *handle, cublasOperation_t op, int64_t m, int
                  const void *alpha, const void *a, int64_t lda, const void *x, int64_t incx,
                  const void *beta, void *y, int64_t incy)
 {
-    Status status = launch(handle, as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)));
+    Status status =
+        launch(handle, as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)));
 
     /* cuBLAS ignores a negative size without a word; the finding still stands. */
     return m < 0 || n < 0 ? CUBLAS_STATUS_SUCCESS : status;
@@ -41,8 +42,9 @@ Status blas_gemv_batched(Type type, Handle *handle, cublasOperation_t op, int64_
                          const void *alpha, const void *a, int64_t lda, const void *x, int64_t incx,
                          const void *beta, const void *y, int64_t incy, int64_t count)
 {
-    return launch(handle,
-                  listed(as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)), count));
+    return launch(
+        handle,
+        listed(as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)), count));
 }
 
 Status blas_gemv_strided_batched(Type type, Handle *handle, cublasOperation_t op, int64_t m,
@@ -51,8 +53,9 @@ Status blas_gemv_strided_batched(Type type, Handle *handle, cublasOperation_t op
                                  const void *beta, void *y, int64_t incy, int64_t stride_y,
                                  int64_t count)
 {
-    return launch(handle, strided(as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)),
-                                  count, stride_a, stride_x, stride_y));
+    return launch(handle,
+                  strided(as_product(gemv(type, op, m, n, alpha, a, lda, x, incx, beta, y, incy)),
+                          count, stride_a, stride_x, stride_y));
 }
 
 Status blas_ger(Type type, bool conjugates, Handle *handle, int64_t m, int64_t n, const void *alpha,

@@ -117,14 +117,17 @@ Status blas_geam(Type type, Handle *handle, cublasOperation_t op_a, cublasOperat
         return refuse("C is also an input, which is transposed or has another leading dimension",
                       "write the result to another buffer");
     return call_launch(
-        handle, (Call){add_matrices,
-                       {in_place_if(op_a == CUBLAS_OP_N, matrix_under(op_a, matrix("A", READ_FOR_ALPHA, type, a, m, n, lda))),
-                        in_place_if(op_b == CUBLAS_OP_N, matrix_under(op_b, matrix("B", READ_FOR_BETA, type, b, m, n, ldb))),
-                        matrix("C", WRITE, type, c, m, n, ldc), scalar("alpha", READ, type, alpha),
-                        scalar("beta", READ, type, beta)},
-                       op_a,
-                       op_b,
-                       .is_empty = !m || !n});
+        handle,
+        (Call){add_matrices,
+               {in_place_if(op_a == CUBLAS_OP_N,
+                            matrix_under(op_a, matrix("A", READ_FOR_ALPHA, type, a, m, n, lda))),
+                in_place_if(op_b == CUBLAS_OP_N,
+                            matrix_under(op_b, matrix("B", READ_FOR_BETA, type, b, m, n, ldb))),
+                matrix("C", WRITE, type, c, m, n, ldc), scalar("alpha", READ, type, alpha),
+                scalar("beta", READ, type, beta)},
+               op_a,
+               op_b,
+               .is_empty = !m || !n});
 }
 
 Status blas_dgmm(Type type, Handle *handle, cublasSideMode_t side, int64_t m, int64_t n,

@@ -2,8 +2,8 @@
  * exports.py finds them here by name. */
 #pragma once
 
-#include "standins/cublas/handle.h"
 #include "standins/common/numbers.h"
+#include "standins/cublas/handle.h"
 
 /* copies.c */
 Status cublas_set_vector(int64_t n, int64_t size, const void *x, int64_t incx, void *y,

@@ -201,10 +201,10 @@ Status layout_operand(const Layout *layout, const char *name, Use use, const voi
                              name, layout->columns, layout->ld)
                           .text,
                       "pass at least the number of columns");
-    *operand = matrix_under(
-        is_by_rows(layout) ? CUBLAS_OP_T : CUBLAS_OP_N,
-        matrix(name, use, layout->type, address, (int64_t)layout->rows, (int64_t)layout->columns,
-               layout->ld ? layout->ld : !layout->rows));
+    *operand =
+        matrix_under(is_by_rows(layout) ? CUBLAS_OP_T : CUBLAS_OP_N,
+                     matrix(name, use, layout->type, address, (int64_t)layout->rows,
+                            (int64_t)layout->columns, layout->ld ? layout->ld : !layout->rows));
     operand->is_list = layout->batch_mode == CUBLASLT_BATCH_MODE_POINTER_ARRAY;
     operand->batch_stride = operand->is_list || layout->batch_size == 1 ? 0 : layout->batch_stride;
     return CUBLAS_STATUS_SUCCESS;

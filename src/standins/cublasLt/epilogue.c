@@ -105,7 +105,8 @@ static Number scaled_sum(const Job *job, const Dense *product, int i, int j)
     double alpha = element_or(job, ALPHAS, i, 1) * outer_scale(job, OF_A, i) *
                    outer_scale(job, OF_B, j),
            beta = element_or(job, BETAS, i, 1) * element_or(job, FIRST_SCALE + OF_C, 0, 1);
-    Number old = beta != 0 ? dense_get(OPTIONS_OF(job->call, MatmulOptions)->op_c, &job->c, i, j) : 0;
+    Number old =
+        beta != 0 ? dense_get(OPTIONS_OF(job->call, MatmulOptions)->op_c, &job->c, i, j) : 0;
 
     if (product->is_complex)
         return job->alpha * alpha * dense_at(product, i, j) + job->beta * beta * old;

@@ -57,9 +57,9 @@ static Operand auxiliary(Problem problem)
 {
     const Matmul *matmul = problem.matmul;
     Use use = matmul->epilogue & (DOES_DRELU | DOES_DGELU) ? READ : WRITE;
-    Type type = IS_SET(matmul->aux_type)         ? matmul->aux_type
+    Type type = IS_SET(matmul->aux_type)       ? matmul->aux_type
                 : type_is_fp8(problem.d->type) ? problem.c->type
-                                                 : problem.d->type;
+                                               : problem.d->type;
     bool is_mask = matmul->epilogue & (DOES_RELU | DOES_DRELU);
     int64_t per_element = is_mask ? 8 : 1;
 
@@ -142,11 +142,11 @@ Status cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t matmul, cons
                  .batch_size = problem.d->batch_size,
                  .is_empty = !problem.d->rows || !problem.d->columns,
                  .workspace = {workspace, workspace ? workspace_size : 0, .is_left_alone = true}};
-    *OPTIONS_OF(&call, MatmulOptions) = (MatmulOptions){
-        given->epilogue,
-        stored_op(problem.c, CUBLAS_OP_N),
-        stored_op(problem.d, CUBLAS_OP_N),
-        {given->scale_modes[OF_A], given->scale_modes[OF_B]}};
+    *OPTIONS_OF(&call, MatmulOptions) =
+        (MatmulOptions){given->epilogue,
+                        stored_op(problem.c, CUBLAS_OP_N),
+                        stored_op(problem.d, CUBLAS_OP_N),
+                        {given->scale_modes[OF_A], given->scale_modes[OF_B]}};
     TRY_STATUS(layout_operand(problem.a, "A", READ_FOR_ALPHA, a, &call.operands[A]));
     TRY_STATUS(layout_operand(problem.b, "B", READ_FOR_ALPHA, b, &call.operands[B]));
     TRY_STATUS(layout_operand(problem.c, "C", READ_FOR_BETA, c, &call.operands[C]));

@@ -31,7 +31,8 @@ static bool takes_fp8(const Types *types, Type d)
 bool takes_types(Types *types, Type d, cublasComputeType_t compute, Type scale_type)
 {
     bool is_integer = compute == CUBLAS_COMPUTE_32I || compute == CUBLAS_COMPUTE_32I_PEDANTIC;
-    bool is_fast = compute == CUBLAS_COMPUTE_32F_FAST_16F || compute == CUBLAS_COMPUTE_32F_FAST_16BF ||
+    bool is_fast = compute == CUBLAS_COMPUTE_32F_FAST_16F ||
+                   compute == CUBLAS_COMPUTE_32F_FAST_16BF ||
                    compute == CUBLAS_COMPUTE_32F_FAST_TF32;
 
     types->scalar = CUDA_R_32F;
@@ -41,7 +42,8 @@ bool takes_types(Types *types, Type d, cublasComputeType_t compute, Type scale_t
                scale_type == CUDA_R_32F && takes_fp8(types, d);
     if (is_integer && d == CUDA_R_8I)
         return types->a == d && types->b == d && types->c == d && scale_type == CUDA_R_32F;
-    return d == types->c && choose_types(types, compute, may_use_tf32() ? TF32_IF_ASKED : TF32_NEVER) &&
+    return d == types->c &&
+           choose_types(types, compute, may_use_tf32() ? TF32_IF_ASKED : TF32_NEVER) &&
            scale_type == types->scalar;
 }
 
@@ -154,7 +156,8 @@ static const char *why_no_algorithm(Problem problem)
     if (matmul->op_c != CUBLAS_OP_N)
         return "C is transposed";
     if (matmul->pointer_mode > CUBLASLT_POINTER_MODE_DEVICE && capability() == HOPPER &&
-        !(gives_int8 && matmul->pointer_mode == CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST))
+        !(gives_int8 &&
+          matmul->pointer_mode == CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST))
         return "this card has an alpha for each row only for an int8 result, with beta on the host";
     return why_no_epilogue(problem);
 }
@@ -165,7 +168,8 @@ Status check_problem(Problem problem, Types *types, const char **cause)
 
     if (!matmul || !problem.a || !problem.b || !problem.d)
         return refuse("a descriptor is null", "create it first");
-    if (matmul->op_a > CUBLAS_OP_C || matmul->op_b > CUBLAS_OP_C || !is_epilogue(matmul->epilogue) ||
+    if (matmul->op_a > CUBLAS_OP_C || matmul->op_b > CUBLAS_OP_C ||
+        !is_epilogue(matmul->epilogue) ||
         matmul->pointer_mode > CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST)
         return refuse("an operation, the epilogue or the pointer mode is not one that it takes",
                       "check the attributes of the descriptor");

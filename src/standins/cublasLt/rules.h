@@ -14,7 +14,8 @@ static inline Problem problem_of(cublasLtMatmulDesc_t matmul, cublasLtMatrixLayo
                                  cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c,
                                  cublasLtMatrixLayout_t d)
 {
-    return (Problem){(Matmul *)matmul, (Layout *)a, (Layout *)b, (Layout *)(c ? c : d), (Layout *)d};
+    return (Problem){(Matmul *)matmul, (Layout *)a, (Layout *)b, (Layout *)(c ? c : d),
+                     (Layout *)d};
 }
 
 static inline uint64_t inner_size_of(Problem problem)

@@ -18,7 +18,8 @@ static void transform(Job *job)
 {
     for (int j = 0; j < job->c.columns; j++)
         for (int i = 0; i < job->c.rows; i++)
-            dense_set(&job->c, i, j, job->alpha * term(job, A, i, j) + job->beta * term(job, B, i, j));
+            dense_set(&job->c, i, j,
+                      job->alpha * term(job, A, i, j) + job->beta * term(job, B, i, j));
 }
 
 static Status add_term(Call *call, int which, const void *address, const Layout *layout,

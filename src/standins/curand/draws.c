@@ -58,8 +58,9 @@ static curandStatus_t draw_into(const Draw *draw, void *to)
         return is_wide ? BEHIND(from, curandGenerateUniformDouble, to, n)
                        : BEHIND(from, curandGenerateUniform, to, n);
     case NORMAL:
-        return is_wide ? BEHIND(from, curandGenerateNormalDouble, to, n, draw->mean, draw->deviation)
-                       : BEHIND(from, curandGenerateNormal, to, n, mean, deviation);
+        return is_wide
+                   ? BEHIND(from, curandGenerateNormalDouble, to, n, draw->mean, draw->deviation)
+                   : BEHIND(from, curandGenerateNormal, to, n, mean, deviation);
     case LOG_NORMAL:
         return is_wide
                    ? BEHIND(from, curandGenerateLogNormalDouble, to, n, draw->mean, draw->deviation)
@@ -75,10 +76,10 @@ static CUresult run_draw(const Routine *routine, const void *arguments)
     uint64_t address = (uint64_t)draw->output;
     bool splits_pairs = draw->writes_pairs && address % (2UL * draw->size);
 
-    TRY(heddle_routine_check(
-        routine, &(OperandRange){splits_pairs ? "its output in pairs," : "its output",
-                                 counted(draw->count, "number").text, address, bytes_of(draw),
-                                 draw->size << splits_pairs, true}));
+    TRY(heddle_routine_check(routine,
+                             &(OperandRange){splits_pairs ? "its output in pairs," : "its output",
+                                             counted(draw->count, "number").text, address,
+                                             bytes_of(draw), draw->size << splits_pairs, true}));
     if (draw->has_state)
         heddle_routine_use(routine, (uint64_t)draw->generator, "one cuRAND generator's state",
                            "give each stream a generator of its own, or order the two by an event");
@@ -106,9 +107,10 @@ static curandStatus_t check_draw(const Draw *draw)
     unsigned dimensions = draw->generator->dimensions;
 
     if (draw->distribution == BITS && has_64_bits != (draw->size == sizeof(uint64_t)))
-        return refuse(CURAND_STATUS_TYPE_ERROR,
-                      phrase("its generator gives %d bits at a time", has_64_bits ? 64 : 32),
-                      "use curandGenerateLongLong with the 64-bit Sobol generators, and only those");
+        return refuse(
+            CURAND_STATUS_TYPE_ERROR,
+            phrase("its generator gives %d bits at a time", has_64_bits ? 64 : 32),
+            "use curandGenerateLongLong with the 64-bit Sobol generators, and only those");
     if (draw->count % dimensions)
         return refuse(CURAND_STATUS_LENGTH_NOT_MULTIPLE,
                       phrase("%zu is not a multiple of the generator's %s", draw->count,
@@ -164,7 +166,7 @@ static curandStatus_t generate(Draw *draw)
 #define PLAIN(name, distribution, Element)                                                         \
     curandStatus_t name(Generator *generator, Element output[], size_t count)                      \
     {                                                                                              \
-        return generate(&(Draw){generator, distribution, output, count, sizeof *output});           \
+        return generate(&(Draw){generator, distribution, output, count, sizeof *output});          \
     }
 
 #define SHAPED(name, distribution, Real)                                                           \
@@ -172,7 +174,7 @@ static curandStatus_t generate(Draw *draw)
                         Real deviation)                                                            \
     {                                                                                              \
         return generate(                                                                           \
-            &(Draw){generator, distribution, output, count, sizeof *output, mean, deviation});      \
+            &(Draw){generator, distribution, output, count, sizeof *output, mean, deviation});     \
     }
 
 PLAIN(curandGenerate, BITS, unsigned)

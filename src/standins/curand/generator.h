@@ -17,6 +17,6 @@ typedef struct curandGenerator_st {
 
 /* Calls one of NVIDIA's functions on the generator that stands behind this one. */
 #define BEHIND(generator, function, ...)                                                           \
-    ((generator) ? WITH_LOCK(&(generator)->lock,                                                   \
-                             VENDOR(function, (generator)->vendors, ##__VA_ARGS__))                \
-                 : CURAND_STATUS_NOT_INITIALIZED)
+    ((generator)                                                                                   \
+         ? WITH_LOCK(&(generator)->lock, VENDOR(function, (generator)->vendors, ##__VA_ARGS__))    \
+         : CURAND_STATUS_NOT_INITIALIZED)

@@ -10,9 +10,10 @@ static void *library;
 static void load(void)
 {
     if (!(library = dlopen("libcurand.so.10" VENDORS_OWN, RTLD_LAZY)))
-        heddle_say_unsupported("cuRAND without NVIDIA's libcurand.so.10, whose generators for the "
-                               "CPU it uses (install the toolkit's, or `pip install nvidia-curand`, "
-                               "and put it on LD_LIBRARY_PATH)");
+        heddle_say_unsupported(
+            "cuRAND without NVIDIA's libcurand.so.10, whose generators for the "
+            "CPU it uses (install the toolkit's, or `pip install nvidia-curand`, "
+            "and put it on LD_LIBRARY_PATH)");
 }
 
 void *vendor_function(const char *name)

@@ -89,8 +89,8 @@ Outcome solver_syevdx(Type type, Type index_type, Handle *handle, cusolverEigMod
     if (range == CUSOLVER_EIG_RANGE_I)
         choice = (Choice){.first = (int)il, .last = (int)iu};
     if (range == CUSOLVER_EIG_RANGE_V && vl && vu)
-        choice = (Choice){creal(number_at(type_real(type), vl)),
-                          creal(number_at(type_real(type), vu))};
+        choice =
+            (Choice){creal(number_at(type_real(type), vl)), creal(number_at(type_real(type), vu))};
     bool is_valid = range == CUSOLVER_EIG_RANGE_V   ? choice.above < choice.up_to
                     : range == CUSOLVER_EIG_RANGE_I ? il >= 1 && il <= MAX(iu, 1) && iu <= n
                                                     : range == CUSOLVER_EIG_RANGE_ALL;
@@ -108,8 +108,8 @@ Outcome solver_sygvd(Type type, Handle *handle, cusolverEigType_t itype, cusolve
                      cublasFillMode_t uplo, int64_t n, const void *a, int64_t lda, const void *b,
                      int64_t ldb, const void *w, Workspace workspace, int *info, Jacobi *jacobi)
 {
-    Call call = {find_generalised, {[B] = triangle(matrix("B", UPDATE, type, b, n, n, ldb))},
-                 .fill = uplo};
+    Call call = {
+        find_generalised, {[B] = triangle(matrix("B", UPDATE, type, b, n, n, ldb))}, .fill = uplo};
 
     if (itype < CUSOLVER_EIG_TYPE_1 || itype > CUSOLVER_EIG_TYPE_3)
         return refuse_value("itype is not one that it takes", "check the order of the arguments");

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from headers import Function
 
-DECLARED = re.findall(r"solver_(\w+)\(([^)]*)\)", Path(__file__).with_name("routines.h").read_text())
+DECLARED = re.findall(
+    r"solver_(\w+)\(([^)]*)\)", Path(__file__).with_name("routines.h").read_text()
+)
 ROUTINES = {name: re.findall(r"(\w+)(?:,|$)", listed) for name, listed in DECLARED}
 TYPES = {"S": "R_32F", "D": "R_64F", "C": "C_32F", "Z": "C_64F"}
 REAL_PREFIXES = {"he": "sy", "un": "or"}

@@ -15,9 +15,10 @@ Outcome solver_getrs(Type type, Type index_type, Handle *handle, cublasOperation
                      int64_t nrhs, const void *a, int64_t lda, const void *pivots, const void *b,
                      int64_t ldb, int *info)
 {
-    Call call = {solve_lu,
-                 {matrix("A", READ, type, a, n, n, lda), matrix("B", UPDATE, type, b, n, nrhs, ldb)},
-                 trans};
+    Call call = {
+        solve_lu,
+        {matrix("A", READ, type, a, n, n, lda), matrix("B", UPDATE, type, b, n, nrhs, ldb)},
+        trans};
 
     if (pivots)
         call.operands[PIVOTS] = vector("ipiv", READ, index_type, pivots, n, 1);
@@ -27,11 +28,12 @@ Outcome solver_getrs(Type type, Type index_type, Handle *handle, cublasOperation
 Outcome solver_geqrf(Type type, Handle *handle, int64_t m, int64_t n, const void *a, int64_t lda,
                      const void *tau, Workspace workspace, int *info)
 {
-    return launch(handle,
-                  (Call){factor_qr,
-                         {matrix("A", UPDATE, type, a, m, n, lda),
-                          [TAU] = vector("tau", WRITE, type, tau, MIN(m, n), 1)}},
-                  workspace, info, NO_BATCH);
+    return launch(
+        handle,
+        (Call){factor_qr,
+               {matrix("A", UPDATE, type, a, m, n, lda), [TAU] = vector("tau", WRITE, type, tau,
+                                                                        MIN(m, n), 1)}},
+        workspace, info, NO_BATCH);
 }
 
 static void form_q(Job *job)
@@ -52,11 +54,12 @@ static void apply_q(Job *job)
 static Call with_reflectors(void (*kernel)(Job *), Type type, int64_t rows, int64_t k,
                             const void *a, int64_t lda, const void *tau)
 {
-    return (Call){kernel,
-                  {triangle(matrix("A", READ, type, a, rows, k, lda)),
-                   [TAU] = vector("tau", READ, type, tau, k, 1)},
-                  .fill = CUBLAS_FILL_MODE_LOWER,
-                  .diagonal = CUBLAS_DIAG_UNIT};
+    return (Call){
+        kernel,
+        {triangle(matrix("A", READ, type, a, rows, k, lda)), [TAU] = vector("tau", READ, type, tau,
+                                                                            k, 1)},
+        .fill = CUBLAS_FILL_MODE_LOWER,
+        .diagonal = CUBLAS_DIAG_UNIT};
 }
 
 Outcome solver_orgqr(Type type, Handle *handle, int64_t m, int64_t n, int64_t k, const void *a,

@@ -44,7 +44,8 @@ Outcome solver_trtri(Type type, Handle *handle, cublasFillMode_t uplo, cublasDia
 
 /* lu_and_qr.c */
 Outcome solver_getrf(Type type, Type index_type, Handle *handle, int64_t m, int64_t n,
-                     const void *a, int64_t lda, const void *pivots, Workspace workspace, int *info);
+                     const void *a, int64_t lda, const void *pivots, Workspace workspace,
+                     int *info);
 Outcome solver_getrs(Type type, Type index_type, Handle *handle, cublasOperation_t trans, int64_t n,
                      int64_t nrhs, const void *a, int64_t lda, const void *pivots, const void *b,
                      int64_t ldb, int *info);

@@ -35,9 +35,12 @@ static Call decomposition(Type type, Vectors wanted, int64_t m, int64_t n, const
 {
     bool overwrites = wanted.left == 'O' || wanted.right == 'O';
     int64_t rank = MIN(m, n), right_count = wanted.right == 'A' ? n : rank;
-    Call call = {decompose,
-                 {matrix("A", overwrites ? UPDATE : READ | SPOIL, type, a, m, n, lda),
-                  [VALUES] = vector("S", WRITE, type_real(type), s, rank, 1)}};
+    Call call = {
+        decompose,
+        {matrix("A", overwrites ? UPDATE : READ | SPOIL, type, a, m, n, lda), [VALUES] = vector(
+                                                                                  "S", WRITE,
+                                                                                  type_real(type),
+                                                                                  s, rank, 1)}};
 
     *OPTIONS_OF(&call, Vectors) = wanted;
     if (strchr("AS", wanted.left))
@@ -71,7 +74,8 @@ Outcome solver_gesvdj(Type type, Handle *handle, cusolverEigMode_t jobz, int eco
 {
     enum { LARGEST_IN_A_BATCH = 32 };
     char job = jobz == CUSOLVER_EIG_MODE_NOVECTOR ? 'N' : econ ? 'S' : 'A';
-    Call call = decomposition(type, (Vectors){job, job, job != 'N'}, m, n, a, lda, s, u, ldu, v, ldv);
+    Call call =
+        decomposition(type, (Vectors){job, job, job != 'N'}, m, n, a, lda, s, u, ldu, v, ldv);
 
     if (jobz > CUSOLVER_EIG_MODE_VECTOR || !jacobi)
         return refuse_value("jobz is not one that it takes, or params is null",

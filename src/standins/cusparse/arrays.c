@@ -130,10 +130,11 @@ static Lines lines_of(Run *run, const Dense *matrix, Op op, int item, bool is_wr
     lines.line_step = are_rows ? lines.length : 1;
     lines.step = are_rows ? 1 : lines.count;
     if (lines.count)
-        check_range(run, (OperandRange){matrix->name, layout.text, (uint64_t)lines.start,
-                                        size_of(matrix->type,
-                                                (__int128)(lines.count - 1) * matrix->ld + lines.length),
-                                        type_size(matrix->type), is_written});
+        check_range(run,
+                    (OperandRange){matrix->name, layout.text, (uint64_t)lines.start,
+                                   size_of(matrix->type,
+                                           (__int128)(lines.count - 1) * matrix->ld + lines.length),
+                                   type_size(matrix->type), is_written});
     return lines;
 }
 
@@ -151,7 +152,8 @@ Number *read_dense(Run *run, const Dense *matrix, Op op, int item)
         Array array = fetch(run, matrix->name, matrix->type,
                             element(lines.start, matrix->type, line * matrix->ld), lines.length);
         for (int64_t at = 0; at < lines.length; at++)
-            values[line * lines.line_step + at * lines.step] = value_under(op, value_at(&array, at));
+            values[line * lines.line_step + at * lines.step] =
+                value_under(op, value_at(&array, at));
     }
     return values;
 }
@@ -161,19 +163,19 @@ void write_dense(Run *run, const Dense *matrix, int item, const Number *values)
     Lines lines = lines_of(run, matrix, CUSPARSE_OPERATION_NON_TRANSPOSE, item, true);
 
     for (int64_t line = 0; line < lines.count; line++)
-        store(run, matrix->name, matrix->type, element(lines.start, matrix->type, line * matrix->ld),
-              lines.length, values + line * lines.line_step, lines.step);
+        store(run, matrix->name, matrix->type,
+              element(lines.start, matrix->type, line * matrix->ld), lines.length,
+              values + line * lines.line_step, lines.step);
 }
 
 void refuse_index(Run *run, const Array *array, int64_t at, Bounds bounds)
 {
-    heddle_routine_bad_index(
-        run->routine, array->address + at * type_size(array->type),
-        array->undefined && array->undefined[at],
-        phrase("element %" PRId64 " of %s", at, array->name).text,
-        phrase("%" PRId64 ", and %s %" PRId64 " to %" PRId64, integer_at(array, at), bounds.what,
-               bounds.least, bounds.most)
-            .text,
-        bounds.fix);
+    heddle_routine_bad_index(run->routine, array->address + at * type_size(array->type),
+                             array->undefined && array->undefined[at],
+                             phrase("element %" PRId64 " of %s", at, array->name).text,
+                             phrase("%" PRId64 ", and %s %" PRId64 " to %" PRId64,
+                                    integer_at(array, at), bounds.what, bounds.least, bounds.most)
+                                 .text,
+                             bounds.fix);
     run_fail(run, CUDA_ERROR_ILLEGAL_ADDRESS);
 }

@@ -41,9 +41,10 @@ static inline Number value_at(const Array *array, int64_t at)
 {
     if (array->undefined && array->undefined[at])
         return NAN;
-    return array->type == CUDA_R_32F   ? ((const float *)array->bytes)[at]
-           : array->type == CUDA_R_64F ? ((const double *)array->bytes)[at]
-                                       : number_at(array->type, element(array->bytes, array->type, at));
+    return array->type == CUDA_R_32F ? ((const float *)array->bytes)[at]
+           : array->type == CUDA_R_64F
+               ? ((const double *)array->bytes)[at]
+               : number_at(array->type, element(array->bytes, array->type, at));
 }
 
 static inline int64_t integer_at(const Array *array, int64_t at)

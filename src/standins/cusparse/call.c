@@ -53,11 +53,11 @@ Status match_sizes(int64_t first, const char *of_first, int64_t second, const ch
 {
     if (first == second)
         return CUSPARSE_STATUS_SUCCESS;
-    return refuse(INVALID,
-                  phrase("there are %" PRId64 " %s, but %" PRId64 " %s", first, of_first, second,
-                         of_second)
-                      .text,
-                  "make the descriptors' sizes agree with the operation");
+    return refuse(
+        INVALID,
+        phrase("there are %" PRId64 " %s, but %" PRId64 " %s", first, of_first, second, of_second)
+            .text,
+        "make the descriptors' sizes agree with the operation");
 }
 
 Status require_one_type(const Call *call)

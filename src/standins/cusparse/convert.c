@@ -48,7 +48,8 @@ static void to_sparse(Run *run)
 
 static Status check_pair(const Sparse *sparse, const Dense *dense)
 {
-    TRY_STATUS(match_sizes(sparse->rows, "rows in the sparse matrix", dense->rows, "in the dense one"));
+    TRY_STATUS(
+        match_sizes(sparse->rows, "rows in the sparse matrix", dense->rows, "in the dense one"));
     TRY_STATUS(match_sizes(sparse->columns, "columns in the sparse matrix", dense->columns,
                            "in the dense one"));
     TRY_STATUS(require_formats(sparse, FORMAT(CSR) | FORMAT(CSC) | FORMAT(COO), "CSR"));
@@ -131,7 +132,8 @@ Status cusparseCsr2cscEx2(TRANSPOSITION, void *buffer)
 static void convert_outer(Run *run)
 {
     const Sparse *from = &run->call->a, *to = &run->call->c;
-    Array given = read_array(run, outer_name(run, from), CUDA_R_32I, from->outer, outer_count(from));
+    Array given =
+        read_array(run, outer_name(run, from), CUDA_R_32I, from->outer, outer_count(from));
     Rows rows = {from->rows, NEW_ARRAY(&run->arena, int64_t, from->rows + 1)};
     bool is_coo = from->format == CUSPARSE_FORMAT_COO;
     Bounds bounds = {from->base, from->base + (is_coo ? from->rows - 1 : from->nnz),
@@ -229,7 +231,8 @@ Status cusparseXcscsort(Handle *handle, int m, int n, int nnz, Properties *const
 Status cusparseXcoosortByRow(Handle *handle, int m, int n, int nnz, int *rows, int *columns,
                              int *order, void *buffer)
 {
-    return submit_sort(handle, PATTERN(COO, rows, columns, 0, MAX(m, n) < INT32_MAX), 0, order, buffer);
+    return submit_sort(handle, PATTERN(COO, rows, columns, 0, MAX(m, n) < INT32_MAX), 0, order,
+                       buffer);
 }
 
 Status cusparseXcoosortByColumn(Handle *handle, int m, int n, int nnz, int *rows, int *columns,

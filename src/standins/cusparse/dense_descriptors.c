@@ -14,12 +14,12 @@ static Status create(void *place, Dense matrix)
         return refuse(INVALID, "a size is negative, or the order is not valid",
                       "check the order of the arguments");
     if (matrix.ld < least)
-        return refuse(INVALID,
-                      phrase("the leading dimension is %" PRId64 ", and each %s has %" PRId64
-                             " elements",
-                             matrix.ld, matrix.order == CUSPARSE_ORDER_ROW ? "row" : "column", least)
-                          .text,
-                      "pass the distance between rows for CUSPARSE_ORDER_ROW, else between columns");
+        return refuse(
+            INVALID,
+            phrase("the leading dimension is %" PRId64 ", and each %s has %" PRId64 " elements",
+                   matrix.ld, matrix.order == CUSPARSE_ORDER_ROW ? "row" : "column", least)
+                .text,
+            "pass the distance between rows for CUSPARSE_ORDER_ROW, else between columns");
     TRY_STATUS(check_aligned(matrix.values, matrix.type));
     matrix.batch_size = 1;
     return make_copy(place, &matrix, sizeof matrix);

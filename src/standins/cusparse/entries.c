@@ -51,12 +51,12 @@ Walk *walk_start(Run *run, const Sparse *matrix, Op op, int item)
         walk->line = outer_count(matrix), walk->end = 0;
         return walk;
     }
-    walk->outer = read_array(run, outer_name(run, matrix), outer,
-                             element(matrix->outer, outer, at * matrix->outer_stride),
-                             outer_count(matrix));
-    walk->inner = read_array(run, inner_name(run, matrix), inner,
-                             element(matrix->inner, inner, at * matrix->inner_stride),
-                             value_count(matrix));
+    walk->outer =
+        read_array(run, outer_name(run, matrix), outer,
+                   element(matrix->outer, outer, at * matrix->outer_stride), outer_count(matrix));
+    walk->inner =
+        read_array(run, inner_name(run, matrix), inner,
+                   element(matrix->inner, inner, at * matrix->inner_stride), value_count(matrix));
     if (has_offsets(matrix))
         walk->position = walk->end = offset_at(walk, 0, 0);
     return walk;
@@ -95,7 +95,8 @@ static bool find_entry(Walk *walk, int64_t *row, int64_t *column)
         *row = coordinate(walk, &walk->inner, true);
         return true;
     }
-    *row = matrix->format == CUSPARSE_FORMAT_COO ? coordinate(walk, &walk->outer, true) : walk->line;
+    *row =
+        matrix->format == CUSPARSE_FORMAT_COO ? coordinate(walk, &walk->outer, true) : walk->line;
     if (matrix->format == CUSPARSE_FORMAT_SLICED_ELLPACK) {
         *row = *row * matrix->slice_size + (walk->position - walk->start) % matrix->slice_size;
         Bounds any = {INT64_MIN, INT64_MAX};
@@ -173,8 +174,8 @@ void write_outer(Run *run, const Sparse *matrix, const Rows *rows)
             FOR_ROW (at, *rows, row)
                 outer[at] = row;
     }
-    write_indices(run, outer_name(run, matrix), index_type(matrix->outer_type), matrix->outer, count,
-                  outer, matrix->base);
+    write_indices(run, outer_name(run, matrix), index_type(matrix->outer_type), matrix->outer,
+                  count, outer, matrix->base);
 }
 
 void write_inner(Run *run, const Sparse *matrix, const Rows *rows)

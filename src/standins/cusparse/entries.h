@@ -53,4 +53,5 @@ void sort_rows(Run *run, Rows *rows);
 void write_outer(Run *run, const Sparse *matrix, const Rows *rows);
 void write_inner(Run *run, const Sparse *matrix, const Rows *rows);
 
-#define FOR_ROW(at, rows, row) for (int64_t at = (rows).starts[row]; (at) < (rows).starts[(row) + 1]; (at)++)
+#define FOR_ROW(at, rows, row)                                                                     \
+    for (int64_t at = (rows).starts[row]; (at) < (rows).starts[(row) + 1]; (at)++)

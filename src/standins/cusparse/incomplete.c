@@ -33,7 +33,8 @@ static Pattern read_pattern(Run *run)
     const Sparse *matrix = &run->call->a;
     Pattern pattern = {read_rows(run, matrix, 0), NEW_ARRAY(&run->arena, int64_t, matrix->rows),
                        run->call->extra};
-    Array indices = read_array(run, inner_name(run, matrix), CUDA_R_32I, matrix->inner, matrix->nnz);
+    Array indices =
+        read_array(run, inner_name(run, matrix), CUDA_R_32I, matrix->inner, matrix->nnz);
 
     pattern.info->zero_pivot = NO_PIVOT;
     for (int64_t row = 0; row < matrix->rows; row++) {
@@ -84,7 +85,8 @@ static void lu_row(Run *run, const Pattern *pattern, int64_t row, Number *values
 }
 
 /* Only the lower triangle is used. */
-static void cholesky_row(Run *run, const Pattern *pattern, int64_t row, Number *values, Number **own)
+static void cholesky_row(Run *run, const Pattern *pattern, int64_t row, Number *values,
+                         Number **own)
 {
     const Rows *rows = &pattern->rows;
     double squares = 0;
@@ -155,7 +157,7 @@ static void take_boost(Run *run)
 Status set_boost(const Handle *handle, Type type, void *info, int is_enabled,
                  const double *tolerance, const void *boost)
 {
-    Call call = {take_boost, .x.values = (void *)tolerance, .type = type, .waits = true,
+    Call call = {take_boost,    .x.values = (void *)tolerance, .type = type, .waits = true,
                  .extra = info, .option = is_enabled != 0};
 
     if (!info || (is_enabled && !tolerance))
@@ -176,8 +178,8 @@ Status zero_pivot(const Handle *handle, void *info, int *position)
 {
     if (!info || !position)
         return INVALID;
-    TRY_STATUS(call_submit(handle, &(Call){give_pivot, .z.values = position, .waits = true,
-                                           .extra = info}));
+    TRY_STATUS(call_submit(
+        handle, &(Call){give_pivot, .z.values = position, .waits = true, .extra = info}));
     return ((Factorisation *)info)->zero_pivot == NO_PIVOT ? CUSPARSE_STATUS_SUCCESS
                                                            : CUSPARSE_STATUS_ZERO_PIVOT;
 }

@@ -38,7 +38,8 @@ static void sample(Run *run)
     for (int item = 0; item < call->c.batch_size; item++) {
         const Number *x = read_dense(run, &call->x, call->op_a, item);
         const Number *y = read_dense(run, &call->y, call->op_b, item);
-        const Number *old = run->beta != 0 ? read_values(run, VALUES_OF(run, &call->c, item)) : NULL;
+        const Number *old =
+            run->beta != 0 ? read_values(run, VALUES_OF(run, &call->c, item)) : NULL;
         Number *values = NEW_ARRAY(&run->arena, Number, call->c.nnz);
         FOR_ENTRIES (entry, run, &call->c, 0, item) {
             Number sum = 0;
@@ -85,10 +86,9 @@ static Status check_method(const Call *call, Stage stage, unsigned algorithm)
 {
     cusparseFormat_t format = call->a.format;
     bool is_coo = format == CUSPARSE_FORMAT_COO, is_ell = format == CUSPARSE_FORMAT_SLICED_ELLPACK;
-    unsigned for_vectors =
-        is_ell   ? 1U << CUSPARSE_SPMV_SELL_ALG1
-        : is_coo ? 1U << CUSPARSE_SPMV_COO_ALG1 | 1U << CUSPARSE_SPMV_COO_ALG2
-                 : 1U << CUSPARSE_SPMV_CSR_ALG1 | 1U << CUSPARSE_SPMV_CSR_ALG2;
+    unsigned for_vectors = is_ell   ? 1U << CUSPARSE_SPMV_SELL_ALG1
+                           : is_coo ? 1U << CUSPARSE_SPMV_COO_ALG1 | 1U << CUSPARSE_SPMV_COO_ALG2
+                                    : 1U << CUSPARSE_SPMV_CSR_ALG1 | 1U << CUSPARSE_SPMV_CSR_ALG2;
 
     if (call->op_a == CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE && !type_is_complex(call->a.type))
         return refuse(INVALID, "matA is real, and so has no conjugate",
@@ -99,7 +99,8 @@ static Status check_method(const Call *call, Stage stage, unsigned algorithm)
     if (stage.step == STAGE_WORK && !stage.buffer && call->a.nnz && !is_ell &&
         (call->x.is_vector || !is_coo))
         return refuse(call->x.is_vector ? INVALID : CUSPARSE_STATUS_INTERNAL_ERROR,
-                      "the buffer is null", "allocate as many bytes as its bufferSize function gives");
+                      "the buffer is null",
+                      "allocate as many bytes as its bufferSize function gives");
     return CUSPARSE_STATUS_SUCCESS;
 }
 
@@ -112,7 +113,7 @@ static Status check_batch(int size, const char *name, int result_size)
 
 Status sparse_multiply(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
                        const void *a, const void *x, const void *beta, void *z, Type type,
- unsigned algorithm)
+                       unsigned algorithm)
 {
     Call call = {multiply, .op_a = op_a, .op_b = op_b, .type = type};
     bool is_vector = x && ((const Dense *)x)->is_vector;
@@ -126,8 +127,8 @@ Status sparse_multiply(const Handle *handle, Stage stage, Op op_a, Op op_b, cons
                            is_vector ? "elements in vecX" : "rows in op(matB)"));
     TRY_STATUS(match_sizes(ROWS_UNDER(op_a, call.a), "rows in op(matA)", call.z.rows,
                            is_vector ? "elements in vecY" : "in matC"));
-    TRY_STATUS(match_sizes(COLUMNS_UNDER(op_b, call.x), "columns in op(matB)", call.z.columns,
-                           "in matC"));
+    TRY_STATUS(
+        match_sizes(COLUMNS_UNDER(op_b, call.x), "columns in op(matB)", call.z.columns, "in matC"));
     TRY_STATUS(check_types(is_vector ? SPMV : SPMM, call.a.type, call.x.type, call.z.type, type));
     TRY_STATUS(check_method(&call, stage, algorithm));
     if (!is_vector) {
@@ -150,8 +151,8 @@ Status sparse_sample(const Handle *handle, Stage stage, Op op_a, Op op_b, const 
     TRY_STATUS(match_sizes(COLUMNS_UNDER(op_a, call.x), "columns in op(matA)",
                            ROWS_UNDER(op_b, call.y), "rows in op(matB)"));
     TRY_STATUS(match_sizes(ROWS_UNDER(op_a, call.x), "rows in op(matA)", call.c.rows, "in matC"));
-    TRY_STATUS(match_sizes(COLUMNS_UNDER(op_b, call.y), "columns in op(matB)", call.c.columns,
-                           "in matC"));
+    TRY_STATUS(
+        match_sizes(COLUMNS_UNDER(op_b, call.y), "columns in op(matB)", call.c.columns, "in matC"));
     TRY_STATUS(check_types(SDDMM, call.x.type, call.y.type, call.c.type, type));
     TRY_STATUS(require_formats(&call.c, FORMAT(CSR), "CSR"));
     TRY_STATUS(check_batch(call.x.batch_size, "matA", call.c.batch_size));

@@ -7,7 +7,7 @@
 
 Status sparse_multiply(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
                        const void *a, const void *x, const void *beta, void *z, Type type,
- unsigned algorithm);
+                       unsigned algorithm);
 Status sparse_sample(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
                      const void *x, const void *y, const void *beta, void *c, Type type);
 

@@ -20,7 +20,8 @@ static Status check_sparse(const Sparse *matrix)
     if (matrix->rows < 0 || matrix->columns < 0 || matrix->nnz < 0 ||
         matrix->nnz > (__int128)matrix->rows * matrix->columns)
         return refuse(INVALID,
-                      phrase("a matrix of %" PRId64 " x %" PRId64 " cannot have %" PRId64 " entries",
+                      phrase("a matrix of %" PRId64 " x %" PRId64 " cannot have %" PRId64
+                             " entries",
                              matrix->rows, matrix->columns, matrix->nnz)
                           .text,
                       "pass its rows, its columns and its number of entries, in that order");
@@ -40,9 +41,19 @@ static Status check_sparse(const Sparse *matrix)
 Sparse plain_sparse(const char *name, cusparseFormat_t format, const int sizes[3],
                     const void *const arrays[3], Base base, Type type)
 {
-    return (Sparse){name, format, sizes[0], sizes[1], sizes[2], (void *)arrays[0],
-                    (void *)arrays[1], (void *)arrays[2], CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                    base, type, .batch_size = 1};
+    return (Sparse){name,
+                    format,
+                    sizes[0],
+                    sizes[1],
+                    sizes[2],
+                    (void *)arrays[0],
+                    (void *)arrays[1],
+                    (void *)arrays[2],
+                    CUSPARSE_INDEX_32I,
+                    CUSPARSE_INDEX_32I,
+                    base,
+                    type,
+                    .batch_size = 1};
 }
 
 static Status create(void *place, Sparse matrix)
@@ -137,10 +148,9 @@ Status cusparseCreateSlicedEll(Sparse **made, int64_t rows, int64_t columns, int
     if (slice_size < 0 || padded_size < nnz)
         return refuse(INVALID, "the slices hold fewer values than there are entries",
                       "pass the number of values with their padding, and then the rows in a slice");
-    return create((void *)made,
-                  (Sparse){NULL, CUSPARSE_FORMAT_SLICED_ELLPACK, rows, columns, nnz, offsets,
-                           indices, values, offset_type, inner_type, base, type, slice_size,
-                           padded_size});
+    return create((void *)made, (Sparse){NULL, CUSPARSE_FORMAT_SLICED_ELLPACK, rows, columns, nnz,
+                                         offsets, indices, values, offset_type, inner_type, base,
+                                         type, slice_size, padded_size});
 }
 
 Status cusparseSpMatGetFormat(const Sparse *matrix, cusparseFormat_t *format)
@@ -157,8 +167,8 @@ Status cusparseSpMatGetSize(const Sparse *matrix, int64_t *rows, int64_t *column
 {
     if (!matrix || !rows || !columns || !nnz)
         return INVALID;
-    return describe(matrix, matrix->format, (int64_t *[]){rows, columns, nnz},
-                    (void **[3]){0}, (IndexType *[2]){0}, NULL, NULL);
+    return describe(matrix, matrix->format, (int64_t *[]){rows, columns, nnz}, (void **[3]){0},
+                    (IndexType *[2]){0}, NULL, NULL);
 }
 
 Status cusparseSpMatGetValues(Sparse *matrix, void **values)
@@ -208,8 +218,9 @@ Status cusparseSpMatSetAttribute(Sparse *matrix, cusparseSpMatAttribute_t attrib
 {
     unsigned value;
 
-    TRY_STATUS(SET(value, *(unsigned *)data,
-                   matrix && data && size == sizeof value && attribute <= CUSPARSE_SPMAT_DIAG_TYPE));
+    TRY_STATUS(
+        SET(value, *(unsigned *)data,
+            matrix && data && size == sizeof value && attribute <= CUSPARSE_SPMAT_DIAG_TYPE));
     return attribute ? SET(matrix->diagonal, value, value <= 1)
                      : SET(matrix->fill, value, value <= 1);
 }

@@ -55,8 +55,8 @@ static void write_product(Run *run, const Rows *a, const Rows *b, const Rows *c)
     for (int64_t row = 0; row < c->count; row++) {
         FOR_ROW (i, *a, row)
             FOR_ROW (j, *b, a->columns[i])
-                sums[b->columns[j]] += times(run, value_at(&left, a->positions[i]),
-                                             value_at(&right, b->positions[j]));
+                sums[b->columns[j]] +=
+                    times(run, value_at(&left, a->positions[i]), value_at(&right, b->positions[j]));
         FOR_ROW (at, *c, row) {
             values[at] = blend(run, sums[c->columns[at]], old, at);
             sums[c->columns[at]] = 0;
@@ -113,7 +113,8 @@ static Status require_step(const Product *product, unsigned step)
 }
 
 /* With no buffer, a step only gives the size of one. With it, the host learns the counts. */
-static Status count_step(const Handle *handle, Call *call, unsigned step, size_t *size, void *buffer)
+static Status count_step(const Handle *handle, Call *call, unsigned step, size_t *size,
+                         void *buffer)
 {
     Product *product = call->extra;
 

@@ -35,7 +35,8 @@ static Number *read_kept(Run *run)
     const Call *call = run->call;
     Array header = read_array(run, BUFFER, CUDA_R_64I, call->extra, 1);
 
-    if (integer_at(&header, 0) != (int64_t)call->option || (header.undefined && *header.undefined)) {
+    if (integer_at(&header, 0) != (int64_t)call->option ||
+        (header.undefined && *header.undefined)) {
         heddle_routine_bad_index(run->routine, header.address, false, BUFFER,
                                  "no longer as the analysis left it",
                                  "give each analysis a buffer of its own, until its last solve");
@@ -48,7 +49,8 @@ static void update_diagonal(Run *run)
 {
     const Call *call = run->call;
     Number *values = read_kept(run);
-    const Number *diagonal = read_values(run, "newValues", call->type, call->a.values, call->a.rows);
+    const Number *diagonal =
+        read_values(run, "newValues", call->type, call->a.values, call->a.rows);
 
     FOR_ENTRIES (entry, run, &call->a, 0, 0)
         if (entry->row == entry->column)
@@ -118,7 +120,8 @@ Status sparse_solve(const Handle *handle, Stage stage, Op op_a, Op op_b, const v
     TRY_STATUS(take_sparse(&call.a, "matA", a));
     TRY_STATUS(match_sizes(call.a.rows, "rows in matA", call.a.columns, "columns"));
     if (stage.step == STAGE_SIZE)
-        return WITH_HANDLE(give_size(stage.size, HEADER_BYTES + value_count(&call.a) * type_size(type)));
+        return WITH_HANDLE(
+            give_size(stage.size, HEADER_BYTES + value_count(&call.a) * type_size(type)));
     if (stage.step == STAGE_ANALYSIS) {
         if (!analysis || !stage.buffer)
             return refuse(INVALID, "the descriptor or the buffer is null", "create both first");

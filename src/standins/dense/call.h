@@ -1,8 +1,8 @@
 /* One call of a BLAS or LAPACK routine, as plain data that a stream or a graph can keep.
  *
- * When its turn comes, each operand is gathered into a dense matrix of doubles or floats, the call's kernel
- * runs on those, and what it wrote is scattered back. Only the elements that BLAS says are used
- * are touched, so the checkers do not blame the other half of a triangular matrix. */
+ * When its turn comes, each operand is gathered into a dense matrix of doubles or floats, the
+ * call's kernel runs on those, and what it wrote is scattered back. Only the elements that BLAS
+ * says are used are touched, so the checkers do not blame the other half of a triangular matrix. */
 #pragma once
 
 #include "standins/common/library.h"

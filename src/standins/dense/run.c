@@ -243,13 +243,13 @@ static CUresult refuse_pivot(const Placed placed[], const Job *job)
 {
     int which = (int)(job->bad_pivots - job->call->operands);
 
-    heddle_routine_bad_index(
-        placed->run->routine, placed[which].address, placed[which].undefined[job->bad_pivot],
-        phrase("element %d of %s", job->bad_pivot, job->bad_pivots->name).text,
-        phrase("%.0f, and the rows are 1 to %d", job->of[which].values[job->bad_pivot],
-               job->of[which].rows)
-            .text,
-        "pass the pivots as the factorisation left them: they count from one");
+    heddle_routine_bad_index(placed->run->routine, placed[which].address,
+                             placed[which].undefined[job->bad_pivot],
+                             phrase("element %d of %s", job->bad_pivot, job->bad_pivots->name).text,
+                             phrase("%.0f, and the rows are 1 to %d",
+                                    job->of[which].values[job->bad_pivot], job->of[which].rows)
+                                 .text,
+                             "pass the pivots as the factorisation left them: they count from one");
     return CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 

@@ -45,7 +45,8 @@ static void across_devices()
     CALL(cublasXtCreate(&xt));
     CALL(cublasXtDeviceSelect(xt, 1, devices));
     CALL(cublasXtSetBlockDim(xt, 2));
-    CALL(cublasXtDgemm(xt, CUBLAS_OP_T, CUBLAS_OP_N, 3, 2, 4, &two, a.data(), 4, b, 4, &one, c.data(), 3));
+    CALL(cublasXtDgemm(xt, CUBLAS_OP_T, CUBLAS_OP_N, 3, 2, 4, &two, a.data(), 4, b, 4, &one,
+                       c.data(), 3));
     print("cuBLASXt", c);
     CALL(cublasXtDestroy(xt));
 }

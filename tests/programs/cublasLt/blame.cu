@@ -16,7 +16,8 @@ static void start_afresh()
 }
 
 #define MULTIPLY(p)                                                                                \
-    cublasLtMatmul(handle, p.matmul, &one, a, p.a, a, p.b, &zero, d, p.c, d, p.d, nullptr, nullptr, 0, 0)
+    cublasLtMatmul(handle, p.matmul, &one, a, p.a, a, p.b, &zero, d, p.c, d, p.d, nullptr,         \
+                   nullptr, 0, 0)
 
 static void products()
 {
@@ -43,11 +44,13 @@ static void batches_and_devices()
     float *list[] = {a, d};
     int *infos = *new Array<int>(2), first = 0;
     OK(cublasCreate(&blas));
-    cublasSgetrfBatched(blas, 4, list, 4, nullptr, infos, 2); // ERROR: host-pointer-on-device array of pointers
+    cublasSgetrfBatched(blas, 4, list, 4, nullptr, infos,
+                        2); // ERROR: host-pointer-on-device array of pointers
     start_afresh();
     OK(cublasXtCreate(&xt));
     OK(cublasXtDeviceSelect(xt, 1, &first));
-    cublasXtSgemm(xt, N, N, 16, 17, 4, &one, a, 16, a, 4, &zero, d, 16); // ERROR: out-of-bounds writes C
+    cublasXtSgemm(xt, N, N, 16, 17, 4, &one, a, 16, a, 4, &zero, d,
+                  16); // ERROR: out-of-bounds writes C
 }
 
 int main()

@@ -15,7 +15,8 @@ static const float one = 1, two = 2, zero = 0;
 #define SET(product, NAME, ...) (product).set(CUBLASLT_MATMUL_DESC_##NAME, __VA_ARGS__)
 #define SET_LAYOUT(layout, NAME, ...) set_layout(layout, CUBLASLT_MATRIX_LAYOUT_##NAME, __VA_ARGS__)
 
-template <class T> int set_layout(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t id, T value)
+template <class T>
+int set_layout(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t id, T value)
 {
     return cublasLtMatrixLayoutSetAttribute(layout, id, &value, sizeof value);
 }
@@ -62,13 +63,13 @@ struct Product {
         cublasLtMatmulPreferenceCreate(&preference);
         cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
                                              &most, sizeof most);
-        int status = cublasLtMatmulAlgoGetHeuristic(handle, matmul, a, b, c, d, preference, 1, &chosen,
-                                                    &found);
+        int status = cublasLtMatmulAlgoGetHeuristic(handle, matmul, a, b, c, d, preference, 1,
+                                                    &chosen, &found);
         cublasLtMatmulPreferenceDestroy(preference);
         return status ? status : found - 1;
     }
-    int run(const void *alpha, const void *in_a, const void *in_b, const void *beta, const void *in_c,
-            void *out)
+    int run(const void *alpha, const void *in_a, const void *in_b, const void *beta,
+            const void *in_c, void *out)
     {
         if (int status = choose())
             return status;

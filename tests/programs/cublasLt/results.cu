@@ -26,14 +26,16 @@ template <class T> static Array<T> numbers(size_t count, unsigned seed)
 
 static void layouts()
 {
-    auto a = numbers<float>(2 * M * K, 1), b = numbers<float>(2 * K * N, 2), c = numbers<float>(2 * M * N, 3);
+    auto a = numbers<float>(2 * M * K, 1), b = numbers<float>(2 * K * N, 2),
+         c = numbers<float>(2 * M * N, 3);
     Array<float> d(M * N), both(2 * M * N);
     for (int way = 0; way < 8; way++) {
         Product p(M, N, K, {F32, F32, F32, F32}, CUBLAS_COMPUTE_32F, F32, way & 1, way & 2);
         if (way & 4) {
             for (auto each : {p.a, p.b, p.c, p.d})
                 SET_LAYOUT(each, ORDER, CUBLASLT_ORDER_ROW);
-            SET_LAYOUT(p.a, LD, int64_t(way & 1 ? M : K)), SET_LAYOUT(p.b, LD, int64_t(way & 2 ? K : N));
+            SET_LAYOUT(p.a, LD, int64_t(way & 1 ? M : K)),
+                SET_LAYOUT(p.b, LD, int64_t(way & 2 ? K : N));
             SET_LAYOUT(p.c, LD, int64_t(N)), SET_LAYOUT(p.d, LD, int64_t(N));
         }
         CALL(p.run(&two, a, b, &one, c, d));
@@ -42,7 +44,10 @@ static void layouts()
     Product p(M, N, K);
     for (auto each : {p.a, p.b, p.c, p.d}) {
         SET_LAYOUT(each, BATCH_COUNT, 2);
-        SET_LAYOUT(each, STRIDED_BATCH_OFFSET, int64_t(each == p.a ? M * K : each == p.b ? 0 : M * N));
+        SET_LAYOUT(each, STRIDED_BATCH_OFFSET,
+                   int64_t(each == p.a   ? M * K
+                           : each == p.b ? 0
+                                         : M * N));
     }
     CALL(p.run(&one, a, b, &zero, both, both));
     summarise("a batch", both);
@@ -56,9 +61,10 @@ static void layouts()
     cublasLtMatrixTransformDesc_t transform;
     cublasOperation_t op = CUBLAS_OP_T;
     CALL(cublasLtMatrixTransformDescCreate(&transform, F32));
-    CALL(cublasLtMatrixTransformDescSetAttribute(transform, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA, &op, sizeof op));
-    CALL(cublasLtMatrixTransform(handle, transform, &two, a, Product::layout(F32, N, M), &one, c, scaled.c,
-                                 d, scaled.d, 0));
+    CALL(cublasLtMatrixTransformDescSetAttribute(transform, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA,
+                                                 &op, sizeof op));
+    CALL(cublasLtMatrixTransform(handle, transform, &two, a, Product::layout(F32, N, M), &one, c,
+                                 scaled.c, d, scaled.d, 0));
     summarise("transformed", d);
 }
 
@@ -69,13 +75,15 @@ template <class T> static void epilogues(cudaDataType type)
     Array<unsigned char> mask(std::vector<unsigned char>(128 / 8 * N));
     const float eighth = 0.125;
 #define EPILOGUE(NAME) std::pair(#NAME, CUBLASLT_EPILOGUE_##NAME)
-    for (auto [name, epilogue] :
-         {EPILOGUE(RELU), EPILOGUE(BIAS), EPILOGUE(RELU_AUX_BIAS), EPILOGUE(DRELU_BGRAD), EPILOGUE(GELU),
-          EPILOGUE(GELU_AUX_BIAS), EPILOGUE(DGELU), EPILOGUE(BGRADA), EPILOGUE(BGRADB)}) {
-        bool sums_a = epilogue == CUBLASLT_EPILOGUE_BGRADA, sums_b = epilogue == CUBLASLT_EPILOGUE_BGRADB;
+    for (auto [name, epilogue] : {EPILOGUE(RELU), EPILOGUE(BIAS), EPILOGUE(RELU_AUX_BIAS),
+                                  EPILOGUE(DRELU_BGRAD), EPILOGUE(GELU), EPILOGUE(GELU_AUX_BIAS),
+                                  EPILOGUE(DGELU), EPILOGUE(BGRADA), EPILOGUE(BGRADB)}) {
+        bool sums_a = epilogue == CUBLASLT_EPILOGUE_BGRADA,
+             sums_b = epilogue == CUBLASLT_EPILOGUE_BGRADB;
         bool is_relu = epilogue & (CUBLASLT_EPILOGUE_RELU | 8), has_aux = epilogue & 128;
         bool sums = sums_a || sums_b || epilogue == CUBLASLT_EPILOGUE_DRELU_BGRAD;
-        Product p(M, N, K, {type, type, type, type}, CUBLAS_COMPUTE_32F, F32, !sums_a && !sums_b, sums_b);
+        Product p(M, N, K, {type, type, type, type}, CUBLAS_COMPUTE_32F, F32, !sums_a && !sums_b,
+                  sums_b);
         Array<T> sum(sums_b ? N : M);
         SET(p, EPILOGUE, epilogue);
         SET(p, BIAS_POINTER, sums ? sum.data : epilogue & 4 ? given_bias.data : nullptr);
@@ -123,7 +131,8 @@ static void narrow_types()
         CALL(p.run(&one, a, b, &zero, halves, halves));
         summarise("a scale for each row", halves);
     }
-    for (auto mode : {CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F}) {
+    for (auto mode :
+         {CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F}) {
         Product p(256, 128, 256, {E4M3, E4M3, F32, F32});
         auto left = numbers<E4>(256 * 256, 1), right = numbers<E4>(256 * 128, 2);
         auto of_a = numbers<float>(512, 7), of_b = numbers<float>(256, 8);
@@ -138,7 +147,8 @@ static void narrow_types()
     Array<signed char> clipped(M * M);
     const int three = 3, nothing = 0;
     const float scale = 2.5;
-    CALL(Product(M, M, K, {CUDA_R_8I, CUDA_R_8I, CUDA_R_32I, CUDA_R_32I}, CUBLAS_COMPUTE_32I, CUDA_R_32I)
+    CALL(Product(M, M, K, {CUDA_R_8I, CUDA_R_8I, CUDA_R_32I, CUDA_R_32I}, CUBLAS_COMPUTE_32I,
+                 CUDA_R_32I)
              .run(&three, bytes, bytes, &nothing, sums, sums));
     CALL(Product(M, M, K, {CUDA_R_8I, CUDA_R_8I, CUDA_R_8I, CUDA_R_8I}, CUBLAS_COMPUTE_32I)
              .run(&scale, bytes, bytes, &zero, clipped, clipped));

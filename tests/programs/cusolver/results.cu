@@ -71,10 +71,11 @@ static void lu()
     cusolverDnParams_t params;
     CALL(cusolverDnCreateParams(&params));
     CALL(cusolverDnXgetrf_bufferSize(handle, params, 3, 3, F64, wide, 3, F64, &on_card, &on_host));
-    CALL(cusolverDnXgetrf(handle, params, 3, 3, F64, wide, 3, long_pivots, F64, Array<char>(on_card),
-                          on_card, std::vector<char>(on_host).data(), on_host, info));
-    CALL(cusolverDnXgetrs(handle, params, CUBLAS_OP_N, 3, 2, F64, wide, 3, long_pivots, F64, sides, 3,
+    CALL(cusolverDnXgetrf(handle, params, 3, 3, F64, wide, 3, long_pivots, F64,
+                          Array<char>(on_card), on_card, std::vector<char>(on_host).data(), on_host,
                           info));
+    CALL(cusolverDnXgetrs(handle, params, CUBLAS_OP_N, 3, 2, F64, wide, 3, long_pivots, F64, sides,
+                          3, info));
     print("64 bits", long_pivots), print("solved", sides);
     CALL(cusolverDnDestroyParams(params));
 }
@@ -88,8 +89,8 @@ static void qr()
     CALL(cusolverDnDgeqrf(handle, 4, 3, a, 4, tau, Array<double>(size), size, info));
     print("geqrf", a), print("tau", tau);
     CALL(cusolverDnDormqr_bufferSize(handle, LEFT, CUBLAS_OP_T, 4, 1, 3, a, 4, tau, b, 4, &size));
-    CALL(cusolverDnDormqr(handle, LEFT, CUBLAS_OP_T, 4, 1, 3, a, 4, tau, b, 4, Array<double>(size), size,
-                          info));
+    CALL(cusolverDnDormqr(handle, LEFT, CUBLAS_OP_T, 4, 1, 3, a, 4, tau, b, 4, Array<double>(size),
+                          size, info));
     CALL(cusolverDnDorgqr_bufferSize(handle, 4, 3, 3, a, 4, tau, &size));
     CALL(cusolverDnDorgqr(handle, 4, 3, 3, a, 4, tau, Array<double>(size), size, info));
     print("ormqr", b), print("orgqr", a), print("info", info);
@@ -106,8 +107,8 @@ static void eigenvalues()
     int found;
     const auto BY_PLACE = CUSOLVER_EIG_RANGE_I;
     a.set(DEFINITE);
-    CALL(cusolverDnDsyevdx_bufferSize(handle, VECTORS, BY_PLACE, UPPER, 3, a, 3, 0, 0, 2, 3, &found, w,
-                                      &size));
+    CALL(cusolverDnDsyevdx_bufferSize(handle, VECTORS, BY_PLACE, UPPER, 3, a, 3, 0, 0, 2, 3, &found,
+                                      w, &size));
     CALL(cusolverDnDsyevdx(handle, VECTORS, BY_PLACE, UPPER, 3, a, 3, 0, 0, 2, 3, &found, w,
                            Array<double>(size), size, info));
     print_sizes("syevdx", w, found), print_sizes("vectors", a, 3 * found);
@@ -115,8 +116,8 @@ static void eigenvalues()
     const auto FIRST = CUSOLVER_EIG_TYPE_1;
     a.set(DEFINITE);
     CALL(cusolverDnDsygvd_bufferSize(handle, FIRST, VECTORS, LOWER, 3, a, 3, b, 3, w, &size));
-    CALL(cusolverDnDsygvd(handle, FIRST, VECTORS, LOWER, 3, a, 3, b, 3, w, Array<double>(size), size,
-                          info));
+    CALL(cusolverDnDsygvd(handle, FIRST, VECTORS, LOWER, 3, a, 3, b, 3, w, Array<double>(size),
+                          size, info));
     print("sygvd", w), print_sizes("vectors", a);
 
     syevjInfo_t jacobi;
@@ -124,7 +125,8 @@ static void eigenvalues()
     Array<double> values(4);
     CALL(cusolverDnCreateSyevjInfo(&jacobi));
     CALL(cusolverDnXsyevjSetTolerance(jacobi, 1e-12));
-    CALL(cusolverDnZheevjBatched_bufferSize(handle, VECTORS, LOWER, 2, pair, 2, values, &size, jacobi, 2));
+    CALL(cusolverDnZheevjBatched_bufferSize(handle, VECTORS, LOWER, 2, pair, 2, values, &size,
+                                            jacobi, 2));
     CALL(cusolverDnZheevjBatched(handle, VECTORS, LOWER, 2, pair, 2, values,
                                  Array<cuDoubleComplex>(size), size, infos, jacobi, 2));
     print("heevj", values), print("infos", infos);
@@ -136,16 +138,17 @@ static void singular_values()
     Array<int> info(1);
     Array<double> a(TALL), s(3), u(12), v(9), wide_v(12);
     CALL(cusolverDnDgesvd_bufferSize(handle, 4, 3, &size));
-    CALL(cusolverDnDgesvd(handle, 'S', 'A', 4, 3, a, 4, s, u, 4, v, 3, Array<double>(size), size, nullptr,
-                          info));
+    CALL(cusolverDnDgesvd(handle, 'S', 'A', 4, 3, a, 4, s, u, 4, v, 3, Array<double>(size), size,
+                          nullptr, info));
     print("gesvd", s), print_sizes("U", u), print_sizes("VT", v), print("info", info);
 
     gesvdjInfo_t jacobi;
     a.set(TALL);
     CALL(cusolverDnCreateGesvdjInfo(&jacobi));
-    CALL(cusolverDnDgesvdj_bufferSize(handle, VECTORS, 1, 3, 4, a, 3, s, v, 3, wide_v, 4, &size, jacobi));
-    CALL(cusolverDnDgesvdj(handle, VECTORS, 1, 3, 4, a, 3, s, v, 3, wide_v, 4, Array<double>(size), size,
-                           info, jacobi));
+    CALL(cusolverDnDgesvdj_bufferSize(handle, VECTORS, 1, 3, 4, a, 3, s, v, 3, wide_v, 4, &size,
+                                      jacobi));
+    CALL(cusolverDnDgesvdj(handle, VECTORS, 1, 3, 4, a, 3, s, v, 3, wide_v, 4, Array<double>(size),
+                           size, info, jacobi));
     print("gesvdj", s), print_sizes("U", v), print_sizes("V", wide_v);
     CALL(cusolverDnDestroyGesvdjInfo(jacobi));
 }

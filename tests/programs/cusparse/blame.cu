@@ -19,7 +19,8 @@ static void start_afresh(int columns = 5)
     OK(cusparseCreateDnVec(&out, 4, y, F32));
 }
 
-#define MULTIPLY(matrix, beta) cusparseSpMV(handle, N, &one, matrix, in, beta, out, F32, SPMV, buffer)
+#define MULTIPLY(matrix, beta)                                                                     \
+    cusparseSpMV(handle, N, &one, matrix, in, beta, out, F32, SPMV, buffer)
 
 static void indices()
 {
@@ -38,7 +39,8 @@ static void indices()
     MULTIPLY(a->ell, &zero); // ERROR: out-of-bounds is -2
     start_afresh();
     a->offsets.set({0, 3, 2});
-    MULTIPLY(a->csr, &zero); // ERROR: out-of-bounds row offsets of matA is 2, and it must be from 3 to 7
+    MULTIPLY(a->csr,
+             &zero); // ERROR: out-of-bounds row offsets of matA is 2, and it must be from 3 to 7
     start_afresh();
     Sparse unwritten = csr_of(4, 5, 7, a->offsets, *new Array<int>(7), a->values);
     MULTIPLY(unwritten, &zero); // ERROR: uninitialized element 0 of the column indices

@@ -32,18 +32,21 @@ inline Sparse csr_of(int rows, int columns, int nnz, int *offsets, int *indices,
                      cudaDataType type = F32, cusparseIndexBase_t base = FROM_0)
 {
     Sparse made = nullptr;
-    CALL(cusparseCreateCsr(&made, rows, columns, nnz, offsets, indices, values, I32, I32, base, type));
+    CALL(cusparseCreateCsr(&made, rows, columns, nnz, offsets, indices, values, I32, I32, base,
+                           type));
     return made;
 }
 
-template <class Value> cusparseDnVecDescr_t vector_of(const Array<Value> &values, cudaDataType type = F32)
+template <class Value>
+cusparseDnVecDescr_t vector_of(const Array<Value> &values, cudaDataType type = F32)
 {
     cusparseDnVecDescr_t made = nullptr;
     CALL(cusparseCreateDnVec(&made, values.count, values.data, type));
     return made;
 }
 
-inline cusparseDnMatDescr_t dense_of(int rows, int columns, int ld, float *values, cusparseOrder_t order)
+inline cusparseDnMatDescr_t dense_of(int rows, int columns, int ld, float *values,
+                                     cusparseOrder_t order)
 {
     cusparseDnMatDescr_t made = nullptr;
     CALL(cusparseCreateDnMat(&made, rows, columns, ld, values, F32, order));

@@ -20,7 +20,8 @@ static void with_vectors()
     Array<float> x{1, -1, 2, 3, -2}, shorter{1, 2, 3, -1}, scalars{3, -1};
     for (int format = 0; format < 4; format++) {
         Example a, b;
-        spmv("A x", N, (Sparse[]){a.csr, a.csc, a.coo, a.ell}[format], x, Array<float>(4), &one, &zero);
+        spmv("A x", N, (Sparse[]){a.csr, a.csc, a.coo, a.ell}[format], x, Array<float>(4), &one,
+             &zero);
         spmv("2 A' x + y", T, (Sparse[]){b.csr, b.csc, b.coo, b.ell}[format], shorter,
              Array<float>{1, 1, 1, 1, 1}, &two, &one);
     }
@@ -35,8 +36,8 @@ static void with_vectors()
     Array<Complex> complexes{{1, 2}, {0, 1}, {3, 0}, {-1, 1}, {2, 2}, {1, -3}, {0, 4}};
     Complex i = {0, 1}, nothing = {};
     spmv("conjugated", H, csr_of(4, 5, 7, a.offsets, a.columns, complexes, CUDA_C_64F),
-         Array<Complex>{{1, 0}, {0, 1}, {2, 2}, {1, -1}}, Array<Complex>(5), &i, &nothing, CUDA_C_64F,
-         CUDA_C_64F);
+         Array<Complex>{{1, 0}, {0, 1}, {2, 2}, {1, -1}}, Array<Complex>(5), &i, &nothing,
+         CUDA_C_64F, CUDA_C_64F);
     // No entry is in the last column, so that element of x need not be defined.
     Array<float> partial(6);
     partial.set({1, 1, 1, 1, 1});
@@ -54,7 +55,8 @@ static void with_matrices()
                 Array<float> c(small_numbers<float>(20, 4));
                 auto in = op == N ? dense_of(5, 3, 6, b, order) : dense_of(3, 5, 6, b, order);
                 auto out = dense_of(4, 3, 5, c, order);
-                CALL(cusparseSpMM_bufferSize(handle, N, op, &two, each, in, &one, out, F32, SPMM, &size));
+                CALL(cusparseSpMM_bufferSize(handle, N, op, &two, each, in, &one, out, F32, SPMM,
+                                             &size));
                 Array<char> buffer(size);
                 CALL(cusparseSpMM(handle, N, op, &two, each, in, &one, out, F32, SPMM, buffer));
                 print("SpMM", c);
@@ -74,7 +76,8 @@ static void with_matrices()
     const auto SDDMM = CUSPARSE_SDDMM_ALG_DEFAULT;
     auto left = dense_of(4, 3, 3, b, BY_ROWS), right = dense_of(5, 3, 5, b + 12, BY_COLUMNS);
     CALL(cusparseSDDMM_bufferSize(handle, N, T, &two, left, right, &one, a.csr, F32, SDDMM, &size));
-    CALL(cusparseSDDMM(handle, N, T, &two, left, right, &one, a.csr, F32, SDDMM, Array<char>(size)));
+    CALL(
+        cusparseSDDMM(handle, N, T, &two, left, right, &one, a.csr, F32, SDDMM, Array<char>(size)));
     print("SDDMM", a.values);
 }
 
@@ -100,10 +103,12 @@ static void triangles()
         if (way % 4 == 0) {
             a.values.set(std::vector<float>(12, 1));
             solve("values changed after the analysis");
-            CALL(cusparseSpSV_updateMatrix(handle, analysis, a.values, CUSPARSE_SPSV_UPDATE_GENERAL));
+            CALL(cusparseSpSV_updateMatrix(handle, analysis, a.values,
+                                           CUSPARSE_SPSV_UPDATE_GENERAL));
             solve("updated");
             Array<float> diagonal{2, 4, 8, 16};
-            CALL(cusparseSpSV_updateMatrix(handle, analysis, diagonal, CUSPARSE_SPSV_UPDATE_DIAGONAL));
+            CALL(cusparseSpSV_updateMatrix(handle, analysis, diagonal,
+                                           CUSPARSE_SPSV_UPDATE_DIAGONAL));
             solve("with a new diagonal");
         }
         CALL(cusparseSpSV_destroyDescr(analysis));
@@ -145,7 +150,8 @@ static void sparse_products(bool reuses)
     CALL(cusparseSpGEMM_createDescr(&product));
     if (reuses) {
         twice(0, 0, [&] { return cusparseSpGEMMreuse_workEstimation(PATTERNS, BUFFER(0)); });
-        twice(1, 3, [&] { return cusparseSpGEMMreuse_nnz(PATTERNS, BUFFER(1), BUFFER(2), BUFFER(3)); });
+        twice(1, 3,
+              [&] { return cusparseSpGEMMreuse_nnz(PATTERNS, BUFFER(1), BUFFER(2), BUFFER(3)); });
     } else {
         twice(0, 0, [&] { return cusparseSpGEMM_workEstimation(SCALED(&zero), BUFFER(0)); });
         CALL(cusparseSpGEMM_getNumProducts(product, &nnz));
@@ -178,14 +184,16 @@ static void to_and_from_dense()
         Example a;
         Array<float> full(20), values(7);
         Array<int> outer(format == 2 ? 7 : 5 + format), inner(7);
-        auto dense = format ? dense_of(4, 5, 4, full, BY_COLUMNS) : dense_of(4, 5, 5, full, BY_ROWS);
+        auto dense =
+            format ? dense_of(4, 5, 4, full, BY_COLUMNS) : dense_of(4, 5, 5, full, BY_ROWS);
         Sparse given = (Sparse[]){a.csr, a.csc, a.coo}[format], made;
         CALL(cusparseSparseToDense_bufferSize(handle, given, dense, TO_DENSE, &size));
         CALL(cusparseSparseToDense(handle, given, dense, TO_DENSE, Array<char>(size)));
         print("dense", full);
-        CALL(format == 2 ? cusparseCreateCoo(&made, 4, 5, 0, nullptr, nullptr, nullptr, I32, FROM_1, F32)
-                         : (format ? cusparseCreateCsc : cusparseCreateCsr)(
-                               &made, 4, 5, 0, outer, nullptr, nullptr, I32, I32, FROM_0, F32));
+        CALL(format == 2
+                 ? cusparseCreateCoo(&made, 4, 5, 0, nullptr, nullptr, nullptr, I32, FROM_1, F32)
+                 : (format ? cusparseCreateCsc : cusparseCreateCsr)(
+                       &made, 4, 5, 0, outer, nullptr, nullptr, I32, I32, FROM_0, F32));
         CALL(cusparseDenseToSparse_bufferSize(handle, dense, made, TO_SPARSE, &size));
         Array<char> buffer(size);
         CALL(cusparseDenseToSparse_analysis(handle, dense, made, TO_SPARSE, buffer));
@@ -227,7 +235,8 @@ static void conversions()
     CALL(cusparseCreateMatDescr(&properties));
     a.columns.set({4, 0, 2, 1, 3, 2, 0});
     CALL(cusparseXcsrsort_bufferSizeExt(handle, 4, 5, 7, a.offsets, a.columns, &size));
-    CALL(cusparseXcsrsort(handle, 4, 5, 7, properties, a.offsets, a.columns, order, Array<char>(size)));
+    CALL(cusparseXcsrsort(handle, 4, 5, 7, properties, a.offsets, a.columns, order,
+                          Array<char>(size)));
     print("rows sorted", a.columns), print("from", order);
     CALL(cusparseDestroyMatDescr(properties));
 }
