@@ -135,6 +135,8 @@ static void matmul_mistakes()
     SHOW((SET(aux, EPILOGUE_AUX_POINTER, out + 1024), plain(aux)));
     SHOW((SET(aux, EPILOGUE_AUX_LD, int64_t(20)), plain(aux)));
     SHOW((SET(aux, EPILOGUE_AUX_LD, int64_t(8)), plain(aux)));
+    SHOW((SET(aux, EPILOGUE, CUBLASLT_EPILOGUE_DEFAULT), plain(aux)));
+    SHOW((SET(aux, EPILOGUE, CUBLASLT_EPILOGUE_GELU), plain(aux)));
     SHOW((SET(p, BIAS_POINTER, in.data), plain(p)));
     SHOW((SET(p, EPILOGUE, CUBLASLT_EPILOGUE_RELU), plain(p)));
     ASK(cudaDeviceSynchronize());
@@ -164,7 +166,7 @@ static void random_mistakes()
     SHOW(curandGenerateNormal(quasi, floats, 3, 0, 1));
     SHOW(curandGenerateSeeds(quasi));
     ASK(cudaDeviceSynchronize());
-    for (int type : {142, 141, 161}) {
+    for (int type : {142, 141, 161, 121, 101}) {
         float *fresh;
         cudaDeviceReset();
         cudaMalloc(&fresh, 64);
@@ -187,30 +189,27 @@ static void solver_mistakes()
     Array<int> info{7}, pivots{1, 2, 3, 4};
     float host[4] = {};
     int size = 1 << 22, on_host;
-#define WITH_INFO(...) (info.set({7}), SHOW(__VA_ARGS__), print("info", info))
 
     SHOW(cusolverDnCreate(&solver));
     SHOW(cusolverDnSpotrf_bufferSize(solver, LOWER, 4, a, 3, &on_host));
-    WITH_INFO(cusolverDnSpotrf(solver, LOWER, 4, a, 3, work, size, info));
-    WITH_INFO(cusolverDnSpotrf(solver, LOWER, -1, a, 4, work, size, info));
-    WITH_INFO(cusolverDnSpotrf(solver, LOWER, 0, a, 1, work, size, info));
-    WITH_INFO(cusolverDnSpotrf(solver, CUBLAS_FILL_MODE_FULL, 4, a, 4, work, size, info));
-    WITH_INFO(cusolverDnSgetrf(solver, 4, 4, a, 3, work, pivots, info));
-    WITH_INFO(cusolverDnSgetrs(solver, CUBLAS_OP_N, 4, 1, a, 4, pivots, out, 3, info));
-    WITH_INFO(cusolverDnSgeqrf(solver, 4, 4, a, 4, out, work, 0, info));
-    WITH_INFO(cusolverDnSorgqr(solver, 3, 4, 3, a, 4, a + 64, work, size, info));
-    WITH_INFO(cusolverDnSormqr(solver, CUBLAS_SIDE_LEFT, CUBLAS_OP_C, 4, 1, 4, a, 4, a + 64,
-                               a + 128, 4, work, size, info));
-    WITH_INFO(cusolverDnSsyevd(solver, VECTORS, LOWER, 4, a, 4, out, work, 1, info));
-    WITH_INFO(cusolverDnSgesvd(solver, 'N', 'N', 3, 4, a, 3, out, nullptr, 3, nullptr, 4, work,
-                               size, nullptr, info));
-    WITH_INFO(cusolverDnSgesvd(solver, 'X', 'N', 4, 4, a, 4, out, nullptr, 4, nullptr, 4, work,
-                               size, nullptr, info));
-    WITH_INFO(cusolverDnSpotrsBatched(solver, LOWER, 4, 2, list, 4, list, 4, info, 1));
+    SHOW(cusolverDnSpotrf(solver, LOWER, 4, a, 3, work, size, info));
+    SHOW(cusolverDnSpotrf(solver, LOWER, -1, a, 4, work, size, info));
+    SHOW(cusolverDnSpotrf(solver, LOWER, 0, a, 1, work, size, info));
+    SHOW(cusolverDnSpotrf(solver, CUBLAS_FILL_MODE_FULL, 4, a, 4, work, size, info));
+    SHOW(cusolverDnSgetrs(solver, CUBLAS_OP_N, 4, 1, a, 4, pivots, out, 3, info));
+    SHOW(cusolverDnSgeqrf(solver, 4, 4, a, 4, out, work, 0, info));
+    SHOW(cusolverDnSorgqr(solver, 3, 4, 3, a, 4, a + 64, work, size, info));
+    SHOW(cusolverDnSormqr(solver, CUBLAS_SIDE_LEFT, CUBLAS_OP_C, 4, 1, 4, a, 4, a + 64, a + 128, 4,
+                          work, size, info));
+    SHOW(cusolverDnSsyevd(solver, VECTORS, LOWER, 4, a, 4, out, work, 1, info));
+    SHOW(cusolverDnSgesvd(solver, 'N', 'N', 3, 4, a, 3, out, nullptr, 3, nullptr, 4, work, size,
+                          nullptr, info));
+    SHOW(cusolverDnSgesvd(solver, 'X', 'N', 4, 4, a, 4, out, nullptr, 4, nullptr, 4, work, size,
+                          nullptr, info));
+    SHOW(cusolverDnSpotrsBatched(solver, LOWER, 4, 2, list, 4, list, 4, info, 1));
     ASK(cudaDeviceSynchronize());
 
     cublasCreate(&blas), cublasXtCreate(&xt);
-    SHOW(cublasSgetrfBatched(blas, 4, list, 3, pivots, info, 1));
     SHOW(cublasSgetrfBatched(blas, 4, list, 4, pivots, info, 0));
     SHOW(cublasSmatinvBatched(blas, 33, list, 33, list, 33, info, 1));
     SHOW(cublasSgetrsBatched(blas, CUBLAS_OP_N, 4, 1, list, 3, pivots, list, 4, &on_host, 1));

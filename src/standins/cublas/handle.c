@@ -16,8 +16,10 @@ Status call_launch(const Handle *handle, Call call)
             cuPointerGetAttribute(&(unsigned){0}, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                   (CUdeviceptr)operand->address);
     }
-    if (handle->is_xt && !handle->has_devices)
-        return refuse("no device has been chosen", "call cublasXtDeviceSelect first");
+    if (handle->is_xt && !handle->has_devices) {
+        refuse("no device has been chosen", "call cublasXtDeviceSelect first");
+        return CUBLAS_STATUS_NOT_INITIALIZED;
+    }
     call.waits = handle->is_xt;
     return call_submit(handle->queue, handle->pointer_mode == CUBLAS_POINTER_MODE_HOST, &call);
 }

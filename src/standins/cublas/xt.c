@@ -22,7 +22,8 @@ Status cublas_xt_device_select(Handle *handle, int count, const int *devices)
 
     for (int i = 0; all_exist && i < count; i++)
         all_exist = cuDeviceGet(&(CUdevice){0}, devices[i]) == CUDA_SUCCESS;
-    return SET(handle->has_devices, true, all_exist);
+    return SET_OR(count > 0 && devices ? CUBLAS_STATUS_INTERNAL_ERROR : CUBLAS_STATUS_INVALID_VALUE,
+                  handle->has_devices, true, all_exist);
 }
 
 Status cublas_xt_set_block_dim(Handle *handle, int side)

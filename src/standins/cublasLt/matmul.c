@@ -2,7 +2,7 @@
 #include "standins/cublasLt/epilogue.h"
 #include "standins/cublasLt/rules.h"
 
-enum { MASK_ALIGNMENT = 128, AUX_ALIGNMENT = 8 };
+enum { AUX_ALIGNMENT = 16 }; /* in bytes */
 
 static Operand strided_by(int64_t stride, Operand operand)
 {
@@ -69,6 +69,26 @@ static Operand auxiliary(Problem problem)
                              (int64_t)problem.d->columns, matmul->aux_ld / per_element));
 }
 
+static Status check_auxiliary(Problem problem)
+{
+    const Matmul *matmul = problem.matmul;
+    bool is_wanted = matmul->epilogue & HAS_AUX;
+    Operand aux = auxiliary(problem);
+
+    if (is_wanted ? !matmul->aux : matmul->aux && matmul->epilogue & (DOES_RELU | DOES_GELU)) {
+        refuse(is_wanted ? "its epilogue needs an auxiliary matrix, and that is null"
+                         : "it has an auxiliary matrix, and its epilogue takes none",
+               "set the descriptor's EPILOGUE_AUX_POINTER and its EPILOGUE to agree");
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    }
+    if (is_wanted &&
+        (matmul->aux_ld < (int64_t)problem.d->rows || aux.ld * type_size(aux.type) % AUX_ALIGNMENT))
+        return refuse("the auxiliary matrix has a leading dimension that it cannot take",
+                      "set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD to D's rows, rounded up to a "
+                      "multiple of 128 for a ReLU and of 8 for a GELU");
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 static Status add_epilogue(Call *call, Problem problem)
 {
     const Matmul *matmul = problem.matmul;
@@ -79,18 +99,7 @@ static Status add_epilogue(Call *call, Problem problem)
         return refuse(has_bias ? "its epilogue needs a bias, and that is null"
                                : "it has a bias, and its epilogue takes none",
                       "set the descriptor's BIAS_POINTER and its EPILOGUE to agree");
-    if (matmul->epilogue & HAS_AUX && !matmul->aux) {
-        refuse("its epilogue needs an auxiliary matrix, and that is null",
-               "set the descriptor's EPILOGUE_AUX_POINTER");
-        return CUBLAS_STATUS_NOT_SUPPORTED;
-    }
-    if (matmul->epilogue & HAS_AUX &&
-        (matmul->aux_ld < (int64_t)problem.d->rows ||
-         matmul->aux_ld %
-             (matmul->epilogue & (DOES_RELU | DOES_DRELU) ? MASK_ALIGNMENT : AUX_ALIGNMENT)))
-        return refuse("the auxiliary matrix has a leading dimension that it cannot take",
-                      "set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD to D's rows, rounded up to a "
-                      "multiple of 128 for a ReLU and of 8 for a GELU");
+    TRY_STATUS(check_auxiliary(problem));
     if (has_bias)
         call->operands[BIAS] = strided_by(
             matmul->bias_stride, vector("the bias", matmul->epilogue & ADDS_BIAS ? READ : WRITE,

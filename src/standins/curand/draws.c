@@ -34,7 +34,7 @@ static bool moves_on_in_graphs(const Generator *generator)
 
 static bool comes_in_pairs(const Draw *draw)
 {
-    return !is_quasi(draw->generator) &&
+    return draw->generator->type <= CURAND_RNG_PSEUDO_MRG32K3A &&
            (draw->distribution == NORMAL || draw->distribution == LOG_NORMAL);
 }
 
@@ -157,7 +157,7 @@ static curandStatus_t generate(Draw *draw)
     }
     generator->is_in_graph |= capture && moves_on_in_graphs(generator);
     draw->has_state = !is_quasi(generator);
-    draw->writes_pairs = comes_in_pairs(draw) && moves_on_in_graphs(generator);
+    draw->writes_pairs = comes_in_pairs(draw);
     draw->is_in_turn = generator->is_in_graph;
     draw->has_numbers = !draw->is_in_turn && bytes_of(draw) <= card_bytes;
     return draw->count ? submit(draw) : CURAND_STATUS_SUCCESS;

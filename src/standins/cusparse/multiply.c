@@ -106,9 +106,8 @@ static Status check_method(const Call *call, Stage stage, unsigned algorithm)
 
 static Status check_batch(int size, const char *name, int result_size)
 {
-    return size == 1 ? CUSPARSE_STATUS_SUCCESS
-                     : match_sizes(size, phrase("items in the batch of %s", name).text, result_size,
-                                   "in that of matC");
+    return match_sizes(size, phrase("items in the batch of %s", name).text, result_size,
+                       "in that of matC");
 }
 
 Status sparse_multiply(const Handle *handle, Stage stage, Op op_a, Op op_b, const void *alpha,
@@ -155,6 +154,9 @@ Status sparse_sample(const Handle *handle, Stage stage, Op op_a, Op op_b, const 
         match_sizes(COLUMNS_UNDER(op_b, call.y), "columns in op(matB)", call.c.columns, "in matC"));
     TRY_STATUS(check_types(SDDMM, call.x.type, call.y.type, call.c.type, type));
     TRY_STATUS(require_formats(&call.c, FORMAT(CSR), "CSR"));
+    if (call.c.batch_size > 1 && call.c.inner_stride < call.c.nnz)
+        return refuse(INVALID, "the items of matC's batch share their values",
+                      "give it a stride of at least its number of entries");
     TRY_STATUS(check_batch(call.x.batch_size, "matA", call.c.batch_size));
     TRY_STATUS(check_batch(call.y.batch_size, "matB", call.c.batch_size));
     return finish_stage(handle, stage, &call);

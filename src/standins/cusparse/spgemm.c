@@ -140,10 +140,6 @@ static Status give_nnz(const Handle *handle, Call *call, Sparse *c, size_t *size
 static Status write_step(const Handle *handle, Call *call, unsigned writes)
 {
     TRY_STATUS(require_step(call->extra, STEP_COUNTED));
-    if (!call->c.outer || (call->c.nnz && (!call->c.inner || !call->c.values)))
-        return refuse(INVALID, "matC has no arrays yet",
-                      "allocate them for the size that cusparseSpMatGetSize gives, and call "
-                      "cusparseCsrSetPointers");
     call->kernel = multiply, call->option = writes;
     return call_submit(handle, call);
 }

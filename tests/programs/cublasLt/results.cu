@@ -87,7 +87,7 @@ template <class T> static void epilogues(cudaDataType type)
         Array<T> sum(sums_b ? N : M);
         SET(p, EPILOGUE, epilogue);
         SET(p, BIAS_POINTER, sums ? sum.data : epilogue & 4 ? given_bias.data : nullptr);
-        SET(p, EPILOGUE_AUX_POINTER, is_relu ? (void *)mask : (void *)inputs);
+        SET(p, EPILOGUE_AUX_POINTER, !has_aux ? nullptr : is_relu ? (void *)mask : (void *)inputs);
         SET(p, EPILOGUE_AUX_LD, int64_t(is_relu ? 128 : M));
         CALL(p.run(&eighth, a, b, &zero, d, d));
         summarise(name, d, is_relu ? 3 : 1);

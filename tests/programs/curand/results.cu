@@ -48,6 +48,13 @@ static void draw_all(curandRngType_t type)
         CALL(curandGeneratePoisson(generator, few, 6, round ? 3000 : 4));
         print(" Poisson", few);
     }
+    Array<float> odd(3);
+    if (type >= CURAND_RNG_PSEUDO_MTGP32) {
+        CALL(curandGenerateNormal(generator, odd, 3, 0, 1));
+        ends("an odd count", odd);
+        CALL(curandGenerateUniform(generator, odd, 3));
+        print(" then", odd);
+    }
 }
 
 // A launch of the graph moves each of XORWOW's 4,096 threads on by a number.
@@ -71,7 +78,6 @@ static void in_a_graph()
     }
     CALL(curandGenerateUniform(generator, floats, floats.count));
     digest("afterwards", floats);
-    puts("");
 }
 
 int main()
@@ -96,14 +102,15 @@ int main()
             continue;
         CALL(curandCreateGenerator(&generator, type));
         CALL(curandSetGeneratorOffset(generator, 5000));
-        Array<float> floats(5);
-        CALL(curandGenerateUniform(generator, floats, 5));
-        print(" at an offset", floats);
+        Array<float> floats(16384); // MTGP32 makes as many at a time
+        CALL(curandGenerateUniform(generator, floats, floats.count));
+        digest("at an offset", floats);
         CALL(curandSetPseudoRandomGeneratorSeed(generator, 7));
-        CALL(curandGenerateUniform(generator, floats, 5));
-        print(" with a new seed", floats);
+        CALL(curandGenerateUniform(generator, floats, floats.count));
+        digest("with a new seed", floats);
         if (number != 121 && number != 161)
             in_a_graph();
+        puts("");
         CALL(curandDestroyGenerator(generator));
     }
 }
