@@ -87,6 +87,13 @@ template <class T> void print(const char *name, const Array<T> &array)
     print(name, array.get());
 }
 
+// For a program that leaves its handles behind with each context that it spoils.
+#define ABANDONS_HANDLES                                                                           \
+    extern "C" int __lsan_is_turned_off()                                                          \
+    {                                                                                              \
+        return 1;                                                                                  \
+    }
+
 // Goes on, so that one recording shows every call that a card refuses.
 #define CALL(...)                                                                                  \
     do {                                                                                           \

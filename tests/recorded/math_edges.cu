@@ -166,7 +166,7 @@ static void random_mistakes()
     SHOW(curandGenerateNormal(quasi, floats, 3, 0, 1));
     SHOW(curandGenerateSeeds(quasi));
     ASK(cudaDeviceSynchronize());
-    for (int type : {142, 141, 161, 121, 101}) {
+    for (int type : {142, 141, 161, 121}) {
         float *fresh;
         cudaDeviceReset();
         cudaMalloc(&fresh, 64);

@@ -1,6 +1,7 @@
 #include "standins/cublas/kernels.h"
 
 #include <cblas.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -123,6 +124,17 @@ void rotate_vectors(Job *job)
         Number x = dense_at(&job->a, i, 0), y = dense_at(&job->b, i, 0);
         dense_set(&job->a, i, 0, job->alpha * x + job->beta * y);
         dense_set(&job->b, i, 0, job->alpha * y - conj(job->beta) * x);
+    }
+}
+
+/* Doubles keep a long sum as exact as a card's tree does, but a card's floats overflow. */
+void find_dot(Job *job)
+{
+    multiply(job);
+    for (int i = 0; type_real(job->call->operands[A].type) != CUDA_R_64F && i < job->a.rows; i++) {
+        Number term = dense_get(job->call->op_a, &job->a, 0, i) * dense_at(&job->b, i, 0);
+        if (fabs(creal(term)) > FLT_MAX || fabs(cimag(term)) > FLT_MAX)
+            dense_set(&job->c, 0, 0, dense_at(&job->c, 0, 0) + (float complex)term);
     }
 }
 

@@ -23,6 +23,7 @@ void add_vector(Job *job);
 void scale_vector(Job *job);
 void swap_vectors(Job *job);
 void rotate_vectors(Job *job); /* alpha is the cosine and beta the sine */
+void find_dot(Job *job);
 void find_norm(Job *job);
 void sum_magnitudes(Job *job);
 void find_largest(Job *job);

@@ -54,7 +54,7 @@ Status blas_nrm2(Type type, Handle *handle, int64_t n, const void *x, int64_t in
 static Status dot(Handle *handle, cublasOperation_t op, Type type, int64_t n, const void *x,
                   int64_t incx, const void *y, int64_t incy, Type result_type, void *result)
 {
-    return call_launch(handle, (Call){multiply,
+    return call_launch(handle, (Call){find_dot,
                                       {vector("x", READ, type, x, MAX(n, 0), incx),
                                        vector("y", READ, type, y, MAX(n, 0), incy),
                                        scalar("result", WRITE, result_type, result)},

@@ -155,6 +155,7 @@ static curandStatus_t generate(Draw *draw)
         cuMemGetInfo(&(size_t){0}, &card_bytes);
         cuCtxPopCurrent(&(CUcontext){0});
     }
+    generator->has_drawn = true;
     generator->is_in_graph |= capture && moves_on_in_graphs(generator);
     draw->has_state = !is_quasi(generator);
     draw->writes_pairs = comes_in_pairs(draw);

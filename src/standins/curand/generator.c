@@ -51,6 +51,9 @@ curandStatus_t curandSetStream(Generator *generator, cudaStream_t stream)
 
 curandStatus_t curandSetPseudoRandomGeneratorSeed(Generator *generator, unsigned long long seed)
 {
+    /* On a card, it keeps the seed that it started with. */
+    if (generator && generator->type == CURAND_RNG_PSEUDO_MTGP32 && generator->has_drawn)
+        return CURAND_STATUS_SUCCESS;
     return BEHIND(generator, curandSetPseudoRandomGeneratorSeed, seed);
 }
 

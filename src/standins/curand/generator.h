@@ -9,6 +9,7 @@ typedef struct curandGenerator_st {
     curandRngType_t type;
     Queue queue; /* it has no context if it is for the host */
     unsigned dimensions;
+    bool has_drawn; /* for the card */
     /* A graph may draw from it, so its draws wait for their turns, and it is never freed. */
     bool is_in_graph;
     pthread_mutex_t lock;

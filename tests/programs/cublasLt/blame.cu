@@ -6,6 +6,8 @@
 
 static float *a, *d;
 
+ABANDONS_HANDLES
+
 // A fault spoils the context, as it does on a card.
 static void start_afresh()
 {
@@ -44,13 +46,11 @@ static void batches_and_devices()
     float *list[] = {a, d};
     int *infos = *new Array<int>(2), first = 0;
     OK(cublasCreate(&blas));
-    cublasSgetrfBatched(blas, 4, list, 4, nullptr, infos,
-                        2); // ERROR: host-pointer-on-device array of pointers
+    cublasSgetrfBatched(blas, 4, list, 4, 0, infos, 2); // ERROR: host-pointer-on-device pointers
     start_afresh();
     OK(cublasXtCreate(&xt));
     OK(cublasXtDeviceSelect(xt, 1, &first));
-    cublasXtSgemm(xt, N, N, 16, 17, 4, &one, a, 16, a, 4, &zero, d,
-                  16); // ERROR: out-of-bounds writes C
+    cublasXtSgemm(xt, N, N, 16, 17, 4, &one, a, 16, a, 4, &zero, d, 16); // ERROR: out-of-bounds C
 }
 
 int main()

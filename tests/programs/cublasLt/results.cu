@@ -63,8 +63,10 @@ static void layouts()
     CALL(cublasLtMatrixTransformDescCreate(&transform, F32));
     CALL(cublasLtMatrixTransformDescSetAttribute(transform, CUBLASLT_MATRIX_TRANSFORM_DESC_TRANSA,
                                                  &op, sizeof op));
-    CALL(cublasLtMatrixTransform(handle, transform, &two, a, Product::layout(F32, N, M), &one, c,
-                                 scaled.c, d, scaled.d, 0));
+    Product turned(N, M, K);
+    CALL(cublasLtMatrixTransform(handle, transform, &two, a, turned.d, &one, c, scaled.c, d,
+                                 scaled.d, 0));
+    CALL(cublasLtMatrixTransformDescDestroy(transform));
     summarise("transformed", d);
 }
 

@@ -7,6 +7,8 @@
 static curandGenerator_t generator;
 static float *numbers, on_host[8];
 
+ABANDONS_HANDLES
+
 // A fault spoils the context, as it does on a card.
 static void start_afresh(curandRngType_t type = CURAND_RNG_PSEUDO_DEFAULT)
 {

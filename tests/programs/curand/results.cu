@@ -102,7 +102,7 @@ int main()
             continue;
         CALL(curandCreateGenerator(&generator, type));
         CALL(curandSetGeneratorOffset(generator, 5000));
-        Array<float> floats(16384); // MTGP32 makes as many at a time
+        Array<float> floats(16384);
         CALL(curandGenerateUniform(generator, floats, floats.count));
         digest("at an offset", floats);
         CALL(curandSetPseudoRandomGeneratorSeed(generator, 7));

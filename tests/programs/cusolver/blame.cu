@@ -10,6 +10,8 @@ static cusolverDnHandle_t solver;
 static float *a, *b, *work;
 static int *info, *pivots, size;
 
+ABANDONS_HANDLES
+
 // A fault spoils the context, as it does on a card.
 static void start_afresh()
 {
@@ -22,21 +24,20 @@ static void start_afresh()
     work = *new Array<float>(size);
 }
 
+#define FACTOR(lda, info) cusolverDnSpotrf(solver, LOWER, 2, a, lda, work, size, info)
+
 int main()
 {
     int on_host;
 
     start_afresh();
-    cusolverDnSpotrf(solver, LOWER, 2, a, 1, work, size, info); // FINDING: launch-config is 1
-    cusolverDnSpotrf(solver, LOWER, 2, a, 2, work, size,
-                     &on_host); // ERROR: host-pointer-on-device info
+    FACTOR(1, info);     // FINDING: launch-config is 1
+    FACTOR(2, &on_host); // ERROR: host-pointer-on-device info
     start_afresh();
     work = (float *)(char *)*new Array<char>(size);
-    cusolverDnSpotrf(solver, LOWER, 2, a, 2, work, size,
-                     info); // ERROR: out-of-bounds its workspace
+    FACTOR(2, info); // ERROR: out-of-bounds its workspace
     start_afresh();
-    cusolverDnSgetrs(solver, N, 2, 1, a, 2, pivots, b, 2,
-                     info); // ERROR: out-of-bounds element 0 of ipiv is 0
+    cusolverDnSgetrs(solver, N, 2, 1, a, 2, pivots, b, 2, info); // ERROR: out-of-bounds ipiv is 0
     start_afresh();
     cusolverDnSgetrf(solver, 2, 3, a, 2, work, pivots, info); // ERROR: out-of-bounds A as 2 x 3
     OK(cudaDeviceReset());

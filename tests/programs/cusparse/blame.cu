@@ -7,6 +7,8 @@ static float *x, *y;
 static char *buffer;
 static cusparseDnVecDescr_t in, out;
 
+ABANDONS_HANDLES
+
 // A fault spoils the context, as it does on a card.
 static void start_afresh(int columns = 5)
 {
@@ -39,8 +41,7 @@ static void indices()
     MULTIPLY(a->ell, &zero); // ERROR: out-of-bounds is -2
     start_afresh();
     a->offsets.set({0, 3, 2});
-    MULTIPLY(a->csr,
-             &zero); // ERROR: out-of-bounds row offsets of matA is 2, and it must be from 3 to 7
+    MULTIPLY(a->csr, &zero); // ERROR: out-of-bounds is 2, and it must be from 3 to 7
     start_afresh();
     Sparse unwritten = csr_of(4, 5, 7, a->offsets, *new Array<int>(7), a->values);
     MULTIPLY(unwritten, &zero); // ERROR: uninitialized element 0 of the column indices

@@ -28,6 +28,12 @@ static cusparseHandle_t handle;
 static const float one = 1, two = 2, zero = 0;
 static size_t size;
 
+// The tests do not destroy their many descriptors.
+extern "C" const char *__lsan_default_suppressions()
+{
+    return "leak:make_copy";
+}
+
 inline Sparse csr_of(int rows, int columns, int nnz, int *offsets, int *indices, void *values,
                      cudaDataType type = F32, cusparseIndexBase_t base = FROM_0)
 {

@@ -35,7 +35,7 @@ __global__ void misuse(int *values, cudaStream_t hosts)
     nothing<<<1, 1>>>(hidden(&local));     // ERROR: launch-config thread's local memory
     nothing<<<1, 1>>>(hidden(&shared));    // ERROR: launch-config block's shared memory
     nothing<<<1, 1, 0, hosts>>>(values);   // ERROR: launch-config not made by this grid
-    cudaStreamCreateWithFlags(&stream, 0); // ERROR: launch-config cudaStreamNonBlocking
+    cudaStreamCreateWithFlags(&stream, 2); // ERROR: launch-config cudaStreamNonBlocking
     cudaMemsetAsync(values, 0, 36);        // ERROR: bad-copy
     overrun<<<1, 9>>>(values);             // NOTE: launch
     use_freed<<<1, 1>>>(heap);
