@@ -61,11 +61,11 @@ typedef struct {
 
 _Noreturn void refuse_index(Run *run, const Array *array, int64_t at, Bounds bounds);
 
-static inline int64_t index_at(Run *run, const Array *array, int64_t at, Bounds bounds)
+static inline int64_t index_at(Run *run, const Array *array, int64_t at, const Bounds *bounds)
 {
     int64_t index = integer_at(array, at);
 
-    if (index < bounds.least || index > bounds.most || (array->undefined && array->undefined[at]))
-        refuse_index(run, array, at, bounds);
+    if (index < bounds->least || index > bounds->most || (array->undefined && array->undefined[at]))
+        refuse_index(run, array, at, *bounds);
     return index;
 }

@@ -142,7 +142,7 @@ static void convert_outer(Run *run)
                             : "check the offsets against the number of entries and the index base"};
 
     for (int64_t at = 0; at < outer_count(from); at++) {
-        bounds.least = index_at(run, &given, at, bounds);
+        bounds.least = index_at(run, &given, at, &bounds);
         if (is_coo)
             rows.starts[bounds.least - from->base + 1] = at + 1;
         else

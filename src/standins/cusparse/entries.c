@@ -32,12 +32,12 @@ static bool has_offsets(const Sparse *matrix)
     return matrix->format != CUSPARSE_FORMAT_COO && matrix->format != FORMAT_VECTOR;
 }
 
-static int64_t offset_at(Walk *walk, int64_t line, int64_t least)
+static inline int64_t offset_at(Walk *walk, int64_t line, int64_t least)
 {
     int64_t base = walk->matrix->base;
     Bounds bounds = {least + base, value_count(walk->matrix) + base, "it must be from", OFFSET_FIX};
 
-    return index_at(walk->run, &walk->outer, line, bounds) - base;
+    return index_at(walk->run, &walk->outer, line, &bounds) - base;
 }
 
 Walk *walk_start(Run *run, const Sparse *matrix, Op op, int item)
@@ -47,6 +47,11 @@ Walk *walk_start(Run *run, const Sparse *matrix, Op op, int item)
     int64_t at = matrix->batch_size > 1 ? item : 0;
 
     *walk = (Walk){run, matrix, op, .line = -1, .end = value_count(matrix)};
+    walk->rows = (Bounds){
+        matrix->base, matrix->base + matrix->rows - 1,
+        matrix->format == FORMAT_VECTOR ? "the vector's elements are" : "the rows are", INDEX_FIX};
+    walk->columns =
+        (Bounds){matrix->base, matrix->base + matrix->columns - 1, "the columns are", INDEX_FIX};
     if (!matrix->nnz) {
         walk->line = outer_count(matrix), walk->end = 0;
         return walk;
@@ -73,16 +78,10 @@ static bool reach_entry(Walk *walk)
     return true;
 }
 
-static int64_t coordinate(Walk *walk, const Array *array, bool is_row)
+static inline int64_t coordinate(const Walk *walk, const Array *array, bool is_row)
 {
-    const Sparse *matrix = walk->matrix;
-    Bounds bounds = {matrix->base, matrix->base + (is_row ? matrix->rows : matrix->columns) - 1,
-                     matrix->format == FORMAT_VECTOR ? "the vector's elements are"
-                     : is_row                        ? "the rows are"
-                                                     : "the columns are",
-                     INDEX_FIX};
-
-    return index_at(walk->run, array, walk->position, bounds) - matrix->base;
+    return index_at(walk->run, array, walk->position, is_row ? &walk->rows : &walk->columns) -
+           walk->matrix->base;
 }
 
 /* False for the padding of sliced ELL. */
@@ -100,7 +99,7 @@ static bool find_entry(Walk *walk, int64_t *row, int64_t *column)
     if (matrix->format == CUSPARSE_FORMAT_SLICED_ELLPACK) {
         *row = *row * matrix->slice_size + (walk->position - walk->start) % matrix->slice_size;
         Bounds any = {INT64_MIN, INT64_MAX};
-        if (*row >= matrix->rows || index_at(walk->run, &walk->inner, walk->position, any) == -1)
+        if (*row >= matrix->rows || index_at(walk->run, &walk->inner, walk->position, &any) == -1)
             return false;
     }
     *column = coordinate(walk, &walk->inner, false);

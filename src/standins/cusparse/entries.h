@@ -15,6 +15,7 @@ typedef struct {
     const Sparse *matrix;
     Op op;
     Array outer, inner;
+    Bounds rows, columns;
     int64_t line, start, position, end; /* the row, column or slice that it is in */
     Entry entries[WALK_CHUNK];
     int count;

@@ -43,7 +43,7 @@ static Pattern read_pattern(Run *run)
                         "sort each row by column first, with cusparseXcsrsort"};
         pattern.diagonals[row] = pattern.rows.starts[row];
         FOR_ROW (at, pattern.rows, row) {
-            order.least = index_at(run, &indices, pattern.rows.positions[at], order) + 1;
+            order.least = index_at(run, &indices, pattern.rows.positions[at], &order) + 1;
             pattern.diagonals[row] += pattern.rows.columns[at] < row;
         }
         if (!has_diagonal(&pattern, row))

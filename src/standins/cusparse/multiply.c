@@ -4,12 +4,73 @@
 
 #include "base/text.h"
 
+enum { ROWS_AT_ONCE = 1024 };
+
+/* Sums rows of a CSR matrix times x. False at an index that is not valid. */
+#define ROW_SUMS(name, Value)                                                                      \
+    static bool name(const Walk *walk, const Value *values, const Value *x, int64_t first,         \
+                     int64_t count, Number *sums)                                                  \
+    {                                                                                              \
+        const int32_t *offsets = walk->outer.bytes, *columns = walk->inner.bytes;                  \
+        const int64_t base = walk->matrix->base, width = walk->matrix->columns;                    \
+        for (int64_t row = 0; row < count; row++) {                                                \
+            int64_t at = offsets[first + row] - base, end = offsets[first + row + 1] - base;       \
+            double sum = 0;                                                                        \
+            if (at < 0 || at > end || end > walk->matrix->nnz)                                     \
+                return false;                                                                      \
+            for (; at < end; at++) {                                                               \
+                uint64_t column = columns[at] - base;                                              \
+                if (column >= (uint64_t)width)                                                     \
+                    return false;                                                                  \
+                sum += (double)values[at] * x[column];                                             \
+            }                                                                                      \
+            sums[row] = sum;                                                                       \
+        }                                                                                          \
+        return true;                                                                               \
+    }
+
+ROW_SUMS(sum_floats, float)
+ROW_SUMS(sum_doubles, double)
+
+/* The SpMV of an iterative solver, with no copies. It leaves anything unusual to `multiply`. */
+static bool multiply_plainly(Run *run)
+{
+    const Call *call = run->call;
+    const Dense *z = &call->z;
+    Number sums[ROWS_AT_ONCE];
+
+    if (!z->is_vector || call->op_a || call->a.format != CUSPARSE_FORMAT_CSR || !call->a.nnz ||
+        call->a.inner_type != CUSPARSE_INDEX_32I || call->a.type != call->type || run->is_complex)
+        return false;
+    Array x = read_array(run, call->x.name, call->type, call->x.values, call->x.rows);
+    Array values = read_array(run, VALUES_OF(run, &call->a, 0));
+    Array old = read_array(run, z->name, z->type, z->values, run->beta != 0 ? z->rows : 0);
+    const Walk *walk = walk_start(run, &call->a, 0, 0);
+    check_dense(run, z, 0);
+    for (int64_t first = 0, count; !run->mark && first < z->rows; first += count) {
+        count = MIN(z->rows - first, ROWS_AT_ONCE);
+        if (!(call->type == CUDA_R_32F
+                  ? sum_floats(walk, values.bytes, x.bytes, first, count, sums)
+                  : sum_doubles(walk, values.bytes, x.bytes, first, count, sums)))
+            return false;
+        for (int64_t i = 0; i < count; i++)
+            sums[i] = blend(run, sums[i],
+                            run->beta != 0 ? &(Number){value_at(&old, first + i)} : NULL, 0);
+        write_values(run, z->name, z->type, element(z->values, z->type, first), count, sums);
+    }
+    return !run->mark;
+}
+
 /* z = alpha op(a) op(x) + beta z */
 static void multiply(Run *run)
 {
     const Call *call = run->call;
     int64_t width = call->z.columns;
 
+    if (call->x.values == call->z.values && call->z.rows && width)
+        heddle_routine_overlap(run->routine, call->z.name, call->x.name, (uint64_t)call->z.values);
+    if (multiply_plainly(run))
+        return;
     for (int item = 0; item < call->z.batch_size; item++) {
         const Number *x = read_dense(run, &call->x, call->op_b, item);
         const Number *old = run->beta != 0 ? read_dense(run, &call->z, 0, item) : NULL;
@@ -25,8 +86,6 @@ static void multiply(Run *run)
             sums[at] = blend(run, sums[at], old, at);
         write_dense(run, &call->z, item, sums);
     }
-    if (call->x.values == call->z.values && call->z.rows && width)
-        heddle_routine_overlap(run->routine, call->z.name, call->x.name, (uint64_t)call->z.values);
 }
 
 /* c = alpha op(x) op(y) + beta c, where c has entries. */

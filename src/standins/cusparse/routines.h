@@ -14,6 +14,7 @@ Status sparse_sample(const Handle *handle, Stage stage, Op op_a, Op op_b, const 
 /* What the analysis of a triangular matrix leaves in its descriptor. */
 typedef struct {
     Sparse matrix;
+    Op op;
     void *buffer;
     int64_t id;
 } Analysis;

@@ -1,84 +1,129 @@
-/* SpSV and SpSM. As on a card, the analysis keeps the matrix's values in the program's buffer. */
+/* SpSV and SpSM. As on a card, the analysis keeps the matrix in the program's buffer. */
 #include "standins/cusparse/entries.h"
 #include "standins/cusparse/routines.h"
 
 #include <stdatomic.h>
 
-/* The buffer starts with the number of the analysis, so that one which was reused is noticed. */
-enum { HEADER_BYTES = 16 };
 static const char BUFFER[] = "the buffer that the analysis was given";
 
-static void *kept_values(const Call *call)
+/* The buffer has op(matrix) by rows: integers, and then the values. The former are the number of
+ * the analysis, so that a buffer which was reused is noticed; the rows' starts; and the columns. */
+enum { FIRST_START = 1 };
+
+static int64_t first_column(const Sparse *matrix)
 {
-    return (void *)((uint64_t)call->extra + HEADER_BYTES);
+    return FIRST_START + matrix->rows + 1;
 }
 
-static void keep(Run *run)
+static int64_t integer_count(const Sparse *matrix)
 {
-    const Call *call = run->call;
-    const Number *values = read_values(run, VALUES_OF(run, &call->a, 0));
-
-    check_array(run, BUFFER, CUDA_R_8U, call->extra,
-                HEADER_BYTES + value_count(&call->a) * type_size(call->type), true);
-    write_indices(run, BUFFER, CUDA_R_64I, call->extra, 1, &(int64_t){(int64_t)call->option}, 0);
-    write_values(run, BUFFER, call->type, kept_values(call), value_count(&call->a), values);
+    return first_column(matrix) + value_count(matrix);
 }
 
+static int64_t integer_bytes(const Sparse *matrix)
+{
+    return ROUND_UP(integer_count(matrix) * (int64_t)sizeof(int64_t), type_size(matrix->type));
+}
+
+static size_t buffer_bytes(const Sparse *matrix)
+{
+    return integer_bytes(matrix) + value_count(matrix) * type_size(matrix->type);
+}
+
+#define KEPT_INTEGERS(call) BUFFER, CUDA_R_64I, (call)->extra, integer_count(&(call)->a)
+#define KEPT_VALUES(call)                                                                          \
+    BUFFER, (call)->type, element((call)->extra, CUDA_R_8U, integer_bytes(&(call)->a)),            \
+        value_count(&(call)->a)
+
+static bool is_lower(const Call *call)
+{
+    return (call->a.fill == CUSPARSE_FILL_MODE_LOWER) == !call->op_a;
+}
+
+/* Entries in the other triangle are ignored. */
 static void analyse(Run *run)
 {
-    read_rows(run, &run->call->a, 0);
-    keep(run);
-}
-
-static Number *read_kept(Run *run)
-{
     const Call *call = run->call;
-    Array header = read_array(run, BUFFER, CUDA_R_64I, call->extra, 1);
+    Array given = read_array(run, VALUES_OF(run, &call->a, 0));
+    Rows rows = read_rows(run, &call->a, call->op_a);
+    Number *values = NEW_ARRAY(&run->arena, Number, value_count(&call->a));
+    int64_t *integers = NEW_ARRAY(&run->arena, int64_t, integer_count(&call->a)), count = 0;
 
-    if (integer_at(&header, 0) != (int64_t)call->option ||
-        (header.undefined && *header.undefined)) {
-        heddle_routine_bad_index(run->routine, header.address, false, BUFFER,
-                                 "no longer as the analysis left it",
-                                 "give each analysis a buffer of its own, until its last solve");
-        run_fail(run, CUDA_ERROR_ILLEGAL_ADDRESS);
-    }
-    return read_values(run, BUFFER, call->type, kept_values(call), value_count(&call->a));
+    integers[0] = (int64_t)call->option;
+    for (int64_t row = 0; row < rows.count; integers[FIRST_START + ++row] = count)
+        FOR_ROW (at, rows, row)
+            if (is_lower(call) ? rows.columns[at] <= row : rows.columns[at] >= row) {
+                integers[first_column(&call->a) + count] = rows.columns[at];
+                values[count++] = value_under(call->op_a, value_at(&given, rows.positions[at]));
+            }
+    check_array(run, BUFFER, CUDA_R_8U, call->extra, (int64_t)buffer_bytes(&call->a), true);
+    write_values(run, KEPT_VALUES(call), values);
+    write_indices(run, KEPT_INTEGERS(call), integers, 0);
 }
+
+_Noreturn static void refuse_buffer(Run *run)
+{
+    heddle_routine_bad_index(run->routine, (uint64_t)run->call->extra, false, BUFFER,
+                             "no longer as the analysis left it",
+                             "give each analysis a buffer of its own, until its last solve");
+    run_fail(run, CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+static Array read_integers(Run *run)
+{
+    Array integers = read_array(run, KEPT_INTEGERS(run->call));
+
+    if (integer_at(&integers, 0) != (int64_t)run->call->option ||
+        (integers.undefined && *integers.undefined))
+        refuse_buffer(run);
+    return integers;
+}
+
+static inline int64_t kept_index(Run *run, const Array *integers, int64_t at, int64_t most)
+{
+    int64_t index = integer_at(integers, at);
+
+    if (index < 0 || index > most)
+        refuse_buffer(run);
+    return index;
+}
+
+#define START(row) kept_index(run, &integers, FIRST_START + (row), value_count(&call->a))
+#define COLUMN(at) kept_index(run, &integers, first_column(&call->a) + (at), call->a.rows - 1)
 
 static void update_diagonal(Run *run)
 {
     const Call *call = run->call;
-    Number *values = read_kept(run);
-    const Number *diagonal =
-        read_values(run, "newValues", call->type, call->a.values, call->a.rows);
+    Array integers = read_integers(run);
+    Number *values = read_values(run, KEPT_VALUES(call));
+    Array diagonal = read_array(run, "newValues", call->type, call->a.values, call->a.rows);
 
-    FOR_ENTRIES (entry, run, &call->a, 0, 0)
-        if (entry->row == entry->column)
-            values[entry->position] = diagonal[entry->row];
-    write_values(run, BUFFER, call->type, kept_values(call), value_count(&call->a), values);
+    for (int64_t row = 0; row < call->a.rows; row++)
+        for (int64_t at = START(row), end = START(row + 1); at < end; at++)
+            if (COLUMN(at) == row)
+                values[at] = value_under(call->op_a, value_at(&diagonal, row));
+    write_values(run, KEPT_VALUES(call), values);
 }
 
-/* op(a) z = alpha op(x). Entries in the other triangle are ignored. */
+/* op(a) z = alpha op(x) */
 static void solve(Run *run)
 {
     const Call *call = run->call;
-    const Number *values = read_kept(run);
+    Array integers = read_integers(run), values = read_array(run, KEPT_VALUES(call));
     Number *z = read_dense(run, &call->x, call->op_b, 0);
-    Rows rows = read_rows(run, &call->a, call->op_a);
-    bool is_lower = (call->a.fill == CUSPARSE_FILL_MODE_LOWER) == !call->op_a;
     int64_t width = call->z.columns;
 
-    for (int64_t done = 0; done < rows.count; done++) {
-        int64_t row = is_lower ? done : rows.count - 1 - done;
+    for (int64_t done = 0; done < call->a.rows; done++) {
+        int64_t row = is_lower(call) ? done : call->a.rows - 1 - done;
         Number diagonal = 0, *own = z + row * width;
         for (int64_t j = 0; j < width; j++)
             own[j] = times(run, run->alpha, own[j]);
-        FOR_ROW (at, rows, row) {
-            int64_t column = rows.columns[at];
-            Number value = value_under(call->op_a, values[rows.positions[at]]);
+        for (int64_t at = START(row), end = START(row + 1); at < end; at++) {
+            int64_t column = COLUMN(at);
+            Number value = value_at(&values, at);
             if (column == row)
                 diagonal = value;
-            else if ((column < row) == is_lower)
+            else
                 for (int64_t j = 0; j < width; j++)
                     own[j] -= times(run, value, z[column * width + j]);
         }
@@ -120,16 +165,18 @@ Status sparse_solve(const Handle *handle, Stage stage, Op op_a, Op op_b, const v
     TRY_STATUS(take_sparse(&call.a, "matA", a));
     TRY_STATUS(match_sizes(call.a.rows, "rows in matA", call.a.columns, "columns"));
     if (stage.step == STAGE_SIZE)
-        return WITH_HANDLE(
-            give_size(stage.size, HEADER_BYTES + value_count(&call.a) * type_size(type)));
+        return WITH_HANDLE(give_size(stage.size, buffer_bytes(&call.a)));
     if (stage.step == STAGE_ANALYSIS) {
         if (!analysis || !stage.buffer)
             return refuse(INVALID, "the descriptor or the buffer is null", "create both first");
-        *analysis = (Analysis){call.a, stage.buffer, ++last_id};
+        *analysis = (Analysis){call.a, op_a, stage.buffer, ++last_id};
         call.kernel = analyse;
     } else {
         TRY_STATUS(require_analysis(analysis));
         TRY_STATUS(take_scalars(&call, alpha, alpha));
+        if (op_a != analysis->op)
+            return refuse(INVALID, "the analysis was for another operation",
+                          "analyse the matrix once for each, with a descriptor and a buffer each");
     }
     call.a = analysis->matrix, call.extra = analysis->buffer, call.option = analysis->id;
     if (stage.step == STAGE_WORK)
@@ -143,8 +190,9 @@ Status sparse_update(const Handle *handle, void *descriptor, void *values, bool 
     const Analysis *analysis = descriptor;
 
     TRY_STATUS(require_analysis(analysis));
-    Call call = {is_diagonal ? update_diagonal : keep, analysis->matrix,
-                 .type = analysis->matrix.type, .extra = analysis->buffer, .option = analysis->id};
+    Call call = {
+        is_diagonal ? update_diagonal : analyse, analysis->matrix,          .op_a = analysis->op,
+        .type = analysis->matrix.type,           .extra = analysis->buffer, .option = analysis->id};
     call.a.values = values;
     return values ? call_submit(handle, &call) : INVALID;
 }

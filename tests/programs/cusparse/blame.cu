@@ -58,6 +58,9 @@ static void arrays()
     OK(cudaFree(buffer));
     MULTIPLY(a->csr, &zero); // ERROR: use-after-free its workspace
     start_afresh();
+    OK(cusparseDnVecSetValues(out, x));
+    MULTIPLY(a->csr, &zero); // FINDING: aliasing vecX
+    start_afresh();
     float result[4];
     MULTIPLY(a->csr, &one); // FINDING: uninitialized
     OK(cudaMemcpy(result, y, sizeof result, cudaMemcpyDeviceToHost));
