@@ -46,8 +46,8 @@ static void forget_thread(void)
 }
 
 /* LLVM registers destructors as it goes, and only the main thread's own come before all of those.
- */
-static void watch_for_exit(void)
+ * That thread may never ask for code itself, so it is also met as it loads this library. */
+__attribute__((constructor)) static void watch_for_exit(void)
 {
     static bool watches_forks, watches_main_thread;
 
