@@ -50,6 +50,10 @@ foreach(script IN LISTS scripts)
     endif()
 endforeach()
 
+# The longest start first, so that none is left running alone at the end.
+set_tests_properties(conformance/test_conformance.py PROPERTIES COST 300)
+set_tests_properties(cli/test_pipeline.py recorded/test_recorded.py PROPERTIES COST 100)
+
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} integrations/test_*.py)
 foreach(script IN LISTS scripts)
     add_test(NAME ${script} CONFIGURATIONS integrations WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
