@@ -20,22 +20,22 @@ def declared():
     return set(re.findall(r"(cu\w+)\s*\(", text))
 
 
+# The floor shows that the headers were read. Two libraries have fewer than 50 functions.
 @pytest.mark.parametrize(
-    "library",
+    ("name", "floor"),
     [
-        "cudart.13",
-        "cublas.13",
-        "cublasLt.13",
-        "cufft.12",
-        "curand.10",
-        "cusparse.12",
-        "cusolver.12",
+        ("libcudart.so.13", 50),
+        ("libcublas.so.13", 50),
+        ("libcublasLt.so.13", 40),
+        ("libcufft.so.12", 50),
+        ("libcurand.so.10", 20),
+        ("libcusparse.so.12", 50),
+        ("libcusolver.so.12", 50),
     ],
 )
-def test_every_declared_function_is_exported(library, declared):
-    name = "lib" + library.replace(".", ".so.")
+def test_every_declared_function_is_exported(name, floor, declared):
     wanted = exported(next(TOOLKIT.glob(f"lib*/{name}"))) & declared
-    assert len(wanted) > 20
+    assert len(wanted) > floor
     assert not wanted - exported(HEDDLE.parent.parent / "lib/heddle" / name)
 
 
