@@ -137,3 +137,8 @@ Phrase describe_position(Dim3 at)
            : at.y ? phrase("(%u, %u)", at.x, at.y)
                   : phrase("%u", at.x);
 }
+
+Phrase describe_work(const char *kernel, const char *call)
+{
+    return kernel ? phrase("the kernel %.100s", demangled(kernel).text) : phrase("%s", call);
+}

@@ -27,3 +27,8 @@ const char *describe_access(AccessKind kind);
 /* The same for any space. A shared or local object has only a size and a name. */
 Phrase describe_object(PtxSpace space, const Allocation *object, uint32_t unit);
 Phrase describe_position(Dim3 at);
+/* By its kernel's symbol, or if that is null by the call that asked for it. */
+Phrase describe_work(const char *kernel, const char *call);
+
+/* For count_unchecked(), whether streams or the members of a family signal. */
+#define UNCHECKED_SIGNALS "works that signal through memory, taken to be ordered as wholes"

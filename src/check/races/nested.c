@@ -108,8 +108,7 @@ static Bytes unordered_bytes(const Record *record, const Party *party, bool *is_
 
 static Phrase actor(const Party *party)
 {
-    return party->kernel ? phrase("the kernel %.100s", demangled(party->kernel).text)
-                         : phrase("%s", party->call);
+    return describe_work(party->kernel, party->call);
 }
 
 static Location place_of(const char *role, const Record *record)
@@ -191,7 +190,7 @@ static void follow_signals(const Visit *visit, const Record *list)
             return;
         vclock_join(&nesting->ended, writer->ended);
         add_ended(&nesting->ended, writer->number);
-        count_unchecked("works that signal through memory, taken to be ordered as wholes");
+        count_unchecked(UNCHECKED_SIGNALS);
     }
 }
 

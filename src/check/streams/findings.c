@@ -5,8 +5,7 @@
 
 static Phrase actor(const WorkRecord *work)
 {
-    return work->kernel ? phrase("the kernel %.100s", demangled(work->kernel).text)
-                        : phrase("%s", work->origin.call);
+    return describe_work(work->kernel, work->origin.call);
 }
 
 static void add_places(Party party, bool is_other, Location *places)

@@ -1,5 +1,6 @@
 /* Works, and the order between them that goes through memory or the host and so is in no clock. */
 #include "base/map.h"
+#include "check/common/describe.h"
 #include "check/common/shadow.h"
 #include "check/streams/streams.h"
 
@@ -198,7 +199,7 @@ bool is_before(const WorkRecord *earlier, const WorkRecord *later, bool is_late)
     vclock_clear(&closure.clock);
     if (is_signalled && later->counted != earlier) {
         ((WorkRecord *)later)->counted = earlier;
-        count_unchecked("works that signal through memory, taken to be ordered as wholes");
+        count_unchecked(UNCHECKED_SIGNALS);
     }
     return is_assumed || is_signalled;
 }

@@ -168,8 +168,6 @@ static void copy_to_shared(const Allocation *allocation, uint8_t *shared)
 
 void share_shadow(Extent extent, uint64_t size, uint8_t *shared, bool is_first)
 {
-    enum { LARGEST_PAGE = 64 << 10 };
-
     if (!starts_unwritten(extent.allocation))
         return;
     if (is_first)

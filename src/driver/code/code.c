@@ -97,7 +97,7 @@ static bool add_code(Listing *listing, const char *code, Error *error)
         return add_linked(listing, code + strlen(LINKED_HEADER), error);
     if (starts_with(code, BYTE_ORDER_MARK))
         code += strlen(BYTE_ORDER_MARK);
-    if (strstr(code, ".version"))
+    if (is_ptx(slice_of(code)))
         return listing_add_ptx(listing, slice_of(code), error);
     return fail(error, "%s is given code that is not PTX, a cubin or a fatbin",
                 call_name("a call"));

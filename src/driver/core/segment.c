@@ -1,5 +1,6 @@
 #include "driver/core/segment.h"
 
+#include "base/address_space.h"
 #include "base/file.h"
 #include "findings/failure.h"
 
@@ -12,8 +13,6 @@
 #include <unistd.h>
 
 #define MAGIC UINT64_C(0x31656c64646548) /* "Heddle1" */
-
-enum { LARGEST_PAGE = 64 << 10 };
 
 static size_t file_bytes(size_t size)
 {
@@ -125,9 +124,19 @@ void segment_let_go(Segment *segment)
     free(segment);
 }
 
-Ticket segment_ticket(const Segment *segment)
+void segment_write_ticket(const Segment *segment, void *handle)
 {
-    return (Ticket){segment->header->id, getpid(), segment->file};
+    Ticket ticket = {segment->header->id, getpid(), segment->file};
+
+    memcpy(memset(handle, 0, CU_IPC_HANDLE_SIZE), &ticket, sizeof ticket);
+}
+
+Ticket ticket_in(const void *handle)
+{
+    Ticket ticket;
+
+    memcpy(&ticket, handle, sizeof ticket);
+    return ticket;
 }
 
 CUresult segment_export(const Segment *segment, int *file)

@@ -44,7 +44,8 @@ CUresult segment_import(int file, SegmentKind kind, Segment **made);
 CUresult segment_redeem(Ticket ticket, SegmentKind kind, Segment **made);
 void segment_let_go(Segment *segment);
 
-Ticket segment_ticket(const Segment *segment);
+void segment_write_ticket(const Segment *segment, void *handle);
+Ticket ticket_in(const void *handle);
 /* Gives a descriptor for the program to close. */
 CUresult segment_export(const Segment *segment, int *file);
 bool segment_has_guests(const Segment *segment);

@@ -65,8 +65,7 @@ static CUresult export_buffer(Allocation *allocation, uint64_t pool_id, void *ha
     if (!allocation->segment)
         streams_drain_all();
     TRY(WITH_LOCK(&lock, move_to_segment(allocation, pool_id)));
-    Ticket ticket = segment_ticket(allocation->segment);
-    memcpy(memset(handle, 0, CU_IPC_HANDLE_SIZE), &ticket, sizeof ticket);
+    segment_write_ticket(allocation->segment, handle);
     return CUDA_SUCCESS;
 }
 
@@ -95,14 +94,6 @@ static CUresult import_buffer(Context *context, Ticket ticket, uint64_t pool_id,
     if ((result = attach(*made, segment, false)) != CUDA_SUCCESS)
         memory_free(*made, NULL);
     return result;
-}
-
-static Ticket ticket_in(const void *handle)
-{
-    Ticket ticket;
-
-    memcpy(&ticket, handle, sizeof ticket);
-    return ticket;
 }
 
 CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address)
@@ -156,7 +147,7 @@ static CUresult close_handle(Context *context, CUdeviceptr address, const HostSt
     Allocation *allocation;
 
     TRY(allocation_to_free_as(MEMORY_IMPORTED, address, &allocation));
-    ImportKey key = {segment_ticket(allocation->segment).id, context->id};
+    ImportKey key = {((const Segment *)allocation->segment)->header->id, context->id};
     Import *import = map_get(&imports, KEY_OF(key));
     REQUIRE(import && import->allocation == allocation);
     if (--import->openings == 0) {

@@ -27,12 +27,11 @@ CUresult cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocatio
     return CUDA_SUCCESS;
 }
 
-static void destroy(Physical *physical)
+static void give_back(const Physical *physical)
 {
     if (!physical->segment->is_foreign)
         card_refund(physical->device, physical->segment->header->size);
     segment_let_go(physical->segment);
-    free(physical);
 }
 
 /* Takes the segment and the charge over, even if it fails. */
@@ -41,9 +40,7 @@ static CUresult add(Physical described, CUmemGenericAllocationHandle *handle)
     Physical *physical = handle_allocate(HANDLE_PHYSICAL, sizeof *physical);
 
     if (!physical) {
-        card_refund(described.device,
-                    described.segment->is_foreign ? 0 : described.segment->header->size);
-        segment_let_go(described.segment);
+        give_back(&described);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     *physical = described;
@@ -88,8 +85,10 @@ static void settle(Physical *physical)
         handle_remove(HANDLE_PHYSICAL, physical);
     }
     pthread_mutex_unlock(&lock);
-    if (is_unused)
-        destroy(physical);
+    if (is_unused) {
+        give_back(physical);
+        free(physical);
+    }
 }
 
 /* Locks, if it succeeds. */

@@ -107,8 +107,7 @@ CUresult cuIpcGetEventHandle(CUipcEventHandle *handle, CUevent event)
     REQUIRE(handle);
     if (!event->segment || event->segment->is_foreign)
         return CUDA_ERROR_INVALID_HANDLE;
-    Ticket ticket = segment_ticket(event->segment);
-    memcpy(memset(handle, 0, sizeof *handle), &ticket, sizeof ticket);
+    segment_write_ticket(event->segment, handle);
     return CUDA_SUCCESS;
 }
 
@@ -116,11 +115,10 @@ CUresult cuIpcOpenEventHandle(CUevent *event, CUipcEventHandle handle)
 {
     Context *context;
     Segment *segment;
-    Ticket ticket;
+    Ticket ticket = ticket_in(&handle);
 
     TRY(context_current(&context));
     REQUIRE(event);
-    memcpy(&ticket, &handle, sizeof ticket);
     if (ticket.process == getpid())
         return CUDA_ERROR_INVALID_CONTEXT;
     CUresult result = segment_redeem(ticket, SEGMENT_EVENT, &segment);
