@@ -39,3 +39,5 @@ endfunction()
 
 # The build folder has the shape of an installed tree, so `heddle run` finds libheddle's headers.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/hooks ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python SYMBOLIC)

@@ -37,6 +37,7 @@ install(FILES packaging/HeddleConfig.cmake cmake/HeddleTest.cmake
               ${PROJECT_BINARY_DIR}/HeddleConfigVersion.cmake DESTINATION lib/cmake/Heddle)
 install(FILES ${PROJECT_BINARY_DIR}/heddle.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY python/heddle DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY src/hooks/ DESTINATION lib/heddle/python PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/heddle.1 DESTINATION share/man/man1)
 install(FILES packaging/heddle.bash DESTINATION share/bash-completion/completions RENAME heddle)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/heddle)

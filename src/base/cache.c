@@ -63,17 +63,26 @@ void cache_note_growth(CacheKey key, uint64_t bytes)
         cache_trim(top_folder().text, limit - limit / 8);
 }
 
-bool cache_path(const char *kind, CacheKey key, Path *path, Error *error)
+bool cache_folder(const char *kind, Path *folder, Error *error)
 {
-    Path folder = path_format("%s/" HEDDLE_VERSION "/%s", top_folder().text, kind);
     struct stat status;
     Error cause;
 
-    if (!folder_create(folder.text, &cause))
+    *folder = path_format("%s/" HEDDLE_VERSION "/%s", top_folder().text, kind);
+    if (!folder_create(folder->text, &cause))
         return fail(error, "%s; set HEDDLE_CACHE to a folder that you can write", cause.message);
     /* Entries hold code that will run, so nobody else may be able to plant one. */
-    if (stat(folder.text, &status) != 0 || status.st_uid != geteuid() || (status.st_mode & 022))
-        return fail(error, "the cache folder %s is not private to this user", folder.text);
+    if (stat(folder->text, &status) != 0 || status.st_uid != geteuid() || (status.st_mode & 022))
+        return fail(error, "the cache folder %s is not private to this user", folder->text);
+    return true;
+}
+
+bool cache_path(const char *kind, CacheKey key, Path *path, Error *error)
+{
+    Path folder;
+
+    if (!cache_folder(kind, &folder, error))
+        return false;
     *path = path_format("%s/%016" PRIx64 "%016" PRIx64, folder.text, key.high, key.low);
     return true;
 }

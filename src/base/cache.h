@@ -15,6 +15,8 @@ void cache_key_add(CacheKey *key, Slice bytes);
 /* Adds a file's name, size and time of change, but does not read it. */
 void cache_key_add_stamp(CacheKey *key, const char *path);
 
+/* The folder for one kind of entry, which it creates. */
+bool cache_folder(const char *kind, Path *folder, Error *error);
 /* Where the entry of this kind and key belongs. Creates the folders above it. */
 bool cache_path(const char *kind, CacheKey key, Path *path, Error *error);
 bool cache_load(const char *kind, CacheKey key, Blob *blob);

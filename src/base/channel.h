@@ -3,7 +3,8 @@
  * or counted outlives a crash.
  *
  * The channel's address is a secret token, then a path. Each message is one connection, since a
- * program may close descriptors that it does not know, and starts with the token. */
+ * program may close descriptors that it does not know, and starts with the token. A few have
+ * an answer, which comes back on it. */
 #pragma once
 
 #include "base/slice.h"
@@ -23,7 +24,8 @@ typedef struct {
 
 typedef struct {
     _Atomic uint64_t processes, launches, launches_checked, launches_left_out, launches_running;
-    bool wants_activity; /* the command sets it before the program starts */
+    _Atomic uint64_t operators; /* of a framework's, which ran on the CPU */
+    bool wants_activity;        /* the command sets it before the program starts */
     Activity activity;
     _Atomic bool is_stopping; /* the command sets it, to interrupt every kernel */
     _Atomic bool has_lost_messages;

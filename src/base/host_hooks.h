@@ -33,6 +33,8 @@ typedef struct {
     void (*claim_signal)(int number, const struct sigaction *action, struct sigaction *programs);
     /* Whether the program has ever started a thread. */
     bool (*has_threads)(void);
+    /* As in base/forks.h, but inside all other handlers. False if it has no room. */
+    bool (*hold_over_forks)(void (*take)(void), void (*release)(void));
 } HostLibrary;
 
 #define HOST_LIBRARY_FILE "libheddle-host.so"

@@ -1,8 +1,11 @@
 #include "base/host_stack.h"
 
+#include "base/file.h"
+#include "base/image.h"
 #include "base/map.h"
 
 #include <execinfo.h>
+#include <fnmatch.h>
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,7 +26,7 @@ void host_stack_set_kernel_line(const SourceLine *line, int ptx_line)
     kernel_ptx_line = ptx_line;
 }
 
-const HostStack *host_stack_keep(const HostStack *stack)
+static const HostStack *keep(const HostStack *stack)
 {
     const char *first = (const char *)&stack->line;
     Slice frames = {first, (const char *)(stack->frames + stack->depth) - first};
@@ -37,10 +40,27 @@ const HostStack *host_stack_keep(const HostStack *stack)
     return kept;
 }
 
+const HostStack *host_stack_keep(HostStack *stack)
+{
+    stack->python = python_stack_here();
+    for (int i = 0; stack->python && i < stack->depth; i++)
+        if (python_interpreter_holds(stack->frames[i]))
+            stack->depth = i;
+    return keep(stack);
+}
+
+bool host_stack_passes_through(const HostStack *stack, const char *pattern)
+{
+    for (int i = 0; stack && i < stack->depth; i++)
+        if (fnmatch(pattern, path_name(image_part_at(stack->frames[i]).path), FNM_EXTMATCH) == 0)
+            return true;
+    return false;
+}
+
 const HostStack *host_stack_here(void)
 {
     if (kernel_ptx_line)
-        return host_stack_keep(&(HostStack){0, source_line_keep(kernel_line), kernel_ptx_line});
+        return keep(&(HostStack){0, source_line_keep(kernel_line), kernel_ptx_line});
 
     void *frames[HOST_STACK_DEPTH + 2]; /* with this one's, and a sanitizer's */
     int count = backtrace(frames, COUNT_OF(frames)), first = 0;

@@ -21,7 +21,7 @@ static inline void vclock_add_moment(VectorClock **clock, Moment moment)
 }
 
 /* Only a checker of streams has the clocks kept. They belong to the work. */
-typedef struct {
+typedef struct Origin {
     const char *call;     /* the API function */
     const HostStack *at;  /* null while the caller is still on the stack, unless checkers are on */
     uint64_t thread;      /* of the host; see HostView */

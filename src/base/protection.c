@@ -1,5 +1,6 @@
 #include "base/protection.h"
 
+#include "base/forks.h"
 #include "base/macros.h"
 
 #include <pthread.h>
@@ -84,7 +85,7 @@ static void release_lock(void)
  * it must register before them. */
 __attribute__((constructor(101))) static void survive_forks(void)
 {
-    pthread_atfork(take_lock, release_lock, release_lock);
+    hold_over_forks(take_lock, release_lock);
 }
 
 bool deny_pages(uint64_t start, uint64_t end, int denied, size_t most_edges)

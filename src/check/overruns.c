@@ -2,6 +2,7 @@
 
 #include "check/common/occurrences.h"
 #include "check/common/provenance.h"
+#include "check/common/triton.h"
 
 #include <inttypes.h>
 
@@ -131,6 +132,15 @@ void explain_overrun(const LaunchInfo *launch, const Fault *fault, Finding *find
 
     finding->message = describe_touch(fault);
     finding->reach = needed ? needed : UINT64_MAX;
+    if (fault->space == SPACE_GLOBAL && is_tritons_site(launch->kernel, fault->site)) {
+        finding->hint = phrase(
+            fault->offset < INT32_MIN / 2
+                ? "the offset looks as if it wrapped in 32 bits: convert it first, with "
+                  ".to(tl.int64)"
+                : "give it a mask that keeps every offset inside the tensor, as in `mask=offsets < "
+                  "n`, or a boundary_check; and check the strides and the grid");
+        return;
+    }
     if (explain_async_overrun(fault, finding) || explain_wrap(fault, finding))
         return;
     if (fault->space == SPACE_SHARED && !fault->object.name && needed)

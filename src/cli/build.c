@@ -1,5 +1,6 @@
 /* heddle build. The work is done inside the build's own processes, by loader/build_audit.c. */
 #include "cli/command.h"
+#include "cli/framework_caches.h"
 #include "toolkit/tools.h"
 
 #include <errno.h>
@@ -27,6 +28,8 @@ static bool set_environment(void)
 
     if (tool_find("nvcc", &nvcc, &ignored) && !append_to_list("PATH", path_parent(nvcc.text)))
         return false;
+    framework_caches_set_apart();
+    package_caches_set_apart();
     /* Programs that the build runs, such as CMake's probe for `native`, see the virtual GPU.
      * ccache sees arguments before they are rewritten, so it must keep these results apart. */
     return append_to_list("LD_AUDIT", path_format("%s/libheddle-loader.so", folder.text)) &&

@@ -3,6 +3,7 @@
 #include "base/host_hooks.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "cli/framework_caches.h"
 #include "cli/real_gpu.h"
 #include "device/catalogue.h"
 #include "toolkit/tools.h"
@@ -53,6 +54,8 @@ static bool use_virtual_card(const RunRequest *request, Error *error)
     if (checks)
         setenv("NVTX_INJECTION64_PATH", path_format("%s/libcuda.so.1", own_libraries().text).text,
                false);
+    prepend("PYTHONPATH", path_format("%s/python", own_libraries().text).text);
+    framework_caches_set_apart();
     /* The program may change its folder before it reads a saved card. */
     if ((strchr(name, '/') || !catalogue_find(name)) && realpath(name, file.text))
         setenv(SETTING_DEVICE, file.text, true);

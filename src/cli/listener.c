@@ -96,6 +96,22 @@ static bool has_token(const Listener *listener, Blob received)
            memcmp(received.bytes, listener->address.text, CHANNEL_TOKEN_BYTES) == 0;
 }
 
+/* The sender is waiting for it, but may have been stopped. */
+static void send_answer(int connection, Blob answer)
+{
+    enum { PATIENCE_MILLISECONDS = 5000 };
+
+    for (size_t done = 0; done < answer.size;) {
+        ssize_t sent = poll(&(struct pollfd){connection, POLLOUT}, 1, PATIENCE_MILLISECONDS) > 0
+                           ? send(connection, answer.bytes + done, answer.size - done, MSG_NOSIGNAL)
+                           : -1;
+        if (sent < 0)
+            break;
+        done += sent;
+    }
+    free(answer.bytes);
+}
+
 static void answer(Listener *listener, const Connection *connection)
 {
     Blob received = connection->received;
@@ -105,8 +121,9 @@ static void answer(Listener *listener, const Connection *connection)
     if (received.size == CHANNEL_TOKEN_BYTES)
         channel_give_board(connection->socket, listener->board_file);
     else
-        listener->take(listener->taker, (Slice){received.bytes + CHANNEL_TOKEN_BYTES,
-                                                received.size - CHANNEL_TOKEN_BYTES});
+        send_answer(connection->socket,
+                    listener->take(listener->taker, (Slice){received.bytes + CHANNEL_TOKEN_BYTES,
+                                                            received.size - CHANNEL_TOKEN_BYTES}));
 }
 
 /* Returns whether the connection is done with. */

@@ -21,7 +21,7 @@ typedef struct {
     unsigned connection_count;
 
     /* Set these before listener_serve(). */
-    void (*take)(void *taker, Slice message);
+    Blob (*take)(void *taker, Slice message); /* gives the answer, which is often empty */
     size_t (*count_findings)(const void *taker);
     void *taker;
 } Listener;

@@ -28,9 +28,9 @@ static bool find_program(RunRequest *request, const Card *card, Path *program, E
            fail(error, "cannot find a program called %s", name);
 }
 
-static void take_record(void *gathering, Slice record)
+static Blob take_record(void *gathering, Slice record)
 {
-    gathering_add(gathering, record);
+    return gathering_add(gathering, record);
 }
 
 static size_t count_findings(const void *gathering)

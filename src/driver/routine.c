@@ -26,21 +26,33 @@ static bool run_routine(Work *work, bool nonblocking)
     return true;
 }
 
+const Origin *routine_origin(const Routine *routine)
+{
+    return &routine->work.origin;
+}
+
+CUresult routine_submit(Stream *stream, const char *call, RoutineFunction function,
+                        const void *arguments, size_t size)
+{
+    Routine *routine = malloc(sizeof *routine + size);
+
+    if (!routine)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    routine->work = (Work){run_routine, sizeof *routine + size, .origin.call = call};
+    routine->function = function;
+    memcpy(routine->arguments, arguments, size);
+    CUresult result = stream_submit(stream, &routine->work);
+    free(routine);
+    return result;
+}
+
 CUresult heddle_routine_launch(CUstream handle, RoutineFunction function, const void *arguments,
                                size_t size)
 {
     Stream *stream;
 
     TRY(stream_find(handle, &stream));
-    Routine *routine = malloc(sizeof *routine + size);
-    if (!routine)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    routine->work = (Work){run_routine, sizeof *routine + size, .origin.call = call_name(__func__)};
-    routine->function = function;
-    memcpy(routine->arguments, arguments, size);
-    CUresult result = stream_submit(stream, &routine->work);
-    free(routine);
-    return result;
+    return routine_submit(stream, call_name(__func__), function, arguments, size);
 }
 
 CUresult heddle_routine_check(const Routine *routine, const OperandRange *operand)

@@ -42,3 +42,8 @@ EXPORT void heddle_routine_spoil(const Routine *routine, uint64_t address, size_
 EXPORT CUresult heddle_routine_would_allocate(void);
 /* Blames the program's line for the call that this thread is in, which is about to be refused. */
 EXPORT void heddle_routine_refuse(const char *cause, const char *hint);
+
+/* For the driver's own routines. The name of the call must last. */
+CUresult routine_submit(struct CUstream_st *stream, const char *call, RoutineFunction function,
+                        const void *arguments, size_t size);
+const struct Origin *routine_origin(const Routine *routine);

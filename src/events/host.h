@@ -66,7 +66,8 @@ typedef struct {
     const Origin *origin;
     Extent to, from;
     uint64_t size;
-    const uint8_t *source; /* the bytes to be written, which repeat after `period` */
+    /* The bytes to be written, which repeat after `period`. Null if they are there already. */
+    const uint8_t *source;
     uint64_t period;
     enum { TRANSFER_COPY, TRANSFER_FILL, TRANSFER_SIGNAL, TRANSFER_WAIT } kind;
     OperandFlow *flow; /* if a library's routine is fetching an operand or storing a result */

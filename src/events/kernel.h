@@ -38,6 +38,10 @@ typedef struct Allocation {
     bool is_registered_read_only, syncs_memory_operations;
     bool keeps_protection; /* registered pages that may not be ordinary, writable ones */
     bool is_imported;
+    /* It is a tensor's. Without Heddle it would be a block of PyTorch's cache, which only the
+     * stream that allocated it takes again. That stream's id is zero if a graph has the block. */
+    bool is_cached;
+    uint64_t cache_stream;
     Page *pages;
     uint64_t serial;           /* rises with each allocation */
     uint64_t pitch, row_bytes; /* zero unless it is pitched */

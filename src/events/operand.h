@@ -19,6 +19,11 @@ typedef struct {
     const char *name;
     bool is_result;
     unsigned element_size;
-    bool *undefined;
-    uint32_t mark; /* where such a value came from; zero until there is one */
+    bool *undefined; /* null if only the mark is wanted */
+    uint32_t mark;   /* where such a value came from; zero until there is one */
+    /* The rest are for a framework's operator. Programs apply those to whole tensors, padding and
+     * all, so its results are judged only where they are used. */
+    bool is_operators;
+    bool is_testable; /* all that were fetched are NaNs or infinities, and not unknown */
+    bool is_moved;    /* the results are copies */
 } OperandFlow;

@@ -57,6 +57,10 @@ static json_t *stack_value(const HostStack *stack)
             json_array_append(frames, frame);
         json_decref(frame);
     }
+    for (const PythonFrame *frame = stack->python; frame; frame = frame->caller)
+        json_array_append_new(
+            frames, json_pack("{s[{so so sI}]}", "python", "function", json_text(frame->function),
+                              "file", json_text(frame->file), "line", (json_int_t)frame->line));
     return frames;
 }
 

@@ -77,7 +77,9 @@ static void join(void)
     }
     if (board) {
         process = (json_int_t)++board->processes;
-        send_record(record_of("processes", command_line()), false);
+        json_t *record = record_of("processes", command_line());
+        json_object_set_new(record, "runner", json_string(getenv(SETTING_TEST_RUNNER)));
+        send_record(record, false);
     }
 }
 

@@ -74,3 +74,9 @@ void progress_count_launch(const char *symbol, bool was_checked, bool was_left_o
         outbox_send_counted(symbol, 1, "launched", json_text(symbol));
     outbox_unlock();
 }
+
+void progress_count_operator(void)
+{
+    if (outbox_board())
+        outbox_board()->operators++;
+}

@@ -18,3 +18,4 @@ void progress_launch_begins(const char *symbol, uint64_t number);
 unsigned progress_launch_ends(void);
 unsigned progress_running_launches(void);
 void progress_count_launch(const char *symbol, bool was_checked, bool was_left_out);
+void progress_count_operator(void);

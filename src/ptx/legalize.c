@@ -3,6 +3,7 @@
  *  - only `mov` reads a special register, and a local's address is the frame plus a constant;
  *  - a shared address has 32 bits, and any other 64;
  *  - a local address that may have been cut to 32 bits goes through `cvta.local.wide`;
+ *  - a kernel parameter's address that has been cut likewise gets its upper bits back;
  *  - the carry flag is a predicate: the last source or result of the instructions that use it;
  *  - 16-bit integer operations that depend on the sign have become 32-bit ones. */
 #include "ptx/passes.h"
@@ -177,23 +178,23 @@ static void emit_with_results(Pass *pass, PtxInsn in)
     }
 }
 
-static bool takes_local_pointer(const PtxInsn *in)
+static bool takes_pointer(const PtxInsn *in, PtxSpace space)
 {
-    return insn_space(in) == SPACE_LOCAL && in->src_count && in->src->kind == OPERAND_REGISTER &&
+    return insn_space(in) == space && in->src_count && in->src->kind == OPERAND_REGISTER &&
            (in->src->is_address || (in->op == OP_cvta && !insn_has(in, MOD_TO)));
 }
 
-static bool has_short_local_pointers(const Pass *pass)
+static bool has_short_pointers(const Pass *pass, PtxSpace space)
 {
     bool *is_extended = NEW_ARRAY(pass->arena, bool, pass->function->registers.count + 1);
 
     FOR_EACH (in, pass->function->code) {
         const PtxSymbol *named = in->op == OP_mov && in->src_count ? in->src->symbol : NULL;
-        if (named && named->space == SPACE_LOCAL && type_class(in->types[0]) == CLASS_32)
+        if (named && named->space == space && type_class(in->types[0]) == CLASS_32)
             return true;
         if (in->op == OP_cvt && in->dst_count && in->dst->kind == OPERAND_REGISTER)
             is_extended[in->dst->index] = type_class(in->types[1]) == CLASS_32;
-        if (takes_local_pointer(in) &&
+        if (takes_pointer(in, space) &&
             (register_class(pass, in->src) == CLASS_32 || is_extended[in->src->index]))
             return true;
     }
@@ -208,13 +209,30 @@ static void widen_local_pointer(Pass *pass, const PtxInsn *in)
     modifiers_add(&widening->modifiers, MOD_WIDE);
 }
 
+/* The first parameter's address has no other bits. */
+static void widen_parameter_pointer(Pass *pass, const PtxInsn *in)
+{
+    PtxInsn joining = derived_insn(pass, in, OP_or, TYPE_B64, 1, 2);
+
+    joining.guard = (PtxOperand){0};
+    joining.dst[0] = new_register(pass, TYPE_B64);
+    joining.src[0] =
+        (PtxOperand){.kind = OPERAND_REGISTER, .type = TYPE_B64, .index = in->src->index};
+    joining.src[1] = (PtxOperand){
+        .kind = OPERAND_SYMBOL, .type = TYPE_B64, .symbol = pass->function->parameters.items[0]};
+    number_sources(emit(pass, joining));
+    redirect(in->src, joining.dst[0]);
+}
+
 void legalize(Pass *pass)
 {
-    bool has_short_locals = has_short_local_pointers(pass);
+    bool has_short_locals = has_short_pointers(pass, SPACE_LOCAL);
+    bool has_short_parameters = pass->function->is_kernel && pass->function->parameters.count &&
+                                has_short_pointers(pass, SPACE_PARAM);
     PtxOperand carry = {0};
 
     FOR_EACH (in, pass->function->code) {
-        bool may_be_short = has_short_locals && takes_local_pointer(in);
+        bool may_be_short = has_short_locals && takes_pointer(in, SPACE_LOCAL);
         if (!classes_fit(pass, in->dst, in->dst_count) ||
             !classes_fit(pass, in->src, in->src_count))
             refuse_insn(pass, in, "a register does not fit its operand's type");
@@ -225,8 +243,10 @@ void legalize(Pass *pass)
             else
                 legalize_source(pass, in, &in->src[i]);
         }
-        if (may_be_short && takes_local_pointer(in))
+        if (may_be_short && takes_pointer(in, SPACE_LOCAL))
             widen_local_pointer(pass, in);
+        if (has_short_parameters && takes_pointer(in, SPACE_PARAM))
+            widen_parameter_pointer(pass, in);
         expose_carry(pass, in, &carry);
         widen_halfwords(pass, in);
         emit_with_results(pass, *in);

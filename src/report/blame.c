@@ -30,6 +30,23 @@ static void add_host_lines(json_t *lines, Images **images, const json_t *frame)
                                                    "line", json_object_get(line, "line")));
 }
 
+/* Python keeps the line of every call, and the one that matters is seldom the innermost. */
+static void add_python_callers(Images **images, json_t *location, const json_t *frames)
+{
+    const json_t *frame;
+    size_t index;
+    bool is_past_own = false;
+
+    json_array_foreach (frames, index, frame) {
+        const json_t *lines = frame_lines(images, frame);
+        if (first_users_line(lines) == json_array_size(lines))
+            continue;
+        if (is_past_own && is_python_frame(frame))
+            json_array_append(array_at(location, "called_from"), json_array_get(lines, 0));
+        is_past_own = true;
+    }
+}
+
 void blame_location(Images **images, json_t *location)
 {
     json_t *frames = frames_past_stubs(images, location), *lines = json_array(), *frame;
@@ -37,7 +54,7 @@ void blame_location(Images **images, json_t *location)
     bool on_host = false;
 
     json_array_foreach (frames, index, frame) {
-        on_host = json_object_get(frame, "image");
+        on_host = is_host_frame(frame);
         if (!on_host)
             json_array_append(lines, frame);
         else if (first_users_line(lines) == json_array_size(lines))
@@ -52,6 +69,8 @@ void blame_location(Images **images, json_t *location)
     while (!on_host && ++index < json_array_size(lines))
         if (is_users_line(json_array_get(lines, index)))
             json_array_append(array_at(location, "called_from"), json_array_get(lines, index));
+    if (is_python_frame(json_array_get(frames, json_array_size(frames) - 1)))
+        add_python_callers(images, location, frames);
     if (!own && innermost)
         json_object_set_new(location, "library", json_true());
     if (!number_at(location, "ptx_line"))

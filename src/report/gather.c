@@ -12,6 +12,7 @@ struct Gathering {
     Ledger ledger;
     json_t *report;
     json_t *commands;  /* of each process */
+    json_t *runners;   /* for each that runs tests, its processes */
     json_t *kernels;   /* a member for each that was launched */
     json_t *totals;    /* the latest of each */
     json_t *unchecked; /* the records */
@@ -26,7 +27,8 @@ Gathering *gathering_start(GatherSettings settings)
     *gathering = (Gathering){
         settings,      .report = json_pack("{si s[] s[]}", "schema", 1, "findings", "launches"),
         json_object(), json_object(),
-        json_object(), json_array()};
+        json_object(), json_object(),
+        json_array()};
     ledger_open(&gathering->ledger, &gathering->settings);
     return gathering;
 }
@@ -62,6 +64,9 @@ static void add_record(Gathering *gathering, json_t *record)
     if (strcmp(array, "processes") == 0) {
         json_object_set_new(gathering->commands, process.text,
                             command_text(&gathering->settings, value));
+        if (json_object_get(record, "runner"))
+            json_array_append(array_at(gathering->runners, text_at(record, "runner")),
+                              json_object_get(record, "process"));
     } else if (strcmp(array, "findings") == 0) {
         json_object_set(value, "command", json_object_get(gathering->commands, process.text));
         ledger_add(&gathering->ledger, record);
@@ -83,17 +88,35 @@ static void add_record(Gathering *gathering, json_t *record)
     }
 }
 
-void gathering_add(Gathering *gathering, Slice text)
+static Blob answer(Gathering *gathering, const json_t *question)
+{
+    const json_t *processes = json_object_get(gathering->runners, text_at(question, "runner"));
+    Blob text = {0};
+    FILE *out = open_memstream(&text.bytes, &text.size);
+
+    if (!out)
+        return text;
+    ledger_tell_news(&gathering->ledger, processes,
+                     json_is_true(json_object_get(question, "test_has_ended")), out);
+    fclose(out);
+    return text;
+}
+
+Blob gathering_add(Gathering *gathering, Slice text)
 {
     json_t *record = json_loadb(text.start, text.length, 0, NULL);
+    Blob answered = {0};
 
     /* A process that is killed may leave half a record. */
-    if (record)
+    if (strcmp(text_at(record, "in"), "questions") == 0)
+        answered = answer(gathering, record);
+    else if (record)
         add_record(gathering, record);
     else
         json_array_append_new(gathering->unchecked,
                               json_pack("{ss}", "value", "records that a dying process cut short"));
     json_decref(record);
+    return answered;
 }
 
 size_t gathering_count(const Gathering *gathering)
@@ -127,6 +150,8 @@ json_t *gathering_finish(Gathering *gathering)
     if (board->launches_left_out)
         add_number(json_object_get(report, "coverage"), "launches_left_out",
                    (json_int_t)board->launches_left_out);
+    if (board->operators)
+        add_number(json_object_get(report, "coverage"), "operators", (json_int_t)board->operators);
     ledger_close(&gathering->ledger, report);
     json_array_foreach (gathering->unchecked, index, each)
         coverage_add_unchecked(report, text_at(each, "value"), record_count(board, each));
@@ -136,6 +161,7 @@ json_t *gathering_finish(Gathering *gathering)
     json_object_foreach (gathering->totals, key, each)
         json_array_append(array_at(report, text_at(each, "in")), json_object_get(each, "value"));
     json_decref(gathering->commands);
+    json_decref(gathering->runners);
     json_decref(gathering->kernels);
     json_decref(gathering->totals);
     json_decref(gathering->unchecked);

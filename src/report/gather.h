@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/channel.h"
+#include "base/file.h"
 #include "report/suppressions.h"
 
 #include <stdio.h>
@@ -10,7 +11,7 @@
 typedef struct {
     const Board *board;
     const Suppressions *suppressions;
-    bool has_built_in_suppressions;
+    bool has_built_in_suppressions, fails_on_warnings;
     /* A program in the cache goes by the name of its source. Both may be null. */
     const char *built_program, *source;
     FILE *out;
@@ -20,7 +21,8 @@ typedef struct Gathering Gathering;
 
 /* Null if memory runs out. */
 Gathering *gathering_start(GatherSettings settings);
-void gathering_add(Gathering *gathering, Slice record);
+/* The caller frees the answer, which only a test runner's question has. */
+Blob gathering_add(Gathering *gathering, Slice record);
 /* The findings that it has printed. */
 size_t gathering_count(const Gathering *gathering);
 /* Frees it, and gives the report. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "findings/json_values.h"
+#include "report/library_files.h"
 
 #include <dwarf.h>
 
@@ -107,8 +108,21 @@ static json_t *lines_at(Dwfl_Module *module, Dwarf_Addr address)
     return lines;
 }
 
+bool is_python_frame(const json_t *frame)
+{
+    return json_object_get(frame, "python");
+}
+
+bool is_host_frame(const json_t *frame)
+{
+    return json_object_get(frame, "image") || is_python_frame(frame);
+}
+
 json_t *frame_lines(Images **images, const json_t *frame)
 {
+    if (is_python_frame(frame))
+        return json_object_get(frame, "python");
+
     Images *image = image_entry(images, text_at(frame, "image"));
     Phrase key = phrase("%llx", (unsigned long long)number_at(frame, "address"));
 
@@ -154,16 +168,28 @@ static size_t count_to_chevron(Images **images, const json_t *frames, const json
     return stubs;
 }
 
+static bool is_pythons_glue(const char *image)
+{
+    return is_library_file(image) || starts_with(path_name(image), "libffi");
+}
+
 json_t *frames_past_stubs(Images **images, const json_t *location)
 {
     json_t *frames = json_object_get(location, "frames"), *kept = json_array();
     json_t *chevron = json_object_get(location, "chevron");
+    bool is_pythons = is_python_frame(json_array_get(frames, json_array_size(frames) - 1));
 
     if (chevron)
         json_array_append(kept, chevron);
     for (size_t i = chevron ? count_to_chevron(images, frames, chevron) : 0;
-         i < json_array_size(frames); i++)
-        json_array_append(kept, json_array_get(frames, i));
+         i < json_array_size(frames); i++) {
+        json_t *frame = json_array_get(frames, i);
+        const json_t *line = json_array_get(json_object_get(frame, "python"), 0);
+        if (line && is_test_runners_file(text_at(line, "file")))
+            break;
+        if (!is_pythons || line || !is_pythons_glue(text_at(frame, "image")))
+            json_array_append(kept, frame);
+    }
     return kept;
 }
 
@@ -179,7 +205,7 @@ json_t *host_stack_of(Images **images, const json_t *location)
                 json_object_update(entry, frame);
             json_array_append_new(stack, entry);
         }
-        if (strcmp(function_of(images, frame), "main") == 0)
+        if (!is_python_frame(frame) && strcmp(function_of(images, frame), "main") == 0)
             break;
     }
     json_decref(frames);

@@ -3,6 +3,9 @@
 
 #include "report/images.h"
 
+bool is_python_frame(const json_t *frame);
+bool is_host_frame(const json_t *frame);
+
 #include <jansson.h>
 
 /* What a frame, an `image` and an `address`, stands for: its inlined calls and then its own

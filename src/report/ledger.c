@@ -166,6 +166,61 @@ void ledger_show(Ledger *ledger, const json_t *record, bool is_ending)
     show(ledger, waiting_with(ledger, record), is_ending);
 }
 
+static bool is_of_any(const json_t *record, const json_t *processes)
+{
+    const json_t *process;
+    size_t index;
+
+    json_array_foreach (processes, index, process)
+        if (json_equal(process, json_object_get(record, "process")))
+            return true;
+    return false;
+}
+
+static bool fails(const Ledger *ledger, const json_t *finding)
+{
+    return is_error(finding) || ledger->settings->fails_on_warnings;
+}
+
+/* A test is a program in small, so what is provisional at its end stands. */
+static void settle_test(Ledger *ledger, json_t *waiting)
+{
+    json_t *record;
+    size_t index;
+
+    json_array_foreach (waiting, index, record)
+        if (count_of(ledger, record) > 0 && fails(ledger, finding_of(record)))
+            json_object_del(finding_of(record), "is_provisional");
+    show(ledger, waiting, false);
+}
+
+void ledger_tell_news(Ledger *ledger, const json_t *processes, bool test_has_ended, FILE *out)
+{
+    json_t *each, *told = json_object();
+    size_t index;
+
+    json_array_foreach (test_has_ended ? processes : NULL, index, each) {
+        json_t *waiting = json_object_get(ledger->waiting, grouped(json_integer_value(each)).text);
+        if (json_array_size(waiting))
+            settle_test(ledger, waiting);
+    }
+    json_array_foreach (ledger->records, index, each) {
+        const json_t *finding = json_object_get(each, "shown");
+        json_int_t count = count_of(ledger, each), before = number_at(each, "count_told");
+        Phrase key = phrase("%p", (const void *)finding);
+        if (!finding || count <= before || !fails(ledger, finding) || !is_of_any(each, processes))
+            continue;
+        add_number(each, "count_told", count - before);
+        if (json_object_get(told, key.text))
+            continue;
+        json_object_set_new(told, key.text, json_true());
+        print_finding(finding, text_at(finding, "command"), out);
+        if (before || finding != finding_of(each))
+            fputs("The numbers above are from the first time that this happened.\n", out);
+    }
+    json_decref(told);
+}
+
 static void count_built_in(json_t *coverage, json_t *rule, json_int_t count)
 {
     if (count > 0)

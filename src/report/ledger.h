@@ -23,5 +23,7 @@ void ledger_add(Ledger *ledger, json_t *record);
 /* Decides on the findings of the record's process, and prints those that are new. Provisional ones
  * wait unless it is ending. */
 void ledger_show(Ledger *ledger, const json_t *record, bool is_ending);
+/* Prints each failing finding that these processes have had, or had again, since the last call. */
+void ledger_tell_news(Ledger *ledger, const json_t *processes, bool test_has_ended, FILE *out);
 /* Shows what is left, and puts the findings and the suppressions' counts in the report. */
 void ledger_close(Ledger *ledger, json_t *report);

@@ -8,9 +8,17 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#define PYTEST_LANDMARK "assertion/rewrite.py"
+
+/* Python's own library may have the installed packages inside it. */
+static bool holds_packages(const char *folder)
+{
+    return fnmatch("@(site|dist)-packages", path_name(folder), FNM_EXTMATCH) == 0;
+}
+
 static bool lies_in_library(const char *file)
 {
-    /* A header that only the top folder of each library has. */
+    /* A file that only the top folder of each library has. */
     static const char *const landmarks[] = {
         "crt/host_runtime.h",             /* the toolkit */
         "block/block_radix_rank.cuh",     /* CUB */
@@ -22,9 +30,20 @@ static bool lies_in_library(const char *file)
         "stdint-gcc.h",                   /* GCC */
         "gtest-printers.h",               /* GoogleTest, and then its sources */
         "gtest-internal-inl.h",
+        "_collections_abc.py",                /* Python */
+        "detail/pybind11_namespace_macros.h", /* pybind11 */
+        "torch_version.py",                   /* PyTorch, and then what torch.compile writes */
+        "generated-under-heddle",
+        "language/semantic.py",   /* Triton */
+        "cudadrv/devicearray.py", /* numba-cuda */
+        "gpuarray.py",            /* PyCUDA */
+        "lang/kernel_impl.py",    /* Taichi */
+        "pytest_hooks.py",        /* Heddle's hooks */
+        PYTEST_LANDMARK,
     };
 
-    for (Path folder = path_parent(file); strcmp(folder.text, "/") != 0;
+    for (Path folder = path_parent(file);
+         strcmp(folder.text, "/") != 0 && !holds_packages(folder.text);
          folder = path_parent(folder.text))
         for (size_t i = 0; i < COUNT_OF(landmarks); i++)
             if (folder_holds(folder.text, landmarks[i]))
@@ -47,13 +66,17 @@ static bool has_twin_in_toolkit(const char *file)
 static bool judge(const char *file)
 {
     static const char built_elsewhere[] = "*/@(include/c++|libgomp|libgcc|libgfortran|newlib)/*";
+    static const char made_by_python[] = "<@(frozen |eval_with_key)*";
     Path real;
     bool exists = realpath(file, real.text);
 
-    if (starts_with(exists ? real.text : file, "/usr/include/"))
+    if (starts_with(exists ? real.text : file, "/usr/include/") ||
+        fnmatch(made_by_python, file, FNM_EXTMATCH) == 0)
         return true;
-    return exists ? lies_in_library(real.text)
-                  : has_twin_in_toolkit(file) || fnmatch(built_elsewhere, file, FNM_EXTMATCH) == 0;
+    /* Python code that is made as a program runs may take its name from its maker's file. */
+    return exists || (file[0] == '/' && strstr(file, ".py:"))
+               ? lies_in_library(exists ? real.text : file)
+               : has_twin_in_toolkit(file) || fnmatch(built_elsewhere, file, FNM_EXTMATCH) == 0;
 }
 
 bool is_library_file(const char *file)
@@ -64,4 +87,9 @@ bool is_library_file(const char *file)
     if (!json_object_get(verdicts, file))
         json_object_set_new(verdicts, file, json_boolean(file[0] && judge(file)));
     return json_is_true(json_object_get(verdicts, file));
+}
+
+bool is_test_runners_file(const char *file)
+{
+    return is_library_file(file) && folder_holds(path_parent(file).text, PYTEST_LANDMARK);
 }

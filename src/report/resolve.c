@@ -167,7 +167,7 @@ static const json_t *host_location(const json_t *finding)
     size_t index;
 
     json_array_foreach (json_object_get(finding, "locations"), index, location)
-        if (json_object_get(json_array_get(json_object_get(location, "frames"), 0), "image") &&
+        if (is_host_frame(json_array_get(json_object_get(location, "frames"), 0)) &&
             (!chosen || (is_launch(location) && json_object_get(finding, "kernel"))))
             chosen = location;
     return chosen;

@@ -14,7 +14,7 @@ size_t report_count(const json_t *report, const char *severity)
     return count;
 }
 
-static Phrase say_left_out(const json_t *coverage)
+static Phrase say_exceptions(const json_t *coverage)
 {
     json_int_t suppressed = number_at(coverage, "suppressed");
     Phrase list =
@@ -25,6 +25,9 @@ static Phrase say_left_out(const json_t *coverage)
     if (number_at(coverage, "launches_left_out"))
         list = phrase("; %s left out by --kernel or --launches%s",
                       grouped(number_at(coverage, "launches_left_out")).text, list.text);
+    if (number_at(coverage, "operators"))
+        list = phrase("; PyTorch ran %s on the CPU%s",
+                      counted(number_at(coverage, "operators"), "operator").text, list.text);
     json_array_foreach (json_object_get(coverage, "built_in_suppressions"), index, entry)
         list = phrase("%s%s%s", list.text,
                       index ? ", " : "; built-in suppressions used: ", text_at(entry, "name"));
@@ -44,10 +47,10 @@ Phrase say_coverage(const json_t *report)
         return phrase("nothing was checked: no process used CUDA");
     if (!launches)
         return phrase("no kernel was checked: %s used CUDA, and launched none%s", processes.text,
-                      say_left_out(coverage).text);
+                      say_exceptions(coverage).text);
     Phrase all = phrase("%s of %s in %s%s", counted(launches, "launch").text,
                         counted(number_at(coverage, "kernels"), "kernel").text, processes.text,
-                        say_left_out(coverage).text);
+                        say_exceptions(coverage).text);
     if (!checked)
         return phrase("no kernel was checked, in %s", all.text);
     return checked < launches ? phrase("checked %s of the %s", grouped(checked).text, all.text)
@@ -72,5 +75,5 @@ void report_print_summary(const json_t *report, FILE *out)
                 grouped(number_at(coverage, "launches") - number_at(coverage, "launches_left_out"))
                     .text,
                 counted(number_at(coverage, "launches"), "launch").text,
-                say_left_out(coverage).text);
+                say_exceptions(coverage).text);
 }

@@ -91,7 +91,11 @@ static void print_callers(const json_t *location, FILE *out)
     size_t index;
 
     json_array_foreach (json_object_get(location, "called_from"), index, caller)
-        print_note(caller, phrase("called from here"), out);
+        if (json_object_get(caller, "function"))
+            print_plain(out, "      called from %s at %s:%d\n", text_at(caller, "function"),
+                        path_from_here(text_at(caller, "file")), (int)number_at(caller, "line"));
+        else
+            print_note(caller, phrase("called from here"), out);
 }
 
 void print_other_places(const json_t *finding, size_t first, FILE *out)
@@ -125,6 +129,14 @@ static json_t *frames_to_show(const json_t *stack)
     bool has_own = json_array_size(own);
     json_decref(has_own ? named : own);
     return has_own ? own : named;
+}
+
+/* Each place has its own Python callers. */
+static bool ends_in_python(const json_t *stack)
+{
+    const char *file = text_at(json_array_get(stack, json_array_size(stack) - 1), "file");
+
+    return ends_with(file, ".py") || starts_with(file, "<");
 }
 
 static void print_host_stack(const json_t *finding, FILE *out)
@@ -170,7 +182,8 @@ void print_finding(const json_t *finding, const char *source, FILE *out)
     print_context(finding, out);
     print_callers(first, out);
     print_other_places(finding, 1, out);
-    print_host_stack(finding, out);
+    if (!ends_in_python(json_object_get(finding, "host_stack")))
+        print_host_stack(finding, out);
     if (!source || strcmp(text_at(finding, "command"), source) != 0)
         print_plain(out, "      command: %s\n", text_at(finding, "command"));
     print_hint(finding, out);

@@ -14,7 +14,9 @@ cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, cudaMemPool_t p
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
 {
-    return CALL(cuMemFreeAsync((CUdeviceptr)pointer, stream));
+    /* The driver says whether a context's failure matters. */
+    ensure_context();
+    return CALL_WITHOUT_CONTEXT(cuMemFreeAsync((CUdeviceptr)pointer, stream));
 }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties)

@@ -106,7 +106,8 @@ Phrase describe_allocation(const Allocation *allocation, uint32_t unit)
     const char *making = allocation->is_imported ? " of another process, opened at {allocation}"
                          : allocation->pages     ? " reserved at {allocation}"
                                                  : " allocated at {allocation}";
-    return phrase("%s %s %s%s", article_for(size.text), size.text, nouns[allocation->kind],
+    return phrase("%s %s %s%s", article_for(size.text), size.text,
+                  allocation->is_cached ? "tensor" : nouns[allocation->kind],
                   allocation->made_at || allocation->made_in_kernel ? making : "");
 }
 

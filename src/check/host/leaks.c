@@ -2,6 +2,9 @@
 #include "check/checkers.h"
 #include "check/common/describe.h"
 
+/* Their allocators keep blocks until the end, for later use or for objects that are still alive. */
+#define FRAMEWORKS "@(libc10_cuda.so|libtorch_cuda.so|taichi_python.*)"
+
 static void left_allocated(const Allocation *allocation)
 {
     static const char *const frees[] = {
@@ -17,7 +20,8 @@ static void left_allocated(const Allocation *allocation)
     };
 
     if (allocation->name || !frees[allocation->kind] ||
-        !(allocation->made_at || allocation->made_in_kernel))
+        !(allocation->made_at || allocation->made_in_kernel) ||
+        host_stack_passes_through(allocation->made_at, FRAMEWORKS))
         return;
     Allocation anonymous = {.size = allocation->size, .kind = allocation->kind};
     report_finding(&(Finding){

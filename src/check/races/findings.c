@@ -4,6 +4,7 @@
 #include "check/common/offloading.h"
 #include "check/common/same_cause.h"
 #include "check/common/shadow.h"
+#include "check/common/triton.h"
 #include "check/races/races.h"
 
 #include <stdlib.h>
@@ -217,6 +218,12 @@ static const char *cure_for(const RaceLaunch *launch, const Race *race, Location
     if (is_offloaded_kernel(launch->info->kernel))
         return "make the variable private, name it in a reduction clause, or update it under an "
                "`atomic` directive; iterations that depend on each other cannot share a loop";
+    if (key->space == SPACE_GLOBAL && is_tritons_site(launch->info->kernel, key->site))
+        return key->reach == REACH_GRID
+                   ? "programs run in no order: give each its own elements, combine with an atomic "
+                     "such as tl.atomic_add, or split the work into two launches"
+                   : "a program's elements are shared among its threads: put tl.debug_barrier() "
+                     "between the two, or give each element an address of its own";
     if (key->cause == CAUSE_STALE_CACHE)
         return "read it with a plain load: drop the __ldg() or texture, or the `__restrict__` of a "
                "pointer that overlaps another";

@@ -31,10 +31,14 @@ static const char *const other_threads_wait =
     "another thread has waited for it, which says nothing to this one: join that thread, or hand "
     "over with a mutex or a condition variable";
 
-static const char *missing_wait(const WorkRecord *later, const WorkRecord *earlier)
+static const char *missing_wait(const WorkRecord *later, const WorkRecord *earlier,
+                                const Allocation *allocation)
 {
     if (is_doubtful(later, earlier))
         return other_threads_wait;
+    if (allocation->is_cached)
+        return "put them in one stream, or between them call second.wait_stream(first) on their "
+               "streams";
     if (!earlier->kernel && !strstr(earlier->origin.call, "Async") &&
         (strstr(earlier->origin.call, "Memcpy") || strstr(earlier->origin.call, "Memset")))
         return "that call can return before the card has finished it, and a non-blocking stream "
@@ -85,12 +89,34 @@ void report_clash(const Clash *clash)
         .hint = phrase("%s", clash->is_early
                                  ? "this launch may start before that kernel has ended: call "
                                    "cudaGridDependencySynchronize() before this line"
-                                 : missing_wait(later, earlier)),
+                                 : missing_wait(later, earlier, clash->allocation)),
         .trait = clash->is_early ? TRAIT_BEFORE_WAIT : NULL,
         .kernel = later->kernel,
         .locations[4] = allocation_location(clash->allocation)};
     add_places(clash->later, false, &finding.locations[0]);
     add_places(clash->earlier, true, &finding.locations[2]);
+    report_finding(&finding);
+}
+
+void report_reuse(const Allocation *allocation, Party writer, const FormerUse *former)
+{
+    Finding finding = {
+        .kind = KIND_STREAM_RACE,
+        .message = phrase("%s writes %s, which PyTorch may give the memory of a tensor freed at "
+                          "{free}, and %s %s that at {other access}, with nothing to order the two",
+                          actor(writer.work).text, describe_allocation(allocation, 1).text,
+                          actor(former->party.work).text, former->party.deed),
+        .hint = phrase(former->outlasts_free
+                           ? "call tensor.record_stream(stream) for a tensor that another stream "
+                             "uses than the one that allocated it, or keep it until that stream "
+                             "has been waited for"
+                           : "before a stream uses a tensor that another has allocated, call "
+                             "stream.wait_stream(other)"),
+        .kernel = writer.work->kernel,
+        .locations = {[4] = allocation_location(allocation), {"free", .stack = former->freed_at}}};
+
+    add_places(writer, false, &finding.locations[0]);
+    add_places(former->party, true, &finding.locations[2]);
     report_finding(&finding);
 }
 

@@ -208,6 +208,8 @@ void history_add(Entry *entry, History *history, size_t index, const Piece *piec
         return;
     compare_with_lifetime(entry, history, offset_of(history->allocation, index, piece->bytes.low),
                           party_of(piece), piece->manner & MANNER_LATE);
+    if (history->former_uses.count && piece->manner & MANNER_WRITES)
+        reuse_check_write(history, piece);
     for (Piece **link = &chunk->pieces, *older; (older = *link);) {
         bool is_gone = is_settled(older->work);
         if (!is_gone && older->work != piece->work && older->work->ended &&
@@ -281,6 +283,7 @@ static void clear(History *history)
     history->early_touches = 0;
     work_release(&history->allocator);
     work_release(&history->freer);
+    reuse_forget(&history->former_uses);
 }
 
 /* A graph allocates the same bytes again at each launch. */
@@ -301,13 +304,30 @@ static void compare_with_all(Entry *entry, History *history, const char *deed)
 
 void history_allocate(Entry *entry, History *history)
 {
+    if (history->allocation->is_cached) {
+        reuse_inherit(history, entry->work);
+        return;
+    }
     compare_with_all(entry, history, "allocates");
     clear(history);
     history->allocator = work_retain(entry->work);
 }
 
+static void return_to_cache(const Entry *entry, History *history)
+{
+    FOR_KEPT_CHUNKS (index, history) {
+        const Chunk *chunk = sparse_find(&history->chunks, index);
+        for (const Piece *piece = chunk->pieces; piece; piece = piece->next)
+            reuse_note_use(history->allocation, piece, entry->work);
+    }
+}
+
 void history_free(Entry *entry, History *history)
 {
+    if (history->allocation->is_cached) {
+        return_to_cache(entry, history);
+        return;
+    }
     work_release(&history->freer);
     compare_with_lifetime(entry, history, 0, (Party){entry->work, .deed = "frees"}, false);
     compare_with_all(entry, history, "frees");

@@ -2,8 +2,9 @@
  *
  * footprints.c gathers what a launch touches, and transfers.c what other work does. history.c keeps
  * that for each chunk of an allocation and finds the conflicts; works.c says which works are
- * ordered. guards.c says which of the host's pages are in use, pages.c protects them, and
- * host_races.c deals with its faults. All but the two that gather need the lock held. */
+ * ordered. reuse.c follows memory from one tensor to the next. guards.c says which of the host's
+ * pages are in use, pages.c protects them, and host_races.c deals with its faults. All but the two
+ * that gather need the lock held. */
 #pragma once
 
 #include "base/growth.h"
@@ -93,10 +94,14 @@ typedef struct {
     bool is_given_up; /* the host uses its other bytes too often to be watched */
 } Chunk;
 
+/* What has used the memory that a cache may hand out again. */
+typedef VECTOR(struct FormerUse) FormerUses;
+
 struct History {
     Allocation *allocation;
     SparseArray chunks;            /* aligned as pages are */
     WorkRecord *allocator, *freer; /* if a stream did that */
+    FormerUses former_uses;        /* of a cached block */
     Guards guards, foreseen;
     Pins pins;
     size_t guarded_chunks; /* the sum of the guards' lengths, the foreseen among them */
@@ -213,6 +218,20 @@ void history_release(Allocation *allocation);
 void entry_end(Entry *entry);
 Party party_of(const Piece *piece);
 
+/* reuse.c */
+
+typedef struct FormerUse {
+    Party party;
+    const HostStack *freed_at; /* of the tensor that it used */
+    bool outlasts_free;
+} FormerUse;
+
+/* The piece's block, which is a cached one, is being freed by this work. */
+void reuse_note_use(const Allocation *allocation, const Piece *piece, const WorkRecord *freer);
+void reuse_inherit(History *history, const WorkRecord *allocator);
+void reuse_check_write(History *history, const Piece *piece);
+void reuse_forget(FormerUses *uses);
+
 /* guards.c */
 
 bool can_guard(const Allocation *allocation);
@@ -260,5 +279,6 @@ extern const HostObserver transfer_observer;
 void report_clash(const Clash *clash);
 void report_host_race(const Allocation *allocation, Party work, const EarlyTouch *touch,
                       bool is_doubtful);
+void report_reuse(const Allocation *allocation, Party writer, const FormerUse *former);
 void report_shared_resource(WorkRecord *later, WorkRecord *earlier, const char *what,
                             const char *fix);

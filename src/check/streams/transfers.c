@@ -26,7 +26,8 @@ static void add_side(Entry *entry, const Transfer *transfer, Extent extent, unsi
         Piece piece = {.work = entry->work,
                        .manner = manner,
                        .bytes = bytes_in_chunk(extent, transfer->size, chunk)};
-        if (manner == MANNER_WRITES && history_has_unordered_write(history, chunk, &piece) &&
+        if (manner == MANNER_WRITES && transfer->source &&
+            history_has_unordered_write(history, chunk, &piece) &&
             repeats(transfer, chunk, piece.bytes))
             piece.manner |= MANNER_REPEATS;
         history_find_signals(history, chunk, &piece);

@@ -1,4 +1,5 @@
 /* Works, and the order between them that goes through memory or the host and so is in no clock. */
+#include "base/forks.h"
 #include "base/map.h"
 #include "check/common/describe.h"
 #include "check/common/shadow.h"
@@ -38,7 +39,7 @@ void streams_checker_unlock(void)
 /* A forked child may still read a guarded buffer. */
 __attribute__((constructor)) static void survive_forks(void)
 {
-    pthread_atfork(streams_checker_lock, streams_checker_unlock, streams_checker_unlock);
+    hold_over_forks(streams_checker_lock, streams_checker_unlock);
 }
 
 uint64_t stream_time(void)

@@ -46,6 +46,9 @@ static const char *how_to_define(const AccessPlace *place)
     if (place->object.kind == MEMORY_CONDITION)
         return "create the handle with cudaGraphCondAssignDefault, or call cudaGraphSetConditional "
                "in a kernel that the node depends on";
+    if (place->object.is_cached)
+        return "torch.empty and empty_like do not clear memory: use torch.zeros or zeros_like, or "
+               "write every element first";
     if (place->offset && place->object.size == place->offset * place->bytes)
         return "it looks as if only as many bytes were set as it has elements: cudaMemcpy and "
                "cudaMemset take bytes, so multiply the count by sizeof(T)";

@@ -218,7 +218,6 @@ static void excuse_stored(Record *record)
     record->state = CLEARED;
     if (record->finding.kind == KIND_UNINITIALIZED && !record->provenance.may_be_padding) {
         record->finding.is_warning = true;
-        record->finding.is_provisional = false;
         report_finding(&record->finding);
         record->state = REPORTED;
     }

@@ -195,13 +195,21 @@ static void fetch_operand(const Transfer *transfer)
 
     for (size_t at = from.offset; shadow && (at = next_tainted(shadow, at, end)) < end; at++) {
         size_t element = (at - from.offset) / flow->element_size;
-        flow->undefined[element] = true;
-        if (!flow->mark && !(flow->mark = mark_at(shadow, at)))
-            flow->mark = source_mark(
-                &(Source){SOURCE_OPERAND, .origin = transfer->origin, .operand = flow->name,
-                          .place = {SPACE_GLOBAL, flow->element_size,
-                                    from.offset + element * flow->element_size, *from.allocation},
-                          .allocation = from.allocation});
+        Mark mark = mark_at(shadow, at);
+        if (flow->undefined)
+            flow->undefined[element] = true;
+        else if (flow->mark && !flow->is_testable)
+            return;
+        if (flow->mark && (!flow->is_testable || mark & MARK_TESTABLE))
+            continue;
+        flow->is_testable = mark & MARK_TESTABLE;
+        flow->mark =
+            mark ? mark
+                 : source_mark(&(Source){
+                       SOURCE_OPERAND, .origin = transfer->origin, .operand = flow->name,
+                       .place = {SPACE_GLOBAL, flow->element_size,
+                                 from.offset + element * flow->element_size, *from.allocation},
+                       .allocation = from.allocation});
     }
 }
 
@@ -209,7 +217,8 @@ static void store_result(const Transfer *transfer)
 {
     const OperandFlow *flow = transfer->flow;
     Extent to = transfer->to;
-    ValueUse use = {is_hosts(to) ? USE_HOST : USE_STORED, flow->mark | MARK_COMPUTED,
+    ValueUse use = {is_hosts(to) ? USE_HOST : USE_STORED,
+                    flow->mark | (flow->is_moved ? 0 : MARK_COMPUTED),
                     .may_be_unused = to.allocation};
 
     define(to, transfer->size);
@@ -222,7 +231,7 @@ static void store_result(const Transfer *transfer)
         if (shadow)
             shadow_write(shadow, to.offset + at, 1, (Taint){UINT8_MAX, use.mark});
     }
-    if (!use.count)
+    if (!use.count || (shadow && flow->is_operators))
         return;
     use.at = origin_location("use", transfer->origin);
     if (shadow)
@@ -262,7 +271,7 @@ static void start_anew(Allocation *allocation, bool is_defined)
 /* A graph's node gives the same block at each launch, but not its contents. */
 static void allocated_in_order(const Origin *origin, Allocation *allocation)
 {
-    if (!host_can_use(allocation) && !allocation->segment)
+    if (!host_can_use(allocation) && !allocation->segment && !allocation->is_cached)
         start_anew(allocation, false);
 }
 

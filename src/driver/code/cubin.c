@@ -66,3 +66,18 @@ CUresult cubin_list(Listing *listing, const void *cubin, Error *error)
         return CUDA_ERROR_OUT_OF_MEMORY;
     return result;
 }
+
+void heddle_cubin_keep_ptx(const void *cubin, size_t size, const char *ptx)
+{
+    CubinSources sources;
+    Blob known;
+
+    if (!is_cubin((Slice){cubin, size}))
+        return;
+    if (sources_load(cubin_bytes(cubin), &known)) {
+        free(known.bytes);
+    } else if (sources_begin(&sources)) {
+        sources_add(&sources, SOURCE_PTX, slice_of(ptx));
+        sources_end(&sources, cubin);
+    }
+}

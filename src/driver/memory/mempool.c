@@ -15,6 +15,8 @@ struct PoolBlock {
     Pool *pool; /* null for a block from cuMemAlloc() that a stream is about to free */
     CUmemPoolProps properties;
     bool is_for_graphs;
+    /* See Allocation. A graph's launches neither hand such a block out nor take it back. */
+    bool is_cached;
 
     /* The rest is under the lock. */
     Allocation *allocation; /* null once its context has gone */
@@ -260,11 +262,16 @@ static bool run_allocation_node(Work *work, bool nonblocking)
     return true;
 }
 
+static bool run_letting_go(Work *work, bool nonblocking)
+{
+    block_let_go(((BlockWork *)work)->block);
+    return true;
+}
+
 static bool run_allocation(Work *work, bool nonblocking)
 {
     run_allocation_node(work, nonblocking);
-    block_let_go(((BlockWork *)work)->block);
-    return true;
+    return run_letting_go(work, nonblocking);
 }
 
 static bool run_free_node(Work *work, bool nonblocking)
@@ -279,8 +286,7 @@ static bool run_free_node(Work *work, bool nonblocking)
 static bool run_free(Work *work, bool nonblocking)
 {
     run_free_node(work, nonblocking);
-    block_let_go(((BlockWork *)work)->block);
-    return true;
+    return run_letting_go(work, nonblocking);
 }
 
 bool work_is_allocation(const Work *work)
@@ -361,9 +367,11 @@ void block_note_launch(const BlockWork *node)
     bool allocates = work_is_allocation(&node->work);
 
     pthread_mutex_lock(&lock);
-    block->holders += allocates - block->outstanding;
-    block->outstanding = allocates;
-    block->freed_at = allocates ? NULL : node->work.origin.at;
+    if (!block->is_cached) {
+        block->holders += allocates - block->outstanding;
+        block->outstanding = allocates;
+        block->freed_at = allocates ? NULL : node->work.origin.at;
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -375,6 +383,19 @@ static CUresult capture(Stream *stream, const BlockWork *node)
 
     block_let_go(node->block);
     return result;
+}
+
+/* src/hooks has PyTorch take each tensor from a pool, in place of its own cache. */
+static void note_if_cached(PoolBlock *block, const Stream *stream)
+{
+    if (!host_stack_passes_through(block->allocation->made_at, "libc10_cuda.so"))
+        return;
+    pthread_mutex_lock(&lock);
+    block->is_cached = block->allocation->is_cached = true;
+    block->allocation->cache_stream = block->is_for_graphs ? 0 : stream->id;
+    block->holders += !block->outstanding;
+    block->outstanding = true;
+    pthread_mutex_unlock(&lock);
 }
 
 static CUresult allocate_in(Stream *stream, Pool *pool, size_t size, CUdeviceptr *address)
@@ -391,10 +412,12 @@ static CUresult allocate_in(Stream *stream, Pool *pool, size_t size, CUdeviceptr
         TRY(allocation_node_init(&node, stream->context, &described.properties, size,
                                  pool_users(pool)));
         *address = node.block->address;
+        note_if_cached(node.block, stream);
         return capture(stream, &node);
     }
     TRY(capture_forbids_unsafe_call());
     TRY(block_create(described, pool_users(pool), &block));
+    note_if_cached(block, stream);
     BlockWork work = {{run_allocation, sizeof work, .origin.call = call_name("cuMemAllocAsync")},
                       block};
     block_hold(block);
@@ -429,17 +452,32 @@ CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream handle)
     return cuMemAllocFromPoolAsync(address, size, pool, handle);
 }
 
+/* A cache's memory is still there for the work that other streams have not yet run. */
+static CUresult outlast_other_work(PoolBlock *block)
+{
+    if (!block->is_cached || streams_are_idle(block->context, NULL))
+        return CUDA_SUCCESS;
+    block_hold(block);
+    return streams_append(block->context,
+                          &(BlockWork){{run_letting_go, sizeof(BlockWork)}, block}.work);
+}
+
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
 {
     BlockWork work = {{run_free, sizeof work, .origin.call = call_name(__func__)}};
     Stream *stream;
     Allocation *allocation;
 
-    TRY(stream_find(handle, &stream));
+    CUresult found = stream_find(handle, &stream);
+    /* Dropping a tensor cannot fail on a card, and PyTorch aborts if it does. */
+    if (found != CUDA_SUCCESS)
+        return look_up(address).is_cached ? CUDA_SUCCESS : found;
     if (!address)
         return CUDA_SUCCESS;
     if (stream_is_capturing(stream)) {
         TRY(free_node_init(&work, address));
+        if (work.block->is_cached)
+            mempool_free(work.block->allocation);
         return capture(stream, &work);
     }
     TRY(LOCKED(capture_forbids_in(stream)));
@@ -449,5 +487,6 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
     if (memory_find(address)->kind == MEMORY_MANAGED)
         return CUDA_ERROR_NOT_SUPPORTED;
     TRY(take_back(memory_find(address), &work.block));
+    TRY(outlast_other_work(work.block));
     return stream_submit(stream, &work.work);
 }

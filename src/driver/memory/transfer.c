@@ -33,6 +33,15 @@ void transfer_operand(const Origin *origin, uint64_t to, uint64_t from, size_t s
     ANNOUNCE(host_left);
 }
 
+void transfer_in_place(const Origin *origin, uint64_t address, size_t size, OperandFlow *flow)
+{
+    Transfer transfer = {origin, .size = size, .kind = TRANSFER_COPY, .flow = flow};
+
+    if (bytes_at(address, size, flow->is_result ? &transfer.to : &transfer.from))
+        ANNOUNCE(transferring, &transfer);
+    ANNOUNCE(host_left);
+}
+
 void transfer_copy(const Origin *origin, uint64_t to, uint64_t from, size_t size)
 {
     transfer_operand(origin, to, from, size, NULL);

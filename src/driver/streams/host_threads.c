@@ -1,11 +1,12 @@
 #include "driver/streams/host_threads.h"
 
 #include "base/file.h"
+#include "base/forks.h"
+#include "base/image.h"
 #include "base/map.h"
 #include "exports/libraries.h"
 #include "findings/failure.h"
 
-#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -153,11 +154,6 @@ void host_leave_function(const Origin *origin)
     is_in_function = false;
 }
 
-typedef struct {
-    uintptr_t address;
-    bool is_own;
-} ImageSearch;
-
 /* CUDA's libraries, their stand-ins and the unwinder take locks that promise the program nothing.
  */
 static bool is_own_image(const char *path)
@@ -166,34 +162,18 @@ static bool is_own_image(const char *path)
            starts_with(path_name(path), "libgcc_s.so");
 }
 
-static int visit_image(struct dl_phdr_info *image, size_t size, void *argument)
-{
-    ImageSearch *search = argument;
-
-    for (const ElfW(Phdr) *part = image->dlpi_phdr; part < image->dlpi_phdr + image->dlpi_phnum;
-         part++) {
-        if (part->p_type == PT_LOAD &&
-            search->address - (image->dlpi_addr + part->p_vaddr) < part->p_memsz) {
-            search->is_own = is_own_image(image->dlpi_name);
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_own_code(const void *address)
 {
     static _Atomic uintptr_t pages[CODE_PAGES]; /* each with its answer in the lowest bit */
     uintptr_t page = (uintptr_t)address / CODE_PAGE_BYTES * CODE_PAGE_BYTES;
     _Atomic uintptr_t *slot = &pages[page / CODE_PAGE_BYTES % CODE_PAGES];
     uintptr_t known = atomic_load_explicit(slot, memory_order_relaxed);
-    ImageSearch search = {(uintptr_t)address};
 
     if ((known | 1) == (page | 1))
         return page && known & 1;
-    dl_iterate_phdr(visit_image, &search);
-    *slot = page | search.is_own;
-    return search.is_own;
+    bool is_own = is_own_image(image_part_at(address).path);
+    *slot = page | is_own;
+    return is_own;
 }
 
 /* A host function that ends by unlocking may seem to do so from here, as a tail call. */
@@ -248,7 +228,7 @@ void host_threads_start(const HostLibrary *given, HostHooks *hooks)
     is_kept = IS_WANTED(host_reached);
     library = given;
     pthread_key_create(&thread_exit, end_thread);
-    pthread_atfork(lock_clocks, unlock_clocks, unlock_clocks);
+    hold_over_forks(lock_clocks, unlock_clocks);
     hooks->is_own_code = is_own_code;
     hooks->released = released;
     hooks->acquired = acquired;

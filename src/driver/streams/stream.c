@@ -269,6 +269,11 @@ bool stream_poll(Stream *stream)
     return true;
 }
 
+bool streams_are_idle(const Context *context, const Stream *only)
+{
+    return LOCKED(!first_unfinished((Scope){context, only}, UINT64_MAX));
+}
+
 void stream_drain(Stream *stream)
 {
     streams_lock();

@@ -45,3 +45,4 @@ static inline void acquire(const void *object, const void *caller)
 #define CALLER __builtin_return_address(0)
 
 void claim_signal(int number, const struct sigaction *action, struct sigaction *programs);
+bool hold_over_forks(void (*take)(void), void (*release)(void));

@@ -1,5 +1,5 @@
 // PTX as GCC and Triton write it: numbered parameters, modules that need a link before their
-// registers are known, and local arrays behind 32-bit pointers.
+// registers are known, and local arrays and parameters behind 32-bit pointers.
 // RUN: check -lcuda
 // RUN: run -lcuda --engine jit
 #include "../expect.cuh"
@@ -7,7 +7,7 @@
 #include <cstring>
 #include <cuda.h>
 
-#define HEAD ".version 6.0\n.target sm_35\n.address_size 64\n"
+#define HEAD ".version 7.7\n.target sm_70\n.address_size 64\n"
 
 static const char *modules[] = {HEAD R"(
 .extern .func store(.param .u64 to, .param .u64 value);
@@ -21,7 +21,12 @@ static const char *modules[] = {HEAD R"(
     cvt.u64.u32 %wide, %short;
     cvta.local.u64 %generic, %wide;
     ld.u32 %wide, [%generic + 4];
-    ld.param.u64 %out, [out];
+    mov.b32 %v, out;
+    ld.param.u64 %out, [%v];
+    st.u32 [%out], 6;
+    cvt.u64.u32 %generic, %v;
+    cvta.param.u64 %generic, %generic;
+    ld.u64 %out, [%generic];
     {
         .param .u64 %P<2>;
         st.param.u64 [%P0], %out;

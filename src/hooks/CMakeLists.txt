@@ -1,0 +1,5 @@
+# What the command puts on the PYTHONPATH of the program that it runs.
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python SYMBOLIC)
+install(DIRECTORY ./ DESTINATION lib/heddle/python FILES_MATCHING PATTERN *.py
+        PATTERN __pycache__ EXCLUDE)

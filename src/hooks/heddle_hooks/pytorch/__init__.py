@@ -1,0 +1,53 @@
+"""PyTorch: an allocation for each tensor, no cuDNN, and where it has no PTX, operators on the CPU."""
+
+import os
+import re
+from typing import Any
+
+ALLOCATOR_SETTINGS = ("PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
+
+
+def before_import() -> None:
+    """The caching allocator packs tensors into slabs. With this backend each is a block of a pool,
+    which the driver knows to be a cache's."""
+    if not any(re.search(r"backend\s*:", os.environ.get(name, "")) for name in ALLOCATOR_SETTINGS):
+        os.environ.update(dict.fromkeys(ALLOCATOR_SETTINGS, "backend:cudaMallocAsync"))
+
+
+def keep_cudnn_off(torch: Any) -> None:
+    cudnn = torch.backends.cudnn
+    cudnn.enabled = False
+    type(cudnn).enabled = property(lambda module: False, lambda module, value: None)
+    torch._C._set_cudnn_enabled = lambda value: None
+
+
+def has_ptx_for_card(torch: Any) -> bool:
+    major, minor = torch.cuda.get_device_capability()
+    return any(
+        int(arch) <= 10 * major + minor
+        for arch in re.findall(r"compute_(\d+)\b", torch._C._cuda_getArchFlags())
+    )
+
+
+def start(torch: Any) -> None:
+    from heddle_hooks import driver
+
+    if torch.cuda.get_allocator_backend() != "cudaMallocAsync":
+        driver.count_unchecked(
+            b"processes that chose PyTorch's caching allocator, in whose slabs tensors have no "
+            b"bounds of their own"
+        )
+    if not has_ptx_for_card(torch):
+        from heddle_hooks.pytorch.registration import register_operators
+
+        register_operators()
+
+
+def after_import(torch: Any) -> None:
+    if not getattr(getattr(torch, "version", None), "cuda", None):
+        return
+    keep_cudnn_off(torch)
+    # The backward pass then has the Python stack of the line that asked for it.
+    torch.autograd.set_multithreading_enabled(False)
+    # Not before CUDA is first used: the program may yet fork, or choose its cards.
+    torch.cuda._lazy_call(lambda: start(torch))

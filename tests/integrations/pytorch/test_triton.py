@@ -1,0 +1,99 @@
+import kernels
+import pytest
+import torch
+import torch.nn.functional as F
+import triton
+import triton.language as tl
+from torch.testing import assert_close
+from triton.language.extra import libdevice
+
+
+@pytest.mark.parametrize("columns", [1, 100, 781])
+def test_softmax(columns):
+    x = torch.randn(37, 800)[:, :columns]
+    assert_close(kernels.softmax(x.cuda()).cpu(), x.softmax(1))
+
+
+def test_layer_norm_and_its_backward_pass():
+    def results(norm, device):
+        inputs = [each.to(device, copy=True).requires_grad_() for each in given]
+        out = norm(*inputs)
+        return [each.cpu() for each in (out, *torch.autograd.grad(out.square().sum(), inputs))]
+
+    given = torch.randn(24, 200), torch.randn(200), torch.randn(200)
+    expected = results(lambda x, *rest: F.layer_norm(x, (200,), *rest), "cpu")
+    assert_close(results(kernels.LayerNorm.apply, "cuda"), expected, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("matmul", [kernels.persistent_matmul, kernels.matmul_with_own_maps])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e4m3fn])
+def test_persistent_matmul(matmul, dtype):
+    a, b = torch.randn(200, 304).to(dtype), torch.randn(136, 304).to(dtype)
+    product = matmul(a.cuda(), b.cuda()).cpu().float()
+    assert_close(product, a.float() @ b.float().T, rtol=2e-3, atol=0.1)
+
+
+def test_flash_attention():
+    q, k, v = torch.randn(3, 2, 200, 64).half()
+    expected = F.scaled_dot_product_attention(q.float(), k.float(), v.float(), is_causal=True)
+    out = kernels.causal_attention(q.cuda(), k.cuda(), v.cuda())
+    assert_close(out.cpu().float(), expected, rtol=2e-3, atol=2e-3)
+
+
+@triton.jit
+def apply(x, out, FUNCTION: tl.constexpr):
+    i = tl.arange(0, 256)
+    tl.store(out + i, FUNCTION(tl.load(x + i)))
+
+
+@triton.jit
+def sine(x):
+    return libdevice.sin(x * 1e6)
+
+
+@triton.jit
+def running_sum(x):
+    return tl.cumsum(x, 0)
+
+
+@triton.jit
+def in_order(x):
+    return tl.sort(x)
+
+
+@triton.jit
+def through_fp8(x):
+    return x.to(tl.float32).to(tl.float8e5).to(tl.float32)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize(
+    "function, expected",
+    [
+        (sine, lambda x: (x * 1e6).sin()),
+        (running_sum, lambda x: x.cumsum(0)),
+        (in_order, lambda x: x.sort().values),
+        (through_fp8, lambda x: x.float().to(torch.float8_e5m2).to(x.dtype)),
+    ],
+)
+def test_functions(function, expected, dtype):
+    x = torch.randn(256, dtype=dtype)
+    out = torch.empty_like(x, device="cuda")
+    apply[(1,)](x.cuda(), out, function)
+    assert_close(out.cpu(), expected(x))
+
+
+@triton.jit
+def show(x):
+    tl.device_print("seen", tl.load(x + tl.arange(0, 32)))
+
+
+def test_device_print(capfd):
+    show[(1,)](torch.arange(100, 132, device="cuda"), num_warps=1)
+    torch.cuda.synchronize()
+    assert "idx ( 7) seen: 107" in capfd.readouterr().out
+
+
+def test_a_benchmark_ends():
+    x = torch.randn(8, 64, device="cuda")
+    assert triton.testing.do_bench(lambda: kernels.softmax(x)) > 0
