@@ -77,7 +77,8 @@ static bool explain(const LaunchInfo *launch, const Fault *fault, Finding *findi
     case FAULT_USE_AFTER_FREE:
         finding->kind = KIND_USE_AFTER_FREE;
         finding->message = phrase("%s, which has been freed", describe_touch(fault).text);
-        finding->hint = phrase("free it after its last use, or allocate it again");
+        finding->hint = keeping_hint(&fault->object,
+                                     phrase("free it after its last use, or allocate it again"));
         return true;
     case FAULT_MISALIGNED:
         finding->kind = KIND_MISALIGNED;

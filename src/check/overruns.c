@@ -132,7 +132,7 @@ void explain_overrun(const LaunchInfo *launch, const Fault *fault, Finding *find
 
     finding->message = describe_touch(fault);
     finding->reach = needed ? needed : UINT64_MAX;
-    if (fault->space == SPACE_GLOBAL && is_tritons_site(launch->kernel, fault->site)) {
+    if (fault->space == SPACE_GLOBAL && is_tritons_kernel(launch->kernel)) {
         finding->hint = phrase(
             fault->offset < INT32_MIN / 2
                 ? "the offset looks as if it wrapped in 32 bits: convert it first, with "

@@ -160,7 +160,7 @@ CUresult heddle_operator_use(const Turn *turn, OperatorOperand *operands, size_t
 }
 
 typedef struct {
-    bool (*run)(const Routine *routine, uint64_t number);
+    CUresult (*run)(const Routine *routine, uint64_t number);
     uint64_t number;
 } Deferred;
 
@@ -168,11 +168,11 @@ static CUresult run_deferred(const Routine *routine, const void *arguments)
 {
     const Deferred *deferred = arguments;
 
-    return deferred->run(routine, deferred->number) ? CUDA_SUCCESS : CUDA_ERROR_ASSERT;
+    return deferred->run(routine, deferred->number);
 }
 
 CUresult heddle_operator_defer(const Turn *turn,
-                               bool (*run)(const Routine *routine, uint64_t number),
+                               CUresult (*run)(const Routine *routine, uint64_t number),
                                uint64_t number)
 {
     Stream *stream;

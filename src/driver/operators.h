@@ -29,9 +29,10 @@ typedef struct {
 EXPORT bool heddle_operator_can_run(const Turn *turn);
 /* Reads come before the operator runs, and writes after. It fails as a kernel would. */
 EXPORT CUresult heddle_operator_use(const Turn *turn, OperatorOperand *operands, size_t count);
-/* Calls back when the turn comes, on any thread; in a graph, at each launch. False is a fault. */
+/* Calls back when the turn comes, on any thread; in a graph, at each launch. An error sticks to the
+ * context. */
 EXPORT CUresult heddle_operator_defer(const Turn *turn,
-                                      bool (*run)(const Routine *routine, uint64_t number),
+                                      CUresult (*run)(const Routine *routine, uint64_t number),
                                       uint64_t number);
 /* For the coverage line. */
 EXPORT void heddle_operator_count(void);

@@ -134,7 +134,10 @@ static void parse_loc(Body *body)
 {
     Lexer *lexer = &body->lexer;
     SourceLine *location = NEW(lexer->arena, SourceLine);
+    /* LLVM numbers the lines of inline assembly as if the source had them too. */
+    bool is_made_up = lexer->is_in_inline_asm;
 
+    lex_next(lexer);
     *location = parse_position(lexer);
     if (lex_accept(lexer, ",")) {
         lex_expect(lexer, "function_name");
@@ -147,7 +150,7 @@ static void parse_loc(Body *body)
         if (!location->inlined_at && caller.file)
             location->inlined_at = arena_copy(lexer->arena, &caller, sizeof caller);
     }
-    if (!location->file)
+    if (!location->file || is_made_up)
         return;
     map_put(lexer->arena, &body->locations, position_key(location), location);
     /* Line 0 marks code that belongs to no one line; the line before is the best guess. */
@@ -198,7 +201,7 @@ static void parse_scope(Body *body)
     while (!lex_accept(lexer, "}")) {
         if (lex_is(lexer, "{"))
             parse_scope(body);
-        else if (lex_accept(lexer, ".loc"))
+        else if (lex_is(lexer, ".loc"))
             parse_loc(body);
         else if (lex_is(lexer, ".pragma") || lex_is(lexer, ";"))
             lex_skip_statement(lexer);

@@ -1,5 +1,7 @@
 #include "ptx/lexer.h"
 
+#include "base/text.h"
+
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,6 +41,9 @@ static bool skip_comment(Lexer *lexer)
     if (lexer->at[0] != '/')
         return false;
     if (lexer->at[1] == '/') {
+        if (starts_with(lexer->at, "// begin inline asm") ||
+            starts_with(lexer->at, "// end inline asm"))
+            lexer->is_in_inline_asm = lexer->at[3] == 'b';
         lexer->at = strchrnul(lexer->at, '\n');
         return true;
     }

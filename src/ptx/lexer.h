@@ -26,6 +26,7 @@ typedef struct {
     const char *at; /* just past `token` */
     int line;
     Token token;
+    bool is_in_inline_asm; /* by the comments that compilers put around it */
 } Lexer;
 
 Lexer lexer_at(PtxModule *module, PtxBookmark bookmark);

@@ -168,9 +168,19 @@ static size_t count_to_chevron(Images **images, const json_t *frames, const json
     return stubs;
 }
 
-static bool is_pythons_glue(const char *image)
+static const char *python_file_of(const json_t *frame)
 {
-    return is_library_file(image) || starts_with(path_name(image), "libffi");
+    return text_at(json_array_get(json_object_get(frame, "python"), 0), "file");
+}
+
+/* A framework's machine code, or Python that one has made from a string. */
+static bool is_pythons_glue(const json_t *frame, const json_t *caller)
+{
+    const char *image = text_at(frame, "image");
+
+    return is_library_file(image) || starts_with(path_name(image), "libffi") ||
+           (strcmp(python_file_of(frame), "<string>") == 0 &&
+            is_library_file(python_file_of(caller)));
 }
 
 json_t *frames_past_stubs(Images **images, const json_t *location)
@@ -184,10 +194,9 @@ json_t *frames_past_stubs(Images **images, const json_t *location)
     for (size_t i = chevron ? count_to_chevron(images, frames, chevron) : 0;
          i < json_array_size(frames); i++) {
         json_t *frame = json_array_get(frames, i);
-        const json_t *line = json_array_get(json_object_get(frame, "python"), 0);
-        if (line && is_test_runners_file(text_at(line, "file")))
+        if (is_test_runners_file(python_file_of(frame)))
             break;
-        if (!is_pythons || line || !is_pythons_glue(text_at(frame, "image")))
+        if (!is_pythons || !is_pythons_glue(frame, json_array_get(frames, i + 1)))
             json_array_append(kept, frame);
     }
     return kept;

@@ -132,6 +132,13 @@ Phrase describe_object(PtxSpace space, const Allocation *object, uint32_t unit)
     return describe_allocation(object, unit);
 }
 
+Phrase keeping_hint(const Allocation *allocation, Phrase otherwise)
+{
+    return allocation->is_cached ? phrase("keep a reference to the tensor for as long as a graph, "
+                                          "or a pointer to its data, may use it")
+                                 : otherwise;
+}
+
 Phrase describe_position(Dim3 at)
 {
     return at.z   ? phrase("(%u, %u, %u)", at.x, at.y, at.z)

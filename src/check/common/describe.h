@@ -26,6 +26,8 @@ Phrase describe_allocation(const Allocation *allocation, uint32_t unit);
 const char *describe_access(AccessKind kind);
 /* The same for any space. A shared or local object has only a size and a name. */
 Phrase describe_object(PtxSpace space, const Allocation *object, uint32_t unit);
+/* The cure for a use after free, if it is a tensor's; or else `otherwise`. */
+Phrase keeping_hint(const Allocation *allocation, Phrase otherwise);
 Phrase describe_position(Dim3 at);
 /* By its kernel's symbol, or if that is null by the call that asked for it. */
 Phrase describe_work(const char *kernel, const char *call);

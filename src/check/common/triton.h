@@ -1,6 +1,6 @@
-/* Advice for a kernel in Triton's language must be in that language. */
 #pragma once
 
 #include "events/kernel.h"
 
-bool is_tritons_site(const Kernel *kernel, const Site *site);
+/* Such a kernel has idioms of its own, and needs advice in its own language. */
+bool is_tritons_kernel(const Kernel *kernel);

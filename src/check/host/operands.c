@@ -50,7 +50,7 @@ void explain_operand(const Origin *origin, const OperandRange *operand,
         finding.kind = KIND_USE_AFTER_FREE;
         finding.message = phrase("%s from %s and freed at {free}", use.text,
                                  describe_allocation(allocation, operand->element_size).text);
-        finding.hint = phrase("free %s after the call", operand->name);
+        finding.hint = keeping_hint(allocation, phrase("free %s after the call", operand->name));
         finding.locations[2] = free_location(allocation);
     } else {
         explain_excess(&finding, use.text, operand, allocation);

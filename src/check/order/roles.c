@@ -2,6 +2,8 @@
 
 #include "check/common/notes.h"
 #include "check/common/offloading.h"
+#include "check/common/triton.h"
+#include "check/order/replicas.h"
 #include "check/order/uses.h"
 
 #include <stdlib.h>
@@ -241,15 +243,34 @@ static bool find_roles(const Kernel *kernel, Roles *roles)
     return true;
 }
 
+static bool find_idle_warps(const Kernel *kernel, Roles *roles)
+{
+    uint32_t *live_warps = find_live_warps(kernel->function);
+
+    for (const Site *site = kernel->sites; live_warps && site < kernel->sites + kernel->site_count;
+         site++)
+        if (site->function == kernel->function && is_load(site->origin) &&
+            !insn_is_strong(site->origin))
+            roles->idle_warps[site->index] = ~result_warps(site->origin, live_warps);
+    /* See is_own_replica(). */
+    roles->reach = MAX(roles->reach, REACH_WARP);
+    bool found = live_warps;
+    free(live_warps);
+    return found;
+}
+
 const Roles *kernel_roles(const Kernel *kernel)
 {
     Roles *roles = kernel->notes[NOTES_ROLES];
     size_t head = ROUND_UP(sizeof(Roles) + kernel->site_count * sizeof(Role), sizeof(Site *));
 
-    if (roles || !(roles = calloc(1, head + kernel->site_count * sizeof(Site *))))
+    if (roles ||
+        !(roles = calloc(1, head + kernel->site_count * (sizeof(Site *) + sizeof(uint32_t)))))
         return roles;
     roles->memory_sites = (const Site **)((char *)roles + head);
-    if (find_roles(kernel, roles))
+    roles->idle_warps = (uint32_t *)(roles->memory_sites + kernel->site_count);
+    roles->is_tritons = is_tritons_kernel(kernel);
+    if (find_roles(kernel, roles) && (!roles->is_tritons || find_idle_warps(kernel, roles)))
         return keep_note(kernel, NOTES_ROLES, roles);
     free(roles);
     return NULL;

@@ -201,6 +201,21 @@ static bool is_weakly_ordered(const Visit *visit, const Record *earlier, Side si
                                     is_in_channel(visit, CHANNEL_PERFORMED, earlier);
 }
 
+/* Triton has several lanes load one element, with one instruction, and one of them store to it. */
+static bool is_own_replica(const Visit *visit, const Record *earlier, Side side)
+{
+    Mask writers = visit->record.lanes;
+
+    if (side != SIDE_READS || !visit->touch->slot->launch->roles->is_tritons ||
+        earlier->warp != visit->record.warp)
+        return false;
+    FOR_EACH (read, visit->sides[SIDE_READS])
+        if (read->warp == earlier->warp && read->number == earlier->number &&
+            read->bytes & earlier->bytes)
+            writers &= ~read->lanes;
+    return !writers;
+}
+
 /* Returns whether it is an error. */
 static bool compare(const Visit *visit, const Record *earlier, Side side)
 {
@@ -212,7 +227,8 @@ static bool compare(const Visit *visit, const Record *earlier, Side side)
     Conflict conflict = {.site = visit->touch->slot->launch->roles->memory_sites[earlier->number],
                          .writes = side == SIDE_WRITES};
 
-    if (is_narrow && share_scope(visit->touch->slot->launch, earlier, &visit->record))
+    if ((is_narrow && share_scope(visit->touch->slot->launch, earlier, &visit->record)) ||
+        is_own_replica(visit, earlier, side))
         return false;
     if ((visit->is_observed && side == SIDE_WRITES && is_observable(visit, earlier)) ||
         !find_unordered(visit, earlier, &pair)) {

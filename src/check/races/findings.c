@@ -4,7 +4,6 @@
 #include "check/common/offloading.h"
 #include "check/common/same_cause.h"
 #include "check/common/shadow.h"
-#include "check/common/triton.h"
 #include "check/races/races.h"
 
 #include <stdlib.h>
@@ -218,7 +217,7 @@ static const char *cure_for(const RaceLaunch *launch, const Race *race, Location
     if (is_offloaded_kernel(launch->info->kernel))
         return "make the variable private, name it in a reduction clause, or update it under an "
                "`atomic` directive; iterations that depend on each other cannot share a loop";
-    if (key->space == SPACE_GLOBAL && is_tritons_site(launch->info->kernel, key->site))
+    if (key->space == SPACE_GLOBAL && launch->roles->is_tritons)
         return key->reach == REACH_GRID
                    ? "programs run in no order: give each its own elements, combine with an atomic "
                      "such as tl.atomic_add, or split the work into two launches"

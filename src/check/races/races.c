@@ -321,6 +321,9 @@ static Wishes on_access(void *state, const Access *access)
 {
     RaceSlot *slot = state;
 
+    if (access->space == SPACE_GLOBAL &&
+        UNLIKELY(slot->launch->roles->idle_warps[access->site->index] >> access->warp & 1))
+        return WISH_NOTHING;
     return UNLIKELY(slot->is_lockstep) ? check_lockstep_access(slot, access)
                                        : check_access(slot, access);
 }

@@ -131,9 +131,12 @@ void report_host_race(const Allocation *allocation, Party party, const EarlyTouc
             touch->writes ? "writes" : "reads", grouped(touch->offset).text,
             describe_allocation(allocation, 1).text, actor(party.work).text, party.deed),
         .hint = is_doubtful ? phrase("%s", other_threads_wait)
-                            : phrase("%s returns before its work is done: call "
-                                     "cudaStreamSynchronize, or cudaDeviceSynchronize, first",
-                                     party.work->kernel ? "a launch" : party.work->origin.call),
+                : host_stack_passes_through(allocation->made_at, "libtorch_cuda.so")
+                    ? phrase("a copy with non_blocking=True returns before it is done: call "
+                             "torch.cuda.synchronize(), or wait for an event, first")
+                    : phrase("%s returns before its work is done: call "
+                             "cudaStreamSynchronize, or cudaDeviceSynchronize, first",
+                             party.work->kernel ? "a launch" : party.work->origin.call),
         .locations = {{"access", .stack = touch->at}, [3] = allocation_location(allocation)}};
 
     add_places(party, true, &finding.locations[1]);

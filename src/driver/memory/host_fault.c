@@ -1,5 +1,7 @@
 /* Catches the host's faults and system calls on addresses that the driver handed out. */
 #include "driver/memory/host_fault.h"
+
+#include "base/roomy_stack.h"
 #include "driver/memory/allocation.h"
 #include "driver/streams/host_threads.h"
 
@@ -36,17 +38,16 @@ static Cause cause_of(const ucontext_t *state)
 }
 
 /* Leaves out the handler's frames. The instruction is made to read like a return address. */
-static const HostStack *stack_from(char *instruction)
+static void unwind_from(char *instruction, HostStack *stack)
 {
     void *frames[2 * HOST_STACK_DEPTH];
     int count = backtrace(frames, COUNT_OF(frames)), at = 0;
-    HostStack stack = {1, .frames = {instruction + 1}};
 
+    *stack = (HostStack){1, .frames = {instruction + 1}};
     while (at < count && frames[at++] != instruction) {
     }
-    while (at < count && stack.depth < HOST_STACK_DEPTH)
-        stack.frames[stack.depth++] = frames[at++];
-    return host_stack_keep(&stack);
+    while (at < count && stack->depth < HOST_STACK_DEPTH)
+        stack->frames[stack->depth++] = frames[at++];
 }
 
 #ifdef __x86_64__
@@ -105,27 +106,48 @@ static void pass_on(struct sigaction *programs, int number, siginfo_t *info, voi
 
 typedef struct {
     HostAccess access;
-    char *instruction;
-} FaultingAccess;
+    Cause cause;
+    HostStack stack; /* empty until it is needed */
+    GuardAnswer answer;
+} HostFault;
 
 static const HostStack *stack_of_fault(const HostAccess *access)
 {
-    return stack_from(((const FaultingAccess *)access)->instruction);
+    HostFault *fault = (HostFault *)access;
+
+    if (!fault->stack.depth)
+        unwind_from(fault->cause.instruction, &fault->stack);
+    return host_stack_keep(&fault->stack);
 }
 
-static GuardAnswer ask_to_lift(Allocation *allocation, uint64_t address, Cause cause)
+static void judge_fault(void *argument)
 {
+    HostFault *fault = argument;
+    const Allocation *allocation = fault->access.extent.allocation;
     HostView view = host_view();
-    FaultingAccess fault = {{extent_at(allocation, address), 1, strcmp(cause.verb, "writes") == 0,
-                             &view, stack_of_fault},
-                            cause.instruction};
-    GuardAnswer answer = GUARD_NOT_OURS;
 
+    fault->access.view = &view;
     FOR_HOST_OBSERVERS (each)
-        if (!answer && (*each)->lifts_guard)
-            answer = (*each)->lifts_guard(&fault.access, CAN_STEP && library);
+        if (!fault->answer && (*each)->lifts_guard)
+            fault->answer = (*each)->lifts_guard(&fault->access, CAN_STEP && library);
     host_view_release(&view);
-    return answer;
+    if (!fault->answer && (!host_can_use(allocation) || !allocation->usable))
+        ANNOUNCE(host_faulted, allocation, allocation->address + fault->access.extent.offset,
+                 fault->cause.verb, stack_of_fault(&fault->access));
+}
+
+static GuardAnswer answer_fault(Extent extent, Cause cause)
+{
+    HostFault fault = {{extent, 1, strcmp(cause.verb, "writes") == 0, .stack = stack_of_fault},
+                       cause};
+
+    if (is_on_signal_stack()) {
+        unwind_from(cause.instruction, &fault.stack);
+        call_with_room(judge_fault, &fault);
+    } else {
+        judge_fault(&fault);
+    }
+    return fault.answer;
 }
 
 /* The fault is the program's own, at a known address, so it holds none of the locks used here. */
@@ -133,14 +155,12 @@ static void on_fault(int number, siginfo_t *info, void *state)
 {
     uint64_t address = (uint64_t)info->si_addr;
     Allocation *allocation = info->si_code > 0 ? memory_find(address) : NULL;
-    Cause cause = cause_of(state);
     int error = errno;
-    GuardAnswer answer = allocation ? ask_to_lift(allocation, address, cause) : GUARD_NOT_OURS;
+    GuardAnswer answer =
+        allocation ? answer_fault(extent_at(allocation, address), cause_of(state)) : GUARD_NOT_OURS;
 
     if (answer == GUARD_LIFTED_FOR_A_STEP)
         set_stepping(state, true);
-    if (allocation && !answer && (!host_can_use(allocation) || !allocation->usable))
-        ANNOUNCE(host_faulted, allocation, address, cause.verb, stack_from(cause.instruction));
     errno = error;
     if (!answer)
         pass_on(&programs_fault, number, info, state);

@@ -4,6 +4,7 @@ import ctypes
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 
 READ, BOUNDS_ONLY, WRITE = range(3)
+SUCCESS, ILLEGAL_ADDRESS, FAILED_ASSERTION = 0, 700, 710
 
 
 class Turn(ctypes.Structure):
@@ -27,7 +28,7 @@ class Operand(ctypes.Structure):
     ]
 
 
-Callback = ctypes.CFUNCTYPE(c_bool, c_void_p, c_uint64)
+Callback = ctypes.CFUNCTYPE(c_int, c_void_p, c_uint64)
 
 _library = ctypes.CDLL("libcuda.so.1")
 

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from heddle_hooks.pytest_hooks import other_plugins
+from heddle_hooks.pytorch import ALLOCATOR_WARNINGS
 
 TOKEN_BYTES = 32  # src/base/channel.h has the protocol
 
@@ -33,13 +34,18 @@ def new_errors(test_has_ended: bool) -> str:
             return answer.read().strip()
 
 
+def pytest_itemcollected(item: Any) -> None:
+    # pytest puts filters of its own in the place of the program's.
+    item.add_marker(pytest.mark.filterwarnings(f"ignore:{ALLOCATOR_WARNINGS}"))
+
+
 def pytest_collection_finish() -> None:
     # These fail the run, but are no test's doing.
     new_errors(False)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport(call: Any) -> Any:
+def pytest_runtest_makereport(item: Any, call: Any) -> Any:
     errors, consequence = new_errors(call.when != "setup"), call.excinfo
     if errors:
         call.excinfo = pytest.CallInfo.from_call(
@@ -47,4 +53,4 @@ def pytest_runtest_makereport(call: Any) -> Any:
         ).excinfo
     report = (yield).get_result()
     if errors and consequence:
-        report.sections.append(("the test's own failure", str(consequence.getrepr(style="short"))))
+        report.sections.append(("the test's own failure", str(item.repr_failure(consequence))))

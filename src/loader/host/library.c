@@ -26,4 +26,5 @@ static bool program_has_threads(void)
     return has_threads;
 }
 
-EXPORT const HostLibrary heddle_host_library = {install, claim_signal, program_has_threads, hold_over_forks};
+EXPORT const HostLibrary heddle_host_library = {install, claim_signal, program_has_threads,
+                                                hold_over_forks};

@@ -34,6 +34,27 @@ def test_a_race_between_programs():
 
 
 @triton.jit
+def append(log, length, BLOCK: tl.constexpr):
+    end = tl.load(length)  # FAULT: global-race
+    tl.store(length, end + BLOCK)
+    tl.store(log + end + tl.arange(0, BLOCK), 1)
+
+
+def test_every_warp_uses_what_one_thread_replaces():
+    append[(1,)](ones(512), torch.zeros(1, dtype=torch.int32, device="cuda"), 128)
+
+
+@triton.jit
+def shift(x, BLOCK: tl.constexpr):
+    values = tl.load(x + 1 + tl.arange(0, BLOCK))  # FAULT: global-race
+    tl.store(x + tl.arange(0, BLOCK), values)
+
+
+def test_a_shift_in_place():
+    shift[(1,)](torch.arange(65.0, device="cuda"), 64)
+
+
+@triton.jit
 def add_rows_atomically(x, total, BLOCK: tl.constexpr):
     j = tl.arange(0, BLOCK)
     tl.atomic_add(total + j, tl.load(x + tl.program_id(0) * BLOCK + j))  # FAULT: uninitialized

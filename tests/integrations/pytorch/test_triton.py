@@ -1,4 +1,3 @@
-import kernels
 import pytest
 import torch
 import torch.nn.functional as F
@@ -6,6 +5,8 @@ import triton
 import triton.language as tl
 from torch.testing import assert_close
 from triton.language.extra import libdevice
+
+import kernels
 
 
 @pytest.mark.parametrize("columns", [1, 100, 781])
@@ -97,3 +98,19 @@ def test_device_print(capfd):
 def test_a_benchmark_ends():
     x = torch.randn(8, 64, device="cuda")
     assert triton.testing.do_bench(lambda: kernels.softmax(x)) > 0
+
+
+@triton.jit
+def normalize_in_place(x, steps, BLOCK: tl.constexpr):
+    values = tl.load(x + tl.arange(0, BLOCK))
+    tl.store(x + tl.arange(0, BLOCK), values / tl.sum(values))
+    tl.store(steps, tl.load(steps) + 1)
+
+
+@pytest.mark.parametrize("warps", [1, 4, 8])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+@pytest.mark.parametrize("block", [1, 16, 64, 512])
+def test_threads_that_only_repeat_a_load(block, dtype, warps):
+    x, steps = torch.ones(block, device="cuda", dtype=dtype), torch.zeros(1, device="cuda")
+    normalize_in_place[(1,)](x, steps, block, num_warps=warps)
+    assert (x.sum().item(), steps.item()) == (1, 1)

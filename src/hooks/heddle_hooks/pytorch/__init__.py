@@ -1,10 +1,16 @@
 """PyTorch: an allocation for each tensor, no cuDNN, and where it has no PTX, operators on the CPU."""
 
+import gc
 import os
 import re
+import warnings
 from typing import Any
 
 ALLOCATOR_SETTINGS = ("PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
+# The allocator that the program would have had says none of these.
+ALLOCATOR_WARNINGS = (
+    "freeAsync.. was called|Attempting uncaptured free|Called record_stream on tensor whose"
+)
 
 
 def before_import() -> None:
@@ -12,6 +18,8 @@ def before_import() -> None:
     which the driver knows to be a cache's."""
     if not any(re.search(r"backend\s*:", os.environ.get(name, "")) for name in ALLOCATOR_SETTINGS):
         os.environ.update(dict.fromkeys(ALLOCATOR_SETTINGS, "backend:cudaMallocAsync"))
+        os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
+        warnings.filterwarnings("ignore", ALLOCATOR_WARNINGS)
 
 
 def keep_cudnn_off(torch: Any) -> None:
@@ -32,6 +40,8 @@ def has_ptx_for_card(torch: Any) -> bool:
 def start(torch: Any) -> None:
     from heddle_hooks import driver
 
+    # This allocator calls CUDA to free a tensor, which a loader's forked worker cannot.
+    os.register_at_fork(after_in_child=gc.freeze)
     if torch.cuda.get_allocator_backend() != "cudaMallocAsync":
         driver.count_unchecked(
             b"processes that chose PyTorch's caching allocator, in whose slabs tensors have no "

@@ -204,14 +204,16 @@ deferred: dict[int, Callable[[int], None]] = {}
 numbers = itertools.count()
 
 
-def run_deferred(routine: int, number: int) -> bool:
+def run_deferred(routine: int, number: int) -> int:
     try:
         with isolated():
             deferred[number](routine)
+    except torch.cuda.CudaError:
+        return driver.ILLEGAL_ADDRESS  # which has been reported
     except Exception:
         traceback.print_exc()
-        return False
-    return True
+        return driver.FAILED_ASSERTION
+    return driver.SUCCESS
 
 
 CALLBACK = driver.Callback(run_deferred)
