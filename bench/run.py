@@ -6,11 +6,12 @@ bench/run.py saxpy,sum interpreter,check --size 1048576
 import argparse
 import sys
 
+from frameworks import REPORTS as FRAMEWORK_REPORTS
 from measure import FENCED, FIRST_FOUR, KERNELS, KINDS, WAYS, has_twin, measure
 from targets import REPORTS as SPEED_REPORTS
 from tiers import REPORTS as TIER_REPORTS
 
-REPORTS = SPEED_REPORTS | TIER_REPORTS
+REPORTS = SPEED_REPORTS | TIER_REPORTS | FRAMEWORK_REPORTS
 
 
 def print_times(kernels: list[str], ways: list[str], size: int, runs: int) -> None:

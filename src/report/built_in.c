@@ -40,6 +40,9 @@ static const Rule rules[] = {
     {"cooperative-groups-tiles", KIND_SHARED_RACE, TRAIT_TILE_SCRATCH, NULL,
      "in the scratch of a tile of several warps, the library lets a shuffle pass on one lane's "
      "acquire"},
+    {"triton-copies", KIND_SHARED_RACE, TRAIT_TRITONS_COPIES, NULL,
+     "every thread that has a copy of a partial result stores it to one place, and the copies "
+     "differ only by rounding"},
     {"libgomp", ANY_KIND, TRAIT_OFFLOADING_RUNTIME, NULL,
      "GCC's runtime has its warps meet at different barriers, and every team set the same values"},
     {"cast-to-void", KIND_UNCHECKED_ERROR, TRAIT_CAST_TO_VOID, NULL,

@@ -55,6 +55,20 @@ static bool is_in_tile_scratch(const Race *race)
             (is_cooperative_groups(race->key.site) && is_cooperative_groups(race->key.other)));
 }
 
+static const char *trait_of(const RaceLaunch *launch, const Race *race)
+{
+    const RaceKey *key = &race->key;
+
+    if (is_in_tile_scratch(race))
+        return TRAIT_TILE_SCRATCH;
+    if (launch->roles->is_tritons && key->space == SPACE_SHARED && key->site == key->other &&
+        key->site->origin->op == OP_st)
+        return TRAIT_TRITONS_COPIES;
+    return are_in_offloading_runtime(launch->info->kernel, key->site, key->other)
+               ? TRAIT_OFFLOADING_RUNTIME
+               : NULL;
+}
+
 /* False if it is no mistake: a compare-and-swap checks what the load gave. */
 static bool judge(const RaceLaunch *launch, Member *member)
 {
@@ -67,10 +81,7 @@ static bool judge(const RaceLaunch *launch, Member *member)
     if (key->excuse == EXCUSE_GUARD && !(role.only_guards && sequels & SEQUEL_ATOMIC))
         key->excuse = key->cause == CAUSE_NO_ACQUIRE ? EXCUSE_UNCACHED : EXCUSE_NONE;
     member->is_warning = key->excuse != EXCUSE_NONE;
-    member->trait = is_in_tile_scratch(&member->race) ? TRAIT_TILE_SCRATCH
-                    : are_in_offloading_runtime(launch->info->kernel, key->site, key->other)
-                        ? TRAIT_OFFLOADING_RUNTIME
-                        : NULL;
+    member->trait = trait_of(launch, &member->race);
     member->from = MIN(key->site->index, key->other->index);
     member->to = MAX(key->site->index, key->other->index);
     return is_checked(kind_of(&member->race));

@@ -10,6 +10,7 @@ HOOKS = {
     "torch._inductor.runtime.benchmarking": "pytorch.inductor_timing",
     "torch._inductor.runtime.cache_dir_utils": "pytorch.inductor_cache",
     "torch._inductor.runtime.triton_heuristics": "pytorch.inductor_tuning",
+    "torch.autograd.profiler": "pytorch.profiler",
     "torch.utils.cpp_extension": "pytorch.extensions",
     "triton": "triton_hooks",
     "_pytest.config": "pytest_hooks",

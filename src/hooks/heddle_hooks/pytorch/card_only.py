@@ -66,6 +66,14 @@ def convolution(op: Any, a: Arguments) -> Any:
     )
 
 
+@implements("histc")
+def histogram(op: Any, a: Arguments) -> Any:
+    if a["self"].is_floating_point():
+        return op(**a)
+    counts = torch.histc(a["self"].double(), a["bins"], a["min"], a["max"])
+    return into(a.get("out"), counts.to(a["self"].dtype))
+
+
 def kept_by_dropout(shape: Any, probability: float, generator: Any) -> Any:
     return torch.rand(shape, generator=generator, dtype=torch.float32, device=CPU) >= probability
 

@@ -24,7 +24,7 @@ PRODUCTS = set(
     "_convolution convolution_backward dot mm vdot".split()
 )
 CPU_KEYS = "CPU CompositeExplicitAutograd CompositeExplicitAutogradNonFunctional".split()
-LACKS_TYPE = re.compile(r"(not implemented for '|dtype )(Half|BFloat16|ComplexHalf)")
+LACKS_TYPE = re.compile(r"(not implemented for '|dtype |of type: )(Half|BFloat16|ComplexHalf)")
 
 
 def widened(kernel: Kernel, arguments: Arguments, mutated: list[str]) -> Any:

@@ -86,6 +86,8 @@ def register_operators() -> None:
         for name in registered_for(key):
             if name.partition(".")[0] in wanted:
                 kernels[name, key] = functools.partial(on_copies, name)
+    # It is a kernel that spins, and order here owes nothing to time.
+    torch._C._cuda_sleep = lambda cycles: None
     hide_from_dynamo(on_cpu, on_copies, copy, calls.run_deferred)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a kernel is being replaced
