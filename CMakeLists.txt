@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Heddle VERSION 0.1.0 DESCRIPTION "Runs, checks and measures CUDA programs without a GPU"
         LANGUAGES C)
 option(HEDDLE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HEDDLE_WHEEL "Lay the tree out for a wheel, as pyproject.toml asks" OFF)
 
 include(cmake/Conventions.cmake)
 include(cmake/Toolkit.cmake)

@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 
 .NOTPARALLEL:
 .PHONY: all setup setup-test setup-lint setup-bench setup-integrations demo test test-all \
-        integrations sanitize lint format install package clean
+        integrations sanitize lint format install package wheel clean
 
 all: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --parallel $(JOBS)
@@ -30,7 +30,7 @@ test: setup-test all
 test-all: setup-test all
 	$(CTEST) --test-dir $(BUILD)
 
-# Slower tests against other people's software: CUTLASS, MPI, PyCUDA, numba-cuda, CPack and FetchContent.
+# Slower tests against other people's software: CUTLASS, MPI, Python's frameworks, and packaging.
 integrations: setup-test setup-integrations all
 	$(CTEST) --test-dir $(BUILD) --build-config integrations --tests-regex ^integrations/
 
@@ -51,6 +51,10 @@ install: all
 
 package: all
 	cd $(BUILD) && cpack
+
+wheel: setup
+	python3 -m venv $(BUILD)/wheel-venv
+	$(BUILD)/wheel-venv/bin/pip wheel --no-deps --wheel-dir $(BUILD) .
 
 clean:
 	rm -rf $(BUILD)

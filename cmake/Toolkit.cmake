@@ -15,3 +15,13 @@ find_path(HEDDLE_CUDA_INCLUDE cuda.h REQUIRED HINTS ${HEDDLE_TOOLKIT_BIN}/..
 
 add_library(cuda_headers INTERFACE)
 target_include_directories(cuda_headers SYSTEM INTERFACE ${HEDDLE_CUDA_INCLUDE})
+
+# Where the products look for a toolkit if the PATH has none. One that is relative starts from their
+# prefix: a wheel's is beside it among Python's packages.
+if(HEDDLE_WHEEL)
+    set(HEDDLE_USUAL_TOOLKIT ../../nvidia/cu13)
+    set(HEDDLE_SPARE_TOOLKIT ${HEDDLE_USUAL_TOOLKIT})
+else()
+    cmake_path(GET HEDDLE_TOOLKIT_BIN PARENT_PATH HEDDLE_USUAL_TOOLKIT)
+    set(HEDDLE_SPARE_TOOLKIT ${PROJECT_SOURCE_DIR}/.toolkit/nvidia/cu13)
+endif()

@@ -14,7 +14,7 @@ __global__ void square(int *out, int n)
 }}
 """
 
-module = compiler.SourceModule(SOURCE, options=["-lineinfo"])
+module = compiler.SourceModule(SOURCE)
 squares = np.zeros(10, np.int32)
 count = np.int32(squares.size + ("wrong" in sys.argv))
 module.get_function("square")(driver.Out(squares), count, block=(32, 1, 1))

@@ -21,8 +21,9 @@ class HeddleError(RuntimeError):
 def library() -> ctypes.CDLL:
     """The one that $HEDDLE_LIBRARY names, or this tree's, or the system's."""
     package = Path(__file__).resolve().parent
-    installed, built = package / "../../.." / NAME, package / "../../build/lib" / NAME
-    nearby = (str(path) for path in (installed, built) if path.exists())
+    # In a wheel, an installed tree, or a checkout.
+    paths = (package / folder / NAME for folder in ("engine/lib", "../../..", "../../build/lib"))
+    nearby = (str(path) for path in paths if path.exists())
     loaded = ctypes.CDLL(os.environ.get("HEDDLE_LIBRARY") or next(nearby, NAME))
     loaded.heddle_status_name.restype = loaded.heddle_last_error.restype = ctypes.c_char_p
     loaded.heddle_fir_output_length.restype = ctypes.c_size_t

@@ -1,5 +1,6 @@
 /* heddle build. The work is done inside the build's own processes, by loader/build_audit.c. */
 #include "cli/command.h"
+#include "cli/environment.h"
 #include "cli/framework_caches.h"
 #include "toolkit/tools.h"
 
@@ -8,32 +9,21 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool append_to_list(const char *variable, Path item)
-{
-    const char *before = getenv(variable);
-    char *joined;
-
-    if (asprintf(&joined, "%s%s%s", before ? before : "", before && *before ? ":" : "", item.text) <
-        0)
-        return false;
-    bool set = setenv(variable, joined, true) == 0;
-    free(joined);
-    return set;
-}
-
 static bool set_environment(void)
 {
-    Path folder = own_libraries(), nvcc;
-    Error ignored;
+    Path folder = own_libraries();
 
-    if (tool_find("nvcc", &nvcc, &ignored) && !append_to_list("PATH", path_parent(nvcc.text)))
-        return false;
+    environment_offer_nvcc();
+    /* The nvcc of NVIDIA's first wheels of CUDA 13 looks in a lib64 that they lack. */
+    if (!folder_holds(usual_toolkit().text, "lib64"))
+        environment_append("LIBRARY_PATH", path_format("%s/lib", usual_toolkit().text));
     framework_caches_set_apart();
     package_caches_set_apart();
     /* Programs that the build runs, such as CMake's probe for `native`, see the virtual GPU.
      * ccache sees arguments before they are rewritten, so it must keep these results apart. */
-    return append_to_list("LD_AUDIT", path_format("%s/libheddle-loader.so", folder.text)) &&
-           append_to_list("LD_AUDIT", path_format("%s/libheddle-build-loader.so", folder.text)) &&
+    return environment_append("LD_AUDIT", path_format("%s/libheddle-loader.so", folder.text)) &&
+           environment_append("LD_AUDIT",
+                              path_format("%s/libheddle-build-loader.so", folder.text)) &&
            setenv("CCACHE_NAMESPACE", "heddle", true) == 0;
 }
 

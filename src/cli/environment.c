@@ -1,6 +1,7 @@
 #include "cli/environment.h"
 
 #include "base/host_hooks.h"
+#include "base/process.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/framework_caches.h"
@@ -23,6 +24,27 @@ static void prepend(const char *list, const char *share)
         free(joined);
     }
     setenv(phrase(SETTING_SHARE_OF "%s", list).text, share, true);
+}
+
+bool environment_append(const char *list, Path item)
+{
+    const char *before = getenv(list);
+    char *joined;
+
+    if (asprintf(&joined, "%s%s%s", before ? before : "", before && *before ? ":" : "", item.text) <
+        0)
+        return false;
+    bool set = setenv(list, joined, true) == 0;
+    free(joined);
+    return set;
+}
+
+void environment_offer_nvcc(void)
+{
+    Path nvcc;
+
+    if (!process_find("nvcc", &nvcc) && tool_find("nvcc", &nvcc, &(Error){0}))
+        environment_append("PATH", path_parent(nvcc.text));
 }
 
 static void preload(const char *libraries)
@@ -56,6 +78,7 @@ static bool use_virtual_card(const RunRequest *request, Error *error)
                false);
     prepend("PYTHONPATH", path_format("%s/python", own_libraries().text).text);
     framework_caches_set_apart();
+    environment_offer_nvcc();
     /* The program may change its folder before it reads a saved card. */
     if ((strchr(name, '/') || !catalogue_find(name)) && realpath(name, file.text))
         setenv(SETTING_DEVICE, file.text, true);

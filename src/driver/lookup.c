@@ -5,6 +5,8 @@
 #include "exports/libraries.h"
 #include "toolkit/rebuild.h"
 
+#include <fnmatch.h>
+
 CUresult cuGetProcAddress(const char *name, void **function, int release, cuuint64_t flags,
                           CUdriverProcAddressQueryResult *status)
 {
@@ -40,6 +42,23 @@ static Path calling_image(void)
     return path_format("the program");
 }
 
+/* Null unless the call is for one of the frameworks that are made of static runtimes. */
+static const char *framework_calling(const char *image)
+{
+    static const struct {
+        const char *title, *files;
+    } frameworks[] = {{"CuPy", "*/cupy?(_backends)/*"},
+                      {"Warp", "*/warp/@(bin|_src)/*"},
+                      {"JAX", "*/@(jax_plugins|jaxlib|jax/_src)/*"}};
+    const PythonFrame *innermost = python_stack_here();
+
+    for (size_t i = 0; i < COUNT_OF(frameworks); i++)
+        if (fnmatch(frameworks[i].files, image, FNM_EXTMATCH) == 0 ||
+            (innermost && fnmatch(frameworks[i].files, innermost->file, FNM_EXTMATCH) == 0))
+            return frameworks[i].title;
+    return NULL;
+}
+
 /* The door to the driver's private interface, which NVIDIA's runtime cannot do without. Its
  * compilers only knock to share a cache, and carry on when refused. */
 CUresult cuGetExportTable(const void **table, const CUuuid *id)
@@ -52,6 +71,14 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id)
         *table = NULL;
     if (library && library->fate == LIBRARY_COMPILER)
         return CUDA_ERROR_NOT_SUPPORTED;
-    fail_static_runtime(&error, caller.text);
+    const char *framework = framework_calling(caller.text);
+    if (framework)
+        fail(&error,
+             "%s needs a real card: it has NVIDIA's static runtime, which only NVIDIA's driver can "
+             "serve.\n  Where there is one, `--device gpu` watches it. PyTorch, Triton and "
+             "numba-cuda need none",
+             framework);
+    else
+        fail_static_runtime(&error, caller.text);
     return code_refuse(&error, CUDA_ERROR_NOT_SUPPORTED);
 }

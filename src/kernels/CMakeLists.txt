@@ -17,7 +17,7 @@ set_source_files_properties(core/sources.c PROPERTIES OBJECT_DEPENDS "${device_s
 add_library(kernels OBJECT ${sources})
 target_link_libraries(kernels PUBLIC base cuda_headers m)
 target_include_directories(kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(kernels PRIVATE BUILD_TOOLKIT="${HEDDLE_TOOLKIT_BIN}/..")
+target_compile_definitions(kernels PRIVATE USUAL_TOOLKIT="${HEDDLE_USUAL_TOOLKIT}")
 
 add_library(libheddle SHARED)
 target_link_libraries(libheddle PRIVATE kernels)

@@ -43,11 +43,24 @@ static bool find_beside_us(const char *name, const char *suffix, char found[PATH
     return access(found, R_OK) == 0;
 }
 
+/* In a wheel, a name with no version is a script for the linker, and not a link. */
+static bool follow_script(char path[PATH_MAX])
+{
+    FILE *file = fnmatch("*.so", path, 0) == 0 ? fopen(path, "re") : NULL;
+    char name[64];
+    bool is_script = file && fscanf(file, "INPUT(%63[^)]", name) == 1;
+
+    if (file)
+        fclose(file);
+    return !is_script || find_beside_us(name, "", path);
+}
+
 /* Any library in this one's folder replaces those of its name. The file of NVIDIA's driver is named
  * for its release. */
 static bool find_own(const char *wanted, char found[PATH_MAX])
 {
-    return find_beside_us(starts_with(wanted, "libcuda.so") ? "libcuda.so.1" : wanted, "", found);
+    return find_beside_us(starts_with(wanted, "libcuda.so") ? "libcuda.so.1" : wanted, "", found) &&
+           follow_script(found);
 }
 
 /* A toolkit from PyPI or a tarball is on no library path, yet its libraries are the ones to use. */

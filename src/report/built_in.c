@@ -7,8 +7,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* A rule needs the trait that a checker gave the finding. One that names kernels needs every place
- * in the kernel to be the library's too, so a functor's own mistakes still show. */
+/* A rule that names a trait needs a checker to have given it to the finding. One that names kernels
+ * needs every place in the kernel to be the library's too, so a functor's own mistakes still show.
+ */
 typedef struct {
     const char *name;
     FindingKind kind;
@@ -20,6 +21,8 @@ typedef struct {
 /* The version in the namespace keeps a user's own `cub` from matching. */
 #define CUB(kernels) "cub::CUB_[0-9]*::@(" kernels ")<*"
 #define THRUST(agent) "thrust::THRUST_[0-9]*::_kernel_agent<thrust::THRUST_[0-9]*::" agent "<*"
+
+#define PYTORCHS "@(at::native::|fmha_cutlass|pytorch_flash::)*"
 
 static const Rule rules[] = {
     {"cub-look-back", KIND_GLOBAL_RACE, TRAIT_WRITE_AFTER_READ,
@@ -43,6 +46,16 @@ static const Rule rules[] = {
     {"triton-copies", KIND_SHARED_RACE, TRAIT_TRITONS_COPIES, NULL,
      "every thread that has a copy of a partial result stores it to one place, and the copies "
      "differ only by rounding"},
+    {"pytorch-reductions", KIND_SHARED_RACE, NULL, PYTORCHS,
+     "PyTorch's own kernels use a reduction's scratch again with no barrier, and count on a warp's "
+     "threads running in step"},
+    {"pytorch-scratch", KIND_UNINITIALIZED, TRAIT_SCRATCH, PYTORCHS,
+     "PyTorch's own kernels compute with variables that only some of their paths set and use"},
+    {"pytorch-shuffles", KIND_WARP_SYNC, NULL, PYTORCHS,
+     "PyTorch's own reductions take values from lanes that have left, and then discard them"},
+    {"pytorch-indexing", KIND_OUT_OF_BOUNDS, NULL,
+     "(anonymous namespace)::indexing_backward_kernel*",
+     "that kernel of PyTorch's looks at the index after its last"},
     {"libgomp", ANY_KIND, TRAIT_OFFLOADING_RUNTIME, NULL,
      "GCC's runtime has its warps meet at different barriers, and every team set the same values"},
     {"cast-to-void", KIND_UNCHECKED_ERROR, TRAIT_CAST_TO_VOID, NULL,
@@ -65,7 +78,7 @@ static bool is_librarys(const json_t *finding)
 static bool matches(const Rule *rule, const json_t *finding)
 {
     return (rule->kind == ANY_KIND || is_kind(finding, rule->kind)) &&
-           strcmp(text_at(finding, "trait"), rule->trait) == 0 &&
+           (!rule->trait || strcmp(text_at(finding, "trait"), rule->trait) == 0) &&
            (!rule->kernels ||
             (fnmatch(rule->kernels, text_at(finding, "kernel"), FNM_EXTMATCH) == 0 &&
              is_librarys(finding)));

@@ -1,3 +1,3 @@
 heddle_folder(toolkit exports)
-target_compile_definitions(toolkit PRIVATE BUILD_TOOLKIT_BIN="${HEDDLE_TOOLKIT_BIN}"
-                           CHECKOUT_TOOLKIT_BIN="${PROJECT_SOURCE_DIR}/.toolkit/nvidia/cu13/bin")
+target_compile_definitions(toolkit PRIVATE USUAL_TOOLKIT="${HEDDLE_USUAL_TOOLKIT}"
+                           SPARE_TOOLKIT="${HEDDLE_SPARE_TOOLKIT}")

@@ -206,7 +206,11 @@ static void link_program(Build *build)
     FOR_EACH (folder, folders)
         add_library_folder(build, &more, *folder);
     add_library_folder(build, &more, path_format("%s/lib", own_prefix().text).text);
-    add_library_folder(build, &more, BUILD_TOOLKIT_BIN "/../lib64");
+    Path libraries = path_format("%s/lib64", usual_toolkit().text);
+    add_library_folder(build, &more,
+                       access(libraries.text, R_OK) == 0
+                           ? libraries.text
+                           : path_format("%s/lib", usual_toolkit().text).text);
     PUSH(&build->arena, more, "-Xlinker=" TRUST_LIBRARIES);
     PUSH(&build->arena, more, "-o");
     PUSH(&build->arena, more, partial.text);

@@ -6,17 +6,30 @@
 
 #include <stdlib.h>
 
+static Path from_prefix(const char *folder)
+{
+    return folder[0] == '/' ? path_format("%s", folder)
+                            : path_format("%s/%s", own_prefix().text, folder);
+}
+
+Path usual_toolkit(void)
+{
+    return from_prefix(USUAL_TOOLKIT);
+}
+
 bool tool_find(const char *name, Path *found, Error *error)
 {
     const char *home = getenv("CUDA_HOME") ? getenv("CUDA_HOME") : getenv(SETTING_TOOLKIT);
-    Path chosen = home ? path_format("%s/bin", home) : path_format("%s", BUILD_TOOLKIT_BIN);
-    const char *folders[] = {chosen.text, BUILD_TOOLKIT_BIN, "/usr/local/cuda/bin",
-                             CHECKOUT_TOOLKIT_BIN};
+    const char *folders[] = {home ? home : USUAL_TOOLKIT, USUAL_TOOLKIT, "/usr/local/cuda",
+                             SPARE_TOOLKIT};
 
     if (process_find(name, found))
         return true;
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (process_find(path_format("%s/%s", folders[i], name).text, found))
+        if (process_find(
+                path_format("%s/bin/%s", i == 0 && home ? home : from_prefix(folders[i]).text, name)
+                    .text,
+                found))
             return true;
     return fail(error,
                 "cannot find NVIDIA's %s, which is part of the CUDA toolkit: put it on the PATH or "

@@ -16,3 +16,5 @@ bool tool_run(const char *command[], Blob *output, Error *error);
  */
 Path own_prefix(void);
 Path own_libraries(void);
+/* The toolkit that Heddle was built with, or that its wheel has installed. */
+Path usual_toolkit(void);

@@ -3,7 +3,13 @@
 #include "check/common/describe.h"
 
 /* Their allocators keep blocks until the end, for later use or for objects that are still alive. */
-#define FRAMEWORKS "@(libc10_cuda.so|libtorch_cuda.so|taichi_python.*)"
+static bool is_frameworks(const HostStack *made_at)
+{
+    return host_stack_passes_through(made_at,
+                                     "@(libc10_cuda.so|libtorch_cuda.so|taichi_python.*)") ||
+           (made_at && made_at->python &&
+            ends_with(made_at->python->file, "/cuda/cudadrv/driver.py"));
+}
 
 static void left_allocated(const Allocation *allocation)
 {
@@ -20,8 +26,7 @@ static void left_allocated(const Allocation *allocation)
     };
 
     if (allocation->name || !frees[allocation->kind] ||
-        !(allocation->made_at || allocation->made_in_kernel) ||
-        host_stack_passes_through(allocation->made_at, FRAMEWORKS))
+        !(allocation->made_at || allocation->made_in_kernel) || is_frameworks(allocation->made_at))
         return;
     Allocation anonymous = {.size = allocation->size, .kind = allocation->kind};
     report_finding(&(Finding){

@@ -13,6 +13,7 @@ HOOKS = {
     "torch.autograd.profiler": "pytorch.profiler",
     "torch.utils.cpp_extension": "pytorch.extensions",
     "triton": "triton_hooks",
+    "taichi": "taichi_hooks",
     "_pytest.config": "pytest_hooks",
 }
 

@@ -28,11 +28,13 @@ static struct {
 
 static void *open_toolkit_library(const char *name)
 {
-    const char *const folders[] = {"", BUILD_TOOLKIT "/lib64/", BUILD_TOOLKIT "/lib/"};
+    const char *const folders[] = {"", USUAL_TOOLKIT "/lib64/", USUAL_TOOLKIT "/lib/"};
+    const char *start = USUAL_TOOLKIT[0] == '/' ? "" : "$ORIGIN/../";
     void *library = NULL;
 
     for (size_t i = 0; !library && i < COUNT_OF(folders); i++)
-        library = dlopen(path_format("%s%s", folders[i], name).text, RTLD_NOW | RTLD_LOCAL);
+        library = dlopen(path_format("%s%s%s", i ? start : "", folders[i], name).text,
+                         RTLD_NOW | RTLD_LOCAL);
     return library;
 }
 
@@ -43,6 +45,9 @@ static void load_nvrtc(void)
 
     if (!library)
         return;
+    __typeof__(nvrtcVersion) *version = dlsym(library, "nvrtcVersion");
+    if (version)
+        version(&major, &minor);
     /* NVRTC asks for this one by its bare name, which fails off the search path. */
     open_toolkit_library(phrase("libnvrtc-builtins.so.%d.%d", major, minor).text);
 #define BIND(name) nvrtc.name = dlsym(library, "nvrtc" #name);
