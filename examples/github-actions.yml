@@ -10,13 +10,14 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-        with:
-          submodules: true # Heddle is the submodule tools/heddle
-      - name: Build Heddle, which fetches nvcc
+      - name: Install Heddle, which brings nvcc
+        env:
+          HEDDLE_WHEEL: ${{ vars.HEDDLE_WHEEL }} # the address or path of what `make wheel` made
         run: |
-          make -C tools/heddle
-          echo "$PWD/tools/heddle/build/bin" >> "$GITHUB_PATH"
-      - name: Build and check
+          python3 -m venv "$RUNNER_TEMP/heddle"
+          "$RUNNER_TEMP/heddle/bin/pip" install "$HEDDLE_WHEEL"
+          echo "$RUNNER_TEMP/heddle/bin" >> "$GITHUB_PATH"
+      - name: Build and check # for a Python project: heddle check --sarif heddle.sarif pytest
         run: |
           heddle build cmake -B build
           heddle build cmake --build build
