@@ -14,9 +14,6 @@ static bool set_environment(void)
     Path folder = own_libraries();
 
     environment_offer_nvcc();
-    /* The nvcc of NVIDIA's first wheels of CUDA 13 looks in a lib64 that they lack. */
-    if (!folder_holds(usual_toolkit().text, "lib64"))
-        environment_append("LIBRARY_PATH", path_format("%s/lib", usual_toolkit().text));
     framework_caches_set_apart();
     package_caches_set_apart();
     /* Programs that the build runs, such as CMake's probe for `native`, see the virtual GPU.

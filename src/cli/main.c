@@ -2,6 +2,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/pypi_toolkit.h"
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -82,8 +83,10 @@ int main(int count, char **arguments)
     for (const Command *command = commands; command; command = command->next) {
         if (strcmp(arguments[1], command->name) != 0)
             continue;
-        if (count < 3 || !asks_for_help(arguments[2]))
+        if (count < 3 || !asks_for_help(arguments[2])) {
+            complete_pypi_toolkit();
             return command->run(count - 1, arguments + 1);
+        }
         printf("usage: heddle %s %s\n\n%s.\n\n", command->name, command->arguments,
                command->summary);
         command->print_options();

@@ -2,14 +2,19 @@
 
 #include "base/process.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "toolkit/retired.h"
 
 #include <stdlib.h>
 
 static Path from_prefix(const char *folder)
 {
-    return folder[0] == '/' ? path_format("%s", folder)
-                            : path_format("%s/%s", own_prefix().text, folder);
+    if (folder[0] == '/')
+        return path_format("%s", folder);
+    Path start = own_prefix();
+    for (; starts_with(folder, "../"); folder += strlen("../"))
+        start = path_parent(start.text);
+    return path_format("%s/%s", start.text, folder);
 }
 
 Path usual_toolkit(void)
@@ -20,16 +25,13 @@ Path usual_toolkit(void)
 bool tool_find(const char *name, Path *found, Error *error)
 {
     const char *home = getenv("CUDA_HOME") ? getenv("CUDA_HOME") : getenv(SETTING_TOOLKIT);
-    const char *folders[] = {home ? home : USUAL_TOOLKIT, USUAL_TOOLKIT, "/usr/local/cuda",
-                             SPARE_TOOLKIT};
+    Path usual = usual_toolkit(), spare = from_prefix(SPARE_TOOLKIT);
+    const char *folders[] = {home ? home : usual.text, usual.text, "/usr/local/cuda", spare.text};
 
     if (process_find(name, found))
         return true;
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (process_find(
-                path_format("%s/bin/%s", i == 0 && home ? home : from_prefix(folders[i]).text, name)
-                    .text,
-                found))
+        if (process_find(path_format("%s/bin/%s", folders[i], name).text, found))
             return true;
     return fail(error,
                 "cannot find NVIDIA's %s, which is part of the CUDA toolkit: put it on the PATH or "
