@@ -13,7 +13,7 @@
 #define SETTING_SEED "HEDDLE_SEED"         /* of another legal schedule */
 #define SETTING_ENGINE "HEDDLE_ENGINE"     /* interpreter, jit or auto */
 #define SETTING_ENGINE_LOG "HEDDLE_ENGINE_LOG"
-/* Set by src/hooks in a process that runs tests, to a name for it and its children. */
+/* Set by src/hooks in a process that runs tests, to its pid, for its children. */
 #define SETTING_TEST_RUNNER "HEDDLE_TEST_RUNNER"
 /* Before the name of a list such as LD_PRELOAD: the part of it that every descendant must have. */
 #define SETTING_SHARE_OF "HEDDLE_SHARE_OF_"

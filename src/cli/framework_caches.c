@@ -22,7 +22,8 @@ void framework_caches_set_apart(void)
     set_apart("TORCH_EXTENSIONS_DIR", "extensions", false);
     set_apart("NUMBA_CACHE_DIR", "numba", true);
     set_apart("TI_OFFLINE_CACHE_FILE_PATH", "taichi", true);
-    /* Its cubins would outlast our records of their PTX. */
+    /* Their cubins would outlast our records of the PTX. */
+    setenv("USE_PYTORCH_KERNEL_CACHE", "0", true);
     setenv("PYCUDA_DISABLE_CACHE", "1", true);
     setenv("PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo", false);
     /* Triton asks ldconfig for the driver. */

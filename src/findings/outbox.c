@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     _Atomic uint64_t *counter; /* null if it is not on the board */
@@ -78,7 +79,9 @@ static void join(void)
     if (board) {
         process = (json_int_t)++board->processes;
         json_t *record = record_of("processes", command_line());
-        json_object_set_new(record, "runner", json_string(getenv(SETTING_TEST_RUNNER)));
+        json_object_set_new(
+            record, "runners",
+            json_pack("[ss*]", phrase("%d", getpid()).text, getenv(SETTING_TEST_RUNNER)));
         send_record(record, false);
     }
 }

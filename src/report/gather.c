@@ -55,6 +55,18 @@ static json_t *command_text(const GatherSettings *settings, const json_t *words)
     return command;
 }
 
+/* A process may yet turn out to run tests itself, and may be the child of one that does. */
+static void note_runners(Gathering *gathering, const json_t *record)
+{
+    const json_t *runner;
+    size_t index;
+
+    json_array_foreach (json_object_get(record, "runners"), index, runner)
+        if (json_is_string(runner))
+            json_array_append(array_at(gathering->runners, json_string_value(runner)),
+                              json_object_get(record, "process"));
+}
+
 static void add_record(Gathering *gathering, json_t *record)
 {
     const char *array = text_at(record, "in");
@@ -64,9 +76,7 @@ static void add_record(Gathering *gathering, json_t *record)
     if (strcmp(array, "processes") == 0) {
         json_object_set_new(gathering->commands, process.text,
                             command_text(&gathering->settings, value));
-        if (json_object_get(record, "runner"))
-            json_array_append(array_at(gathering->runners, text_at(record, "runner")),
-                              json_object_get(record, "process"));
+        note_runners(gathering, record);
     } else if (strcmp(array, "findings") == 0) {
         json_object_set(value, "command", json_object_get(gathering->commands, process.text));
         ledger_add(&gathering->ledger, record);

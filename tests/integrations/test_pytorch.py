@@ -61,6 +61,12 @@ def test_an_extension_that_is_loaded(tmp_path):
     check_extension(tmp_path, PROJECT / "extension/scale.cu")
 
 
+def test_an_inline_extension_is_blamed_in_its_python_file(tmp_path):
+    script, report = PROJECT / "inline_extension.py", tmp_path / "report.json"
+    run(HEDDLE, "check", "--json", report, PYTHON, script, status=FOUND_ERRORS)
+    assert set(blamed(report)) == marked_faults(script)
+
+
 def test_an_extension_that_is_installed(tmp_path):
     source, packages = shutil.copytree(PROJECT / "extension", tmp_path / "source"), tmp_path / "lib"
     install = ["pip", "install", "--no-build-isolation", "--target", packages, "."]

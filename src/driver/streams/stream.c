@@ -271,7 +271,7 @@ bool stream_poll(Stream *stream)
 
 bool streams_are_idle(const Context *context, const Stream *only)
 {
-    return LOCKED(!first_unfinished((Scope){context, only}, UINT64_MAX));
+    return LOCKED(queues_release_held(NULL), !first_unfinished((Scope){context, only}, UINT64_MAX));
 }
 
 void stream_drain(Stream *stream)

@@ -77,7 +77,8 @@ void stream_destroy(Stream *stream);
  * A capturing stream only keeps a copy, so do not wait for it or stage its data. */
 CUresult stream_submit(Stream *stream, Work *work);
 bool stream_is_capturing(const Stream *stream);
-/* Whether the context has no work left; or if a stream is given, none that it would wait for. */
+/* Whether the context has no work left; or if a stream is given, none that it would wait for.
+ * Streams that a seed holds back run first. */
 bool streams_are_idle(const Context *context, const Stream *only);
 
 /* These two wait for the work so far, but do not count the host as ordered after it. */

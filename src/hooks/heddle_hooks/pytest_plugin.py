@@ -3,7 +3,6 @@
 import json
 import os
 import socket
-import uuid
 from typing import Any
 
 import pytest
@@ -14,7 +13,7 @@ from heddle_hooks.pytorch import ALLOCATOR_WARNINGS
 TOKEN_BYTES = 32  # src/base/channel.h has the protocol
 
 # A test's own children inherit it, so their findings are the test's too.
-RUNNER = os.environ["HEDDLE_TEST_RUNNER"] = uuid.uuid4().hex
+RUNNER = os.environ["HEDDLE_TEST_RUNNER"] = str(os.getpid())
 CHANNEL = os.environ["HEDDLE_CHANNEL"]
 # A child may be a Python that cannot import this.
 os.environ["PYTEST_PLUGINS"] = ",".join(other_plugins())
@@ -36,7 +35,8 @@ def new_errors(test_has_ended: bool) -> str:
 
 def pytest_itemcollected(item: Any) -> None:
     # pytest puts filters of its own in the place of the program's.
-    item.add_marker(pytest.mark.filterwarnings(f"ignore:{ALLOCATOR_WARNINGS}"))
+    if item.config.pluginmanager.has_plugin("warnings"):
+        item.add_marker(pytest.mark.filterwarnings(f"ignore:{ALLOCATOR_WARNINGS}"))
 
 
 def pytest_collection_finish() -> None:

@@ -16,15 +16,18 @@ def on_host(value):
 
 
 def agrees(operator):
-    """None if it is random."""
+    """None if it is random, or the CPU has no answer."""
     for sample in itertools.islice(operator.sample_inputs("cuda", torch.float32), 4):
         first, rest, named = tree_map(on_host, (sample.input, sample.args, sample.kwargs))
+        before = torch.get_rng_state()
+        try:
+            expected = operator(first, *rest, **named)
+        except Exception:
+            return None
+        if not torch.equal(before, torch.get_rng_state()) or draws_with_own_seed(operator):
+            return None
         try:
             got = tree_map(on_host, operator(sample.input, *sample.args, **sample.kwargs))
-            torch.manual_seed(1)
-            before, expected = torch.get_rng_state(), operator(first, *rest, **named)
-            if not torch.equal(before, torch.get_rng_state()) or draws_with_own_seed(operator):
-                return None
             torch.testing.assert_close(got, expected, rtol=1e-3, atol=1e-4, equal_nan=True)
         except Exception:
             return False

@@ -1,7 +1,5 @@
 """One call of an operator: on the CPU, over the virtual GPU's own bytes, at its turn in a stream."""
 
-import itertools
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +8,7 @@ import torch
 
 from heddle_hooks import driver, is_checking
 from heddle_hooks.pytorch import definedness
+from heddle_hooks.pytorch.deferring import defer
 from heddle_hooks.pytorch.footprints import footprint
 from heddle_hooks.pytorch.operators import Operator
 from heddle_hooks.pytorch.views import CPU, Arguments, View, each, replaced
@@ -200,54 +199,6 @@ def dense_strides(tensor: Any) -> Any:
     return (tensor if tensor.is_contiguous() else torch.empty_like(tensor, device="meta")).stride()
 
 
-deferred: dict[int, Callable[[int], None]] = {}
-numbers = itertools.count()
-
-
-def run_deferred(routine: int, number: int) -> int:
-    try:
-        with isolated():
-            deferred[number](routine)
-    except torch.cuda.CudaError:
-        return driver.ILLEGAL_ADDRESS  # which has been reported
-    except Exception:
-        traceback.print_exc()
-        return driver.FAILED_ASSERTION
-    return driver.SUCCESS
-
-
-CALLBACK = driver.Callback(run_deferred)
-
-
-def defer(call: Call, turn: driver.Turn, targets: list[View]) -> None:
-    number, is_captured = next(numbers), torch.cuda.is_current_stream_capturing()
-
-    def run(routine: int) -> None:
-        if not is_captured:
-            del deferred[number]
-        call.run(driver.Turn(turn.name, routine=routine), lambda outcome: targets)
-
-    deferred[number] = run
-    torch.cuda.check_error(driver.defer(turn, CALLBACK, number))
-
-
-class isolated:
-    """The CPU's operators are no business of the program's modes, its autocasting or autograd."""
-
-    KEYS = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU).add(
-        torch._C.DispatchKey.Python
-    )
-
-    def __enter__(self) -> None:
-        self.guards = torch._C.DisableTorchFunction(), torch._C._ExcludeDispatchKeyGuard(self.KEYS)
-        for guard in self.guards:
-            guard.__enter__()
-
-    def __exit__(self, *exception: object) -> None:
-        for guard in reversed(self.guards):
-            guard.__exit__(*exception)
-
-
 def call_operator(operator: Operator, arguments: Arguments) -> Any:
     device = operator.device(arguments)
     call = Call(operator, arguments, device)
@@ -267,6 +218,7 @@ def call_operator(operator: Operator, arguments: Arguments) -> Any:
         outcome = call.run(turn, place)
     else:
         outcome = call.rehearse()
-        defer(call, turn, place(outcome))
+        targets = place(outcome)
+        defer(turn, lambda later: call.run(later, lambda outcome: targets))
     on_card = dict(zip(map(id, outcome.results), tensors, strict=True))
     return replaced(torch.Tensor, lambda result: on_card[id(result)], outcome.returned)

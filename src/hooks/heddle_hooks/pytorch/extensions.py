@@ -1,8 +1,11 @@
 """Builds what `load` and `load_inline` are given as `heddle build` would."""
 
 import functools
+import inspect
+import json
 import os
 import shlex
+import sys
 import sysconfig
 from collections.abc import Callable
 from pathlib import Path
@@ -25,7 +28,30 @@ def under_heddle_build(load: Callable[..., Any], own_nvcc: str) -> Callable[...,
     return wrapper
 
 
+def with_own_lines(source: Any, caller: Path) -> Any:
+    """If the text stands as it is in the caller's file, findings then name that file."""
+    if isinstance(source, list):
+        return [with_own_lines(each, caller) for each in source]
+    script = caller.read_text(errors="replace") if source and caller.is_file() else ""
+    if not source or script.count(source) != 1:
+        return source
+    line = script.count("\n", 0, script.index(source)) + 1
+    return f"#line {line} {json.dumps(str(caller), ensure_ascii=False)}\n{source}"
+
+
+def blaming_caller(load_inline: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(load_inline)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        given = inspect.signature(load_inline).bind(*arguments, **options).arguments
+        caller = Path(sys._getframe(1).f_code.co_filename).absolute()
+        return load_inline(
+            **given | {"cuda_sources": with_own_lines(given.get("cuda_sources"), caller)}
+        )
+
+    return wrapper
+
+
 def after_import(cpp_extension: Any) -> None:
     nvcc = f"{cpp_extension.CUDA_HOME}/bin/nvcc"
     cpp_extension.load = under_heddle_build(cpp_extension.load, nvcc)
-    cpp_extension.load_inline = under_heddle_build(cpp_extension.load_inline, nvcc)
+    cpp_extension.load_inline = blaming_caller(under_heddle_build(cpp_extension.load_inline, nvcc))

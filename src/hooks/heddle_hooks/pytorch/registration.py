@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-from heddle_hooks.pytorch import calls, layouts
+from heddle_hooks.pytorch import calls, deferring, layouts
+from heddle_hooks.pytorch.isolation import isolated
 from heddle_hooks.pytorch.operators import Operator
 
 # They launch no kernel. Nor does a view.
@@ -33,13 +34,13 @@ def operator_named(name: str) -> Operator:
 
 
 def on_cpu(name: str, /, *positional: Any, **named: Any) -> Any:
-    with calls.isolated():
+    with isolated():
         operator = operator_named(name)
         return calls.call_operator(operator, operator.bind(positional, named))
 
 
 def on_copies(name: str, /, *positional: Any, **named: Any) -> Any:
-    with calls.isolated():
+    with isolated():
         return layouts.call_on_copies(overload_named(name), positional, named)
 
 
@@ -53,7 +54,7 @@ def is_plain_copy(target: Any, source: Any) -> bool:
 
 def copy(target: Any, source: Any, non_blocking: bool = False) -> Any:
     """PyTorch's own code does all that is a memcpy, and comes back here for the rest."""
-    with calls.isolated():
+    with isolated():
         if not isinstance(source, torch.Tensor):
             return target.fill_(source)
         if target.is_cuda and source.is_cuda and not is_plain_copy(target, source):
@@ -88,7 +89,7 @@ def register_operators() -> None:
                 kernels[name, key] = functools.partial(on_copies, name)
     # It is a kernel that spins, and order here owes nothing to time.
     torch._C._cuda_sleep = lambda cycles: None
-    hide_from_dynamo(on_cpu, on_copies, copy, calls.run_deferred)
+    hide_from_dynamo(on_cpu, on_copies, copy, deferring.run_deferred)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a kernel is being replaced
         for (name, key), kernel in kernels.items():
