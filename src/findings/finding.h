@@ -35,6 +35,7 @@ enum { MAX_LOCATIONS = 6 };
 #define TRAIT_SCRATCH "unwritten scratch"
 #define TRAIT_TILE_SCRATCH "the scratch of cooperative groups"
 #define TRAIT_TRITONS_COPIES "one store of Triton's, to shared memory"
+#define TRAIT_TRITONS_PIPELINE "a cp.async that Triton chose"
 #define TRAIT_OFFLOADING_RUNTIME "inside libgomp"
 #define TRAIT_CAST_TO_VOID "cast to void"
 

@@ -46,6 +46,9 @@ static const Rule rules[] = {
     {"triton-copies", KIND_SHARED_RACE, TRAIT_TRITONS_COPIES, NULL,
      "every thread that has a copy of a partial result stores it to one place, and the copies "
      "differ only by rounding"},
+    {"triton-pipelines", KIND_ASYNC_RACE, TRAIT_TRITONS_PIPELINE, NULL,
+     "some releases of Triton put no proxy fence between a cp.async and a wgmma, and cards are not "
+     "known to need one"},
     {"pytorch-reductions", KIND_SHARED_RACE, NULL, PYTORCHS,
      "PyTorch's own kernels use a reduction's scratch again with no barrier, and count on a warp's "
      "threads running in step"},

@@ -1,5 +1,7 @@
-/* The mistakes that NVIDIA's own headers make, which their users cannot mend. */
+/* The mistakes that NVIDIA's own headers and Triton's compiler make, which their users cannot mend.
+ */
 #include "check/async/findings.h"
+#include "check/common/triton.h"
 #include "findings/finding.h"
 
 #include <string.h>
@@ -34,5 +36,7 @@ const char *library_trait(const Kernel *kernel, const Site *site, Hazard hazard)
         return TRAIT_MEMCPY_ASYNC;
     if (hazard.is_after_own_wait && comes_from(kernel, site, "/cutlass/epilogue/collective/"))
         return TRAIT_CUTLASS_EPILOGUE;
-    return NULL;
+    return hazard.mistake == MISTAKE_UNFENCED_COPY && is_tritons_kernel(kernel)
+               ? TRAIT_TRITONS_PIPELINE
+               : NULL;
 }

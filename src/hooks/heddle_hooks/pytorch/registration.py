@@ -68,9 +68,12 @@ def copy(target: Any, source: Any, non_blocking: bool = False) -> Any:
 def hide_from_dynamo(*functions: Callable[..., Any]) -> None:
     """It would try to compile them when they are called between two of its graphs."""
     frames = torch._C._dynamo.eval_frame
-    skip = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
     for function in functions:
-        frames.set_code_exec_strategy(function.__code__, skip)
+        if hasattr(frames, "set_code_exec_strategy"):
+            skip = frames._FrameAction.SKIP
+            frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+        else:  # before 2.7
+            frames.skip_code(function.__code__)
 
 
 def registered_for(key: str) -> list[str]:
@@ -90,7 +93,8 @@ def register_operators() -> None:
     # It is a kernel that spins, and order here owes nothing to time.
     torch._C._cuda_sleep = lambda cycles: None
     hide_from_dynamo(on_cpu, on_copies, copy, deferring.run_deferred)
+    overriding = {"allow_override": True} if torch.__version__ >= "2.8" else {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a kernel is being replaced
         for (name, key), kernel in kernels.items():
-            library.impl(name, kernel, key, allow_override=True)
+            library.impl(name, kernel, key, **overriding)
