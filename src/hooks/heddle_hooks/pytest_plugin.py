@@ -44,8 +44,7 @@ def pytest_collection_finish() -> None:
     new_errors(False)
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport(item: Any, call: Any) -> Any:
+def fail_on_errors(item: Any, call: Any) -> Any:
     errors, consequence = new_errors(call.when != "setup"), call.excinfo
     if errors:
         call.excinfo = pytest.CallInfo.from_call(
@@ -54,3 +53,6 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Any:
     report = (yield).get_result()
     if errors and consequence:
         report.sections.append(("the test's own failure", str(item.repr_failure(consequence))))
+
+
+pytest_runtest_makereport = pytest.hookimpl(hookwrapper=True, tryfirst=True)(fail_on_errors)

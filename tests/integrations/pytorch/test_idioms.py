@@ -1,5 +1,7 @@
 """Correct programs that lie close to the faults in test_faults.py."""
 
+import gc
+
 import pytest
 import torch
 from torch.testing import assert_close
@@ -77,8 +79,9 @@ def test_a_graph_runs_only_when_replayed():
     x, graph = ones(4), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         x += 1
+        assert not gc.isenabled()
         noise = torch.rand(4, device="cuda")
-    assert x.tolist() == [1] * 4
+    assert x.tolist() == [1] * 4 and gc.isenabled()
     graph.replay()
     first = noise.clone()
     graph.replay()

@@ -29,6 +29,26 @@ def keep_cudnn_off(torch: Any) -> None:
     torch._C._set_cudnn_enabled = lambda value: None
 
 
+def collect_outside_captures(graph: Any) -> None:
+    """Our operators make far more garbage than a card's. A collection could unload an old Triton
+    kernel, which a capture forbids."""
+    begin, end = graph.capture_begin, graph.capture_end
+
+    def capture_begin(self: Any, *arguments: Any, **options: Any) -> None:
+        self.heddle_collects = gc.isenabled()
+        begin(self, *arguments, **options)
+        gc.disable()
+
+    def capture_end(self: Any) -> None:
+        try:
+            end(self)
+        finally:
+            if getattr(self, "heddle_collects", False):
+                gc.enable()
+
+    graph.capture_begin, graph.capture_end = capture_begin, capture_end
+
+
 def has_ptx_for_card(torch: Any) -> bool:
     major, minor = torch.cuda.get_device_capability()
     return any(
@@ -57,6 +77,7 @@ def after_import(torch: Any) -> None:
     if not getattr(getattr(torch, "version", None), "cuda", None):
         return
     keep_cudnn_off(torch)
+    collect_outside_captures(torch.cuda.CUDAGraph)
     # The backward pass then has the Python stack of the line that asked for it.
     torch.autograd.set_multithreading_enabled(False)
     # Not before CUDA is first used: the program may yet fork, or choose its cards.

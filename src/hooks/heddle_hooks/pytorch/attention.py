@@ -74,7 +74,7 @@ def backward(op: Any, a: Arguments) -> Any:
     results = blank_results(op, a)
     wide = summing_type(a["query"])
     query, key, value, output = (a[name].to(wide) for name in ("query", "key", "value", "out"))
-    grad = a.get("grad_out", a.get("grad_out_")).to(wide)
+    grad = a["grad_out" if "grad_out" in a else "grad_out_"].to(wide)
     of_query, of_key, of_value = map(torch.zeros_like, (query, key, value))
     of_bias = results[3] if len(results) > 3 else None
     seed = int(a["philox_seed"].view(torch.int64).flatten()[0]) if a["dropout_p"] else 0

@@ -80,7 +80,7 @@ class Operator:
     def device(self, arguments: Arguments) -> Any:
         """Refuses a mixture of devices as a card would, though the CPU could take it."""
         tensors = [(n, t) for n, value in arguments.items() for t in each(torch.Tensor, value)]
-        device = next((t.device for _, t in tensors if t.is_cuda), arguments.get("device"))
+        device: Any = next((t.device for _, t in tensors if t.is_cuda), arguments.get("device"))
         if device.index is None:
             device = torch.device("cuda", torch.cuda.current_device())
         for name, tensor in tensors:
