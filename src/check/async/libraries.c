@@ -1,5 +1,4 @@
-/* The mistakes that NVIDIA's own headers and Triton's compiler make, which their users cannot mend.
- */
+/* The mistakes of NVIDIA's own headers and of Triton, which their users cannot mend. */
 #include "check/async/findings.h"
 #include "check/common/triton.h"
 #include "findings/finding.h"

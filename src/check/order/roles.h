@@ -50,8 +50,7 @@ typedef struct {
     bool signals;    /* it acts on what a strong read of global memory gives */
     bool is_tritons;
     uint32_t memory_count;
-    uint32_t
-        *idle_warps; /* by site: those that make nothing of what a load gives; see replicas.h */
+    uint32_t *idle_warps;      /* by site: those that make nothing of a load; see replicas.h */
     const Site **memory_sites; /* by number */
     Role of[];                 /* by site */
 } Roles;

@@ -201,7 +201,18 @@ static bool is_weakly_ordered(const Visit *visit, const Record *earlier, Side si
                                     is_in_channel(visit, CHANNEL_PERFORMED, earlier);
 }
 
-/* Triton has several lanes load one element, with one instruction, and one of them store to it. */
+/* Triton may load a tensor again for each layout that it needs. */
+static bool are_one_load(const RaceLaunch *launch, const Record *a, const Record *b)
+{
+    const SourceLine *first = launch->roles->memory_sites[a->number]->origin->location;
+    const SourceLine *second = launch->roles->memory_sites[b->number]->origin->location;
+
+    return a->number == b->number ||
+           (first && second && first->file == second->file && first->line == second->line &&
+            first->column == second->column);
+}
+
+/* Triton has several lanes load one element, for one tl.load, and one of them store to it. */
 static bool is_own_replica(const Visit *visit, const Record *earlier, Side side)
 {
     Mask writers = visit->record.lanes;
@@ -210,8 +221,8 @@ static bool is_own_replica(const Visit *visit, const Record *earlier, Side side)
         earlier->warp != visit->record.warp)
         return false;
     FOR_EACH (read, visit->sides[SIDE_READS])
-        if (read->warp == earlier->warp && read->number == earlier->number &&
-            read->bytes & earlier->bytes)
+        if (read->warp == earlier->warp &&
+            are_one_load(visit->touch->slot->launch, read, earlier) && read->bytes & earlier->bytes)
             writers &= ~read->lanes;
     return !writers;
 }

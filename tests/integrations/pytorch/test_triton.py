@@ -114,3 +114,35 @@ def test_threads_that_only_repeat_a_load(block, dtype, warps):
     x, steps = torch.ones(block, device="cuda", dtype=dtype), torch.zeros(1, device="cuda")
     normalize_in_place[(1,)](x, steps, block, num_warps=warps)
     assert (x.sum().item(), steps.item()) == (1, 1)
+
+
+@triton.jit
+def rescale(x, scales):
+    rows = tl.arange(0, 4)
+    at = rows[:, None] * 8 + tl.arange(0, 8)
+    values, scale = tl.load(x + at), tl.load(scales + rows)
+    tl.store(scales + rows, scale + tl.sum(values, 1))
+    tl.store(x + at, values * scale[:, None])
+
+
+def test_a_load_that_is_made_in_two_layouts():
+    x, scales = torch.ones(4, 8, device="cuda"), torch.arange(4.0, device="cuda")
+    rescale[(1,)](x, scales)
+    assert (x.sum().item(), scales.tolist()) == (48, [8, 9, 10, 11])
+
+
+@triton.jit
+def add_under_lock(x, total, lock, BLOCK: tl.constexpr):
+    j = tl.arange(0, BLOCK)
+    row = tl.load(x + tl.program_id(0) * BLOCK + j)
+    while tl.atomic_cas(lock, 0, 1) == 1:
+        pass
+    tl.store(total + j, tl.load(total + j) + row)
+    tl.debug_barrier()
+    tl.atomic_xchg(lock, 0)
+
+
+def test_a_lock():
+    x, total = torch.randn(16, 256, device="cuda"), torch.zeros(256, device="cuda")
+    add_under_lock[(16,)](x, total, torch.zeros(1, dtype=torch.int32, device="cuda"), 256)
+    assert_close(total, x.sum(0))

@@ -32,7 +32,7 @@ static void run(const char *maker, const char *body)
 .visible .entry k(.param .u64 given) .reqntid 128 {
     .shared .align 16 .b32 partial[4];
     .reg .pred %first, %first_warp, %all;
-    .reg .b32 %thread, %lane, %warp, %value;
+    .reg .b32 %thread, %lane, %warp, %value, %kept;
     .reg .b64 %x, %lanes, %threads;
     ld.param.u64 %x, [given];
     mov.u32 %thread, %tid.x;
@@ -70,6 +70,8 @@ int main()
     run(nvcc, LOAD("%x") STORE("%first", "%x")); // ERROR: global-race
     run(triton, LOAD("%x") STORE("%first", "%x") STORE("%all", "%threads + 512")); // ERROR: global-race tl.debug_barrier()
     run(triton, LOAD("%lanes + 4") STORE("%first_warp", "%lanes")); // ERROR: global-race
+    run(triton, LOAD("%lanes + 4") "mov.b32 %kept, %value;\n" // ERROR: global-race
+                LOAD("%lanes") "add.s32 %value, %value, %kept;\n" STORE("%first_warp", "%lanes"));
     run(triton, LOAD("%threads + 600") STORE("%first", "%x")); // ERROR: out-of-bounds mask=
     run(triton, SHARE("%thread") "ld.shared.b32 %value, [partial];\n" STORE("%all", "%threads")); // ERROR: shared-race
     run(nvcc, SHARE("%thread")); // ERROR: shared-race
