@@ -2,7 +2,6 @@
 
 #include "check/common/occurrences.h"
 #include "check/common/provenance.h"
-#include "check/common/triton.h"
 
 #include <inttypes.h>
 
@@ -132,7 +131,7 @@ void explain_overrun(const LaunchInfo *launch, const Fault *fault, Finding *find
 
     finding->message = describe_touch(fault);
     finding->reach = needed ? needed : UINT64_MAX;
-    if (fault->space == SPACE_GLOBAL && is_tritons_kernel(launch->kernel)) {
+    if (fault->space == SPACE_GLOBAL && launch->kernel->function->is_tritons) {
         finding->hint = phrase(
             fault->offset < INT32_MIN / 2
                 ? "the offset looks as if it wrapped in 32 bits: convert it first, with "

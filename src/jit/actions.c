@@ -376,7 +376,9 @@ static void choose_waits(Plan *plan)
         if (plan->waits_on_memory && op >= loop_start && op->action == DO_HANDLER &&
             only_polls(op->ptx))
             op->action = DO_WAIT;
-        plan->takes_turns |= op->action == DO_WAIT;
+        /* A sleep that ptx/triton.c has added is there to give other warps their turn. */
+        plan->takes_turns |=
+            op->action == DO_WAIT || (op->ptx->op == OP_nanosleep && op->ptx->implicit);
     }
     for (Operation *op = plan->operations; op < plan->operations + plan->operation_count; op++)
         if (plan->takes_turns && (op->action == DO_BARRIER || op->ptx->op == OP_nanosleep))

@@ -177,6 +177,7 @@ struct PtxFunction {
 
     /* From here on, filled by ptx_prepare(). */
     enum { PTX_UNREAD, PTX_READING, PTX_READY, PTX_BROKEN } stage;
+    bool is_tritons; /* such a kernel has idioms of its own, and needs advice in its language */
     PtxCode code;
     VECTOR(PtxType) registers;
     uint32_t label_count;

@@ -52,6 +52,10 @@ bool lower_runtime_call(Pass *pass, const PtxInsn *call, const char *name);
 
 void mask_descriptor_addresses(Pass *pass);
 
+/* triton.c */
+
+void adapt_to_triton(Pass *pass);
+
 /* frames.c */
 
 void lower_allocas(Pass *pass);

@@ -37,6 +37,7 @@ static void prepare(PtxModule *module, PtxFunction *function, int depth)
     split_depot(&pass);
     legalize(&pass);
     mask_descriptor_addresses(&pass);
+    adapt_to_triton(&pass);
     order_blocks(&pass);
     fuse_multiply_add(&pass);
     save_across_recursion(&pass);

@@ -1,6 +1,5 @@
 /* The mistakes of NVIDIA's own headers and of Triton, which their users cannot mend. */
 #include "check/async/findings.h"
-#include "check/common/triton.h"
 #include "findings/finding.h"
 
 #include <string.h>
@@ -35,7 +34,7 @@ const char *library_trait(const Kernel *kernel, const Site *site, Hazard hazard)
         return TRAIT_MEMCPY_ASYNC;
     if (hazard.is_after_own_wait && comes_from(kernel, site, "/cutlass/epilogue/collective/"))
         return TRAIT_CUTLASS_EPILOGUE;
-    return hazard.mistake == MISTAKE_UNFENCED_COPY && is_tritons_kernel(kernel)
+    return hazard.mistake == MISTAKE_UNFENCED_COPY && kernel->function->is_tritons
                ? TRAIT_TRITONS_PIPELINE
                : NULL;
 }

@@ -59,6 +59,10 @@ static Known evaluate(const Analysis *analysis, const PtxInsn *in)
         return in->types[0] == TYPE_PRED ? (Known){a.is_false, a.ones} : (Known){0};
     case OP_shr:
         return (Known){shifts ? a.ones >> b.ones : 0};
+    case OP_bfe:
+        return (Known){shifts && in->src[2].kind == OPERAND_IMMEDIATE && in->src[2].value < 32
+                           ? a.ones >> b.ones & ((UINT32_C(1) << in->src[2].value) - 1)
+                           : 0};
     case OP_setp:
         return is_constant ? compare(in, a, b.ones) : (Known){0};
     default:

@@ -2,7 +2,6 @@
 
 #include "check/common/notes.h"
 #include "check/common/offloading.h"
-#include "check/common/triton.h"
 #include "check/order/replicas.h"
 #include "check/order/uses.h"
 
@@ -269,8 +268,8 @@ const Roles *kernel_roles(const Kernel *kernel)
         return roles;
     roles->memory_sites = (const Site **)((char *)roles + head);
     roles->idle_warps = (uint32_t *)(roles->memory_sites + kernel->site_count);
-    roles->is_tritons = is_tritons_kernel(kernel);
-    if (find_roles(kernel, roles) && (!roles->is_tritons || find_idle_warps(kernel, roles)))
+    if (find_roles(kernel, roles) &&
+        (!kernel->function->is_tritons || find_idle_warps(kernel, roles)))
         return keep_note(kernel, NOTES_ROLES, roles);
     free(roles);
     return NULL;

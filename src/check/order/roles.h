@@ -48,7 +48,6 @@ typedef struct {
     bool has_atomics;
     bool has_phases; /* it uses mbarriers, or the cluster's barrier */
     bool signals;    /* it acts on what a strong read of global memory gives */
-    bool is_tritons;
     uint32_t memory_count;
     uint32_t *idle_warps;      /* by site: those that make nothing of a load; see replicas.h */
     const Site **memory_sites; /* by number */

@@ -217,7 +217,7 @@ static bool is_own_replica(const Visit *visit, const Record *earlier, Side side)
 {
     Mask writers = visit->record.lanes;
 
-    if (side != SIDE_READS || !visit->touch->slot->launch->roles->is_tritons ||
+    if (side != SIDE_READS || !visit->touch->slot->launch->info->kernel->function->is_tritons ||
         earlier->warp != visit->record.warp)
         return false;
     FOR_EACH (read, visit->sides[SIDE_READS])

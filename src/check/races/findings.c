@@ -61,8 +61,8 @@ static const char *trait_of(const RaceLaunch *launch, const Race *race)
 
     if (is_in_tile_scratch(race))
         return TRAIT_TILE_SCRATCH;
-    if (launch->roles->is_tritons && key->space == SPACE_SHARED && key->site == key->other &&
-        key->site->origin->op == OP_st)
+    if (launch->info->kernel->function->is_tritons && key->space == SPACE_SHARED &&
+        key->site == key->other && key->site->origin->op == OP_st)
         return TRAIT_TRITONS_COPIES;
     return are_in_offloading_runtime(launch->info->kernel, key->site, key->other)
                ? TRAIT_OFFLOADING_RUNTIME
@@ -228,7 +228,7 @@ static const char *cure_for(const RaceLaunch *launch, const Race *race, Location
     if (is_offloaded_kernel(launch->info->kernel))
         return "make the variable private, name it in a reduction clause, or update it under an "
                "`atomic` directive; iterations that depend on each other cannot share a loop";
-    if (key->space == SPACE_GLOBAL && launch->roles->is_tritons)
+    if (key->space == SPACE_GLOBAL && launch->info->kernel->function->is_tritons)
         return key->reach == REACH_GRID
                    ? "programs run in no order: give each its own elements, combine with an atomic "
                      "such as tl.atomic_add, or split the work into two launches"

@@ -1,4 +1,4 @@
-"""This folder is a user's project, which knows nothing of Heddle."""
+"""This folder is a user's project, which needs nothing of Heddle."""
 
 import pytest
 import torch
@@ -7,3 +7,4 @@ import torch
 @pytest.fixture(autouse=True)
 def seed():
     torch.manual_seed(0)
+    torch.backends.cudnn.allow_tf32 = False

@@ -1,6 +1,7 @@
 """Correct programs that lie close to the faults in test_faults.py."""
 
 import gc
+import os
 
 import pytest
 import torch
@@ -79,13 +80,20 @@ def test_a_graph_runs_only_when_replayed():
     x, graph = ones(4), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         x += 1
-        assert not gc.isenabled()
         noise = torch.rand(4, device="cuda")
-    assert x.tolist() == [1] * 4 and gc.isenabled()
+    assert x.tolist() == [1] * 4
     graph.replay()
     first = noise.clone()
     graph.replay()
     assert x.tolist() == [3] * 4 and not torch.equal(first, noise)
+
+
+@pytest.mark.skipif("HEDDLE_MODE" not in os.environ, reason="on a card, garbage is collected")
+def test_no_garbage_is_collected_during_a_capture():
+    with torch.cuda.graph(torch.cuda.CUDAGraph()):
+        ones(4)
+        assert not gc.isenabled()
+    assert gc.isenabled()
 
 
 def test_seeds_and_generators():
