@@ -16,10 +16,9 @@ static void set_apart(const char *variable, const char *name, bool overrides)
 
 void framework_caches_set_apart(void)
 {
-    /* The hooks make these three harmless wherever they are, so the user's choice stands. */
+    /* The hooks make these two harmless wherever they are, so the user's choice stands. */
     set_apart("TRITON_CACHE_DIR", "triton", false);
     set_apart("TORCHINDUCTOR_CACHE_DIR", "inductor", false);
-    set_apart("TORCH_EXTENSIONS_DIR", "extensions", false);
     set_apart("NUMBA_CACHE_DIR", "numba", true);
     set_apart("TI_OFFLINE_CACHE_FILE_PATH", "taichi", true);
     /* Their cubins would outlast our records of the PTX. */

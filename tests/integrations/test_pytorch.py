@@ -63,7 +63,17 @@ def test_an_extension_that_is_loaded(tmp_path):
 
 def test_an_inline_extension_is_blamed_in_its_python_file(tmp_path):
     script, report = PROJECT / "inline_extension.py", tmp_path / "report.json"
-    run(HEDDLE, "check", "--json", report, PYTHON, script, status=FOUND_ERRORS)
+    run(
+        HEDDLE,
+        "check",
+        "--json",
+        report,
+        PYTHON,
+        script,
+        status=FOUND_ERRORS,
+        XDG_CACHE_HOME=tmp_path,
+    )
+    assert [each.name for each in (tmp_path / "torch_extensions").iterdir()] == ["heddle"]
     assert set(blamed(report)) == marked_faults(script)
 
 

@@ -99,6 +99,15 @@ def test_attention(form, dtype):
     assert_close(results("cuda", dtype), results("cpu", torch.float32), rtol=error, atol=error)
 
 
+def test_fp8_with_a_scale_for_each_row():
+    a, b = torch.randn(2, 32, 64, device="cuda").to(torch.float8_e4m3fn)
+    rows, columns = torch.rand(32, 1, device="cuda"), torch.rand(1, 32, device="cuda")
+    product = torch._scaled_mm(a, b.T, rows, columns, out_dtype=torch.bfloat16)
+    assert_close(
+        product.float(), (a.float() * rows) @ (b.float().T * columns), rtol=0.01, atol=0.02
+    )
+
+
 def test_a_whole_step_in_a_graph(job):
     model, inputs, targets = copy.deepcopy(job[0]).cuda(), job[1].cuda(), job[2].cuda()
     optimizer = torch.optim.AdamW(model.parameters(), 0.01, capturable=True)

@@ -51,6 +51,15 @@ def product_of_type(op: Any, a: Arguments) -> Any:
     return into(a.get("out"), op.overloadpacket.default(**given).to(a["out_dtype"]))
 
 
+@implements("_scaled_mm")
+def scaled_product(op: Any, a: Arguments) -> Any:
+    if a["scale_a"].shape != (len(a["self"]), 1) or a["scale_b"].shape != (1, a["mat2"].shape[1]):
+        return op(**a)
+    product = a["self"].float() @ a["mat2"].float() * a["scale_a"] * a["scale_b"]
+    product += 0 if a["bias"] is None else a["bias"]
+    return into(a.get("out"), product.to(a["out_dtype"] or a["self"].dtype))
+
+
 @implements("convolution _convolution convolution_backward")
 def convolution(op: Any, a: Arguments) -> Any:
     """Compiled graphs count on the strides that a card gives."""

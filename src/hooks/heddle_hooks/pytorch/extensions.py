@@ -52,6 +52,8 @@ def blaming_caller(load_inline: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def after_import(cpp_extension: Any) -> None:
+    root = cpp_extension.get_default_build_root
+    cpp_extension.get_default_build_root = lambda: os.path.join(root(), "heddle")
     nvcc = f"{cpp_extension.CUDA_HOME}/bin/nvcc"
     cpp_extension.load = under_heddle_build(cpp_extension.load, nvcc)
     cpp_extension.load_inline = blaming_caller(under_heddle_build(cpp_extension.load_inline, nvcc))
