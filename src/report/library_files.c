@@ -32,13 +32,13 @@ static bool lies_in_library(const char *file)
         "gtest-internal-inl.h",
         "_collections_abc.py",                /* Python */
         "detail/pybind11_namespace_macros.h", /* pybind11 */
-        "torch_version.py",                   /* PyTorch, and then what torch.compile writes */
+        "_inductor/compile_fx.py",            /* PyTorch, and then what torch.compile writes */
         "generated-under-heddle",
-        "language/semantic.py",   /* Triton */
-        "cudadrv/devicearray.py", /* numba-cuda */
-        "gpuarray.py",            /* PyCUDA */
-        "lang/kernel_impl.py",    /* Taichi */
-        "pytest_hooks.py",        /* Heddle's hooks */
+        "language/semantic.py",      /* Triton */
+        "cudadrv/devicearray.py",    /* numba-cuda */
+        "cuda/pycuda-helpers.hpp",   /* PyCUDA */
+        "lang/kernel_impl.py",       /* Taichi */
+        "pytorch/inductor_cache.py", /* Heddle's hooks */
         PYTEST_LANDMARK,
     };
 

@@ -52,6 +52,13 @@ def test_each_place_has_its_python_stack(project):
     assert "called from use at card.py:13" in done.stderr and ".c:" not in done.stderr
 
 
+def test_a_project_is_no_library_for_the_names_of_its_files(project):
+    for name in ("pytest_hooks.py", "torch_version.py", "gpuarray.py"):
+        (project / name).touch()
+    (finding,) = check(project, "import card\ncard.use(17)\n", FOUND_ERRORS)[1]["findings"]
+    assert [each["line"] for each in finding["locations"][0]["called_from"]] == [13, 2]
+
+
 def test_a_thread_has_its_own_stack(project):
     script = "import card, threading\ndef work():\n    card.cuda.cuCtxSetCurrent(card.context)\n"
     script += "    card.use(17)\nthreading.Thread(target=work).start()\n"
@@ -103,6 +110,16 @@ def test_the_test_that_caused_an_error_fails(project, options):
     assert all(message.startswith("card.py:10: error: ") for message in failures.values())
     assert "called from test_sizes at test_card.py:4" in failures["test_sizes[18]"]
     assert "assert 1 == 2" in done.stdout
+
+
+def test_tests_in_another_network_namespace(project):
+    (project / "test_card.py").write_text(TESTS)
+    apart = ["unshare", "--user", "--net"]
+    if subprocess.run([*apart, "true"], capture_output=True).returncode:
+        pytest.skip("this system allows no such namespace")
+    command = [*apart, sys.executable, "-m", "pytest", "-k", "sizes"]
+    done = run(HEDDLE, "check", *command, cwd=project, status=FOUND_ERRORS)
+    assert "2 failed, 1 passed" in done.stdout
 
 
 OPERATOR = """import card

@@ -23,7 +23,9 @@ def new_errors(test_has_ended: bool) -> str:
     """What the command has found in this runner's processes since it was last asked."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(None)
-        connection.connect("\0" + CHANNEL[TOKEN_BYTES:])
+        # The abstract name does not reach into another network namespace, and the path does.
+        if connection.connect_ex("\0" + CHANNEL[TOKEN_BYTES:]):
+            connection.connect(CHANNEL[TOKEN_BYTES:])
         question = json.dumps(
             {"in": "questions", "runner": RUNNER, "test_has_ended": test_has_ended}
         )
