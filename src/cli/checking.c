@@ -71,9 +71,7 @@ static bool is_strict(void)
 
 GatherSettings checking_settings(void)
 {
-    return (GatherSettings){.suppressions = &suppressions,
-                            .has_built_in_suppressions = !is_strict(),
-                            .fails_on_warnings = is_strict()};
+    return (GatherSettings){.suppressions = &suppressions, .is_strict = is_strict()};
 }
 
 bool checking_fails(const json_t *report)

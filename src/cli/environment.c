@@ -13,30 +13,29 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void prepend(const char *list, const char *share)
+/* Either part may be null or empty. */
+static bool set_list(const char *list, const char *first, const char *second)
 {
-    const char *before = getenv(list);
     char *joined;
 
-    if (asprintf(&joined, "%s%s%s", share, before && *before ? ":" : "", before ? before : "") >=
-        0) {
-        setenv(list, joined, true);
-        free(joined);
-    }
+    first = first ? first : "";
+    second = second ? second : "";
+    if (asprintf(&joined, "%s%s%s", first, *first && *second ? ":" : "", second) < 0)
+        return false;
+    bool set = setenv(list, joined, true) == 0;
+    free(joined);
+    return set;
+}
+
+static void prepend(const char *list, const char *share)
+{
+    set_list(list, share, getenv(list));
     setenv(phrase(SETTING_SHARE_OF "%s", list).text, share, true);
 }
 
 bool environment_append(const char *list, Path item)
 {
-    const char *before = getenv(list);
-    char *joined;
-
-    if (asprintf(&joined, "%s%s%s", before ? before : "", before && *before ? ":" : "", item.text) <
-        0)
-        return false;
-    bool set = setenv(list, joined, true) == 0;
-    free(joined);
-    return set;
+    return set_list(list, getenv(list), item.text);
 }
 
 void environment_offer_nvcc(void)

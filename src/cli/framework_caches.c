@@ -7,10 +7,14 @@
 
 static void set_apart(const char *variable, const char *name, bool overrides)
 {
-    Path folder, whole;
+    static Path whole;
+    Path folder;
 
     /* The program may change its own folder. Where there is no cache, its first use says so. */
-    if (cache_folder("frameworks", &folder, &(Error){0}) && realpath(folder.text, whole.text))
+    if (!whole.text[0] && cache_folder("frameworks", &folder, &(Error){0}) &&
+        !realpath(folder.text, whole.text))
+        whole.text[0] = '\0';
+    if (whole.text[0])
         setenv(variable, path_format("%s/%s", whole.text, name).text, overrides);
 }
 

@@ -216,8 +216,7 @@ static void widen_parameter_pointer(Pass *pass, const PtxInsn *in)
 
     joining.guard = (PtxOperand){0};
     joining.dst[0] = new_register(pass, TYPE_B64);
-    joining.src[0] =
-        (PtxOperand){.kind = OPERAND_REGISTER, .type = TYPE_B64, .index = in->src->index};
+    joining.src[0] = register_operand(pass, in->src->index);
     joining.src[1] = (PtxOperand){
         .kind = OPERAND_SYMBOL, .type = TYPE_B64, .symbol = pass->function->parameters.items[0]};
     number_sources(emit(pass, joining));

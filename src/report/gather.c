@@ -117,12 +117,11 @@ Blob gathering_add(Gathering *gathering, Slice text)
     json_t *record = json_loadb(text.start, text.length, 0, NULL);
     Blob answered = {0};
 
-    /* A process that is killed may leave half a record. */
     if (strcmp(text_at(record, "in"), "questions") == 0)
         answered = answer(gathering, record);
     else if (record)
         add_record(gathering, record);
-    else
+    else /* A process that is killed may leave half a record. */
         json_array_append_new(gathering->unchecked,
                               json_pack("{ss}", "value", "records that a dying process cut short"));
     json_decref(record);

@@ -11,7 +11,7 @@
 typedef struct {
     const Board *board;
     const Suppressions *suppressions;
-    bool has_built_in_suppressions, fails_on_warnings;
+    bool is_strict; /* warnings fail, and no suppression is built in */
     /* A program in the cache goes by the name of its source. Both may be null. */
     const char *built_program, *source;
     FILE *out;

@@ -3,10 +3,10 @@
 
 #include "report/images.h"
 
+#include <jansson.h>
+
 bool is_python_frame(const json_t *frame);
 bool is_host_frame(const json_t *frame);
-
-#include <jansson.h>
 
 /* What a frame, an `image` and an `address`, stands for: its inlined calls and then its own
  * function, each with the `function`, `file` and `line` that are known. The images own it. */

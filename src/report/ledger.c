@@ -92,8 +92,7 @@ static json_t *take_standing(Ledger *ledger, json_t *waiting, bool is_ending)
 static bool is_left_out(Ledger *ledger, json_t *record, const json_t *identity)
 {
     const GatherSettings *settings = ledger->settings;
-    json_t *rule =
-        settings->has_built_in_suppressions ? built_in_suppression_of(finding_of(record)) : NULL;
+    json_t *rule = settings->is_strict ? NULL : built_in_suppression_of(finding_of(record));
 
     if (rule)
         return json_object_set_new(record, "built_in", rule) == 0;
@@ -179,7 +178,7 @@ static bool is_of_any(const json_t *record, const json_t *processes)
 
 static bool fails(const Ledger *ledger, const json_t *finding)
 {
-    return is_error(finding) || ledger->settings->fails_on_warnings;
+    return is_error(finding) || ledger->settings->is_strict;
 }
 
 /* A test is a program in small, so what is provisional at its end stands. */

@@ -206,11 +206,9 @@ static void link_program(Build *build)
     FOR_EACH (folder, folders)
         add_library_folder(build, &more, *folder);
     add_library_folder(build, &more, path_format("%s/lib", own_prefix().text).text);
-    Path libraries = path_format("%s/lib64", usual_toolkit().text);
-    add_library_folder(build, &more,
-                       access(libraries.text, R_OK) == 0
-                           ? libraries.text
-                           : path_format("%s/lib", usual_toolkit().text).text);
+    Path toolkit = usual_toolkit();
+    const char *libraries = folder_holds(toolkit.text, "lib64") ? "lib64" : "lib";
+    add_library_folder(build, &more, path_format("%s/%s", toolkit.text, libraries).text);
     PUSH(&build->arena, more, "-Xlinker=" TRUST_LIBRARIES);
     PUSH(&build->arena, more, "-o");
     PUSH(&build->arena, more, partial.text);

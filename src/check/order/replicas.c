@@ -1,5 +1,6 @@
 #include "check/order/replicas.h"
 
+#include "check/order/uses.h"
 #include "events/kernel.h"
 
 #include <stdlib.h>
@@ -12,9 +13,9 @@ typedef struct {
 
 typedef struct {
     const PtxFunction *kernel;
-    uint8_t *is_varying; /* by register: it is not set once and for all */
-    Known *known;        /* likewise, for the warp in hand */
-    uint32_t *runs;      /* by instruction: the warps whose guard may let it run */
+    uint32_t *settings; /* by register: how often it is set; under a guard counts twice */
+    Known *known;       /* likewise, for the warp in hand */
+    uint32_t *runs;     /* by instruction: the warps whose guard may let it run */
     uint32_t warp;
 } Analysis;
 
@@ -70,18 +71,12 @@ static Known evaluate(const Analysis *analysis, const PtxInsn *in)
     }
 }
 
-static void find_varying(Analysis *analysis)
+static void count_settings(Analysis *analysis)
 {
-    enum { SET = 2 };
-
     FOR_EACH (in, analysis->kernel->code)
         for (const PtxOperand *result = in->dst; result < in->dst + in->dst_count; result++)
-            if (result->kind == OPERAND_REGISTER) {
-                uint8_t *state = &analysis->is_varying[result->index];
-                *state = SET | (*state || in->guard.kind == OPERAND_REGISTER);
-            }
-    for (size_t i = 0; i < analysis->kernel->registers.count; i++)
-        analysis->is_varying[i] &= ~SET;
+            if (result->kind == OPERAND_REGISTER)
+                analysis->settings[result->index] += in->guard.kind == OPERAND_REGISTER ? 2 : 1;
 }
 
 static void find_runs(Analysis *analysis)
@@ -96,51 +91,35 @@ static void find_runs(Analysis *analysis)
         if (!(in->guard.negated ? guard.ones : guard.is_false))
             analysis->runs[in - code->items] |= UINT32_C(1) << analysis->warp;
         if (in->dst_count && in->src_count && in->dst->kind == OPERAND_REGISTER &&
-            !analysis->is_varying[in->dst->index])
+            analysis->settings[in->dst->index] == 1)
             analysis->known[in->dst->index] = evaluate(analysis, in);
     }
-}
-
-uint32_t result_warps(const PtxInsn *in, const uint32_t *live_warps)
-{
-    uint32_t warps = 0;
-
-    for (unsigned i = 0; i < in->dst_count; i++)
-        warps |= in->dst[i].kind == OPERAND_REGISTER ? live_warps[in->dst[i].index] : 0;
-    return warps;
-}
-
-static bool mark(uint32_t *live_warps, const PtxOperand *operand, uint32_t warps)
-{
-    if (operand->kind != OPERAND_REGISTER || !(warps & ~live_warps[operand->index]))
-        return false;
-    live_warps[operand->index] |= warps;
-    return true;
 }
 
 static bool pass_back(const PtxInsn *in, uint32_t runs, uint32_t *live_warps)
 {
     bool only_gives = !(insn_effects(in) & ~(EFFECT_READS | EFFECT_WARP)) && in->op != OP_wgmma &&
                       !insn_is_strong(in);
-    uint32_t warps = only_gives ? runs & result_warps(in, live_warps) : runs;
-    bool changed = in->op != OP_label && mark(live_warps, &in->guard, warps);
+    uint32_t warps = only_gives ? runs & result_uses(in, live_warps) : runs;
+    bool changed = in->op != OP_label && mark_use(live_warps, &in->guard, warps);
 
     for (unsigned i = 0; i < in->src_count; i++)
-        changed |= mark(live_warps, &in->src[i], warps);
+        changed |= mark_use(live_warps, &in->src[i], warps);
     return changed;
 }
 
 uint32_t *find_live_warps(const PtxFunction *kernel)
 {
     size_t registers = kernel->registers.count + 1;
-    Analysis analysis = {kernel, calloc(registers, 1), calloc(registers, sizeof(Known)),
+    Analysis analysis = {kernel, calloc(registers, sizeof(uint32_t)),
+                         calloc(registers, sizeof(Known)),
                          calloc(kernel->code.count + 1, sizeof(uint32_t))};
-    uint32_t *live_warps = analysis.is_varying && analysis.known && analysis.runs
+    uint32_t *live_warps = analysis.settings && analysis.known && analysis.runs
                                ? calloc(registers, sizeof(uint32_t))
                                : NULL;
 
     if (live_warps)
-        find_varying(&analysis);
+        count_settings(&analysis);
     for (; live_warps && analysis.warp < MIN(DIVIDE_UP(kernel->required_block[0], WARP_SIZE), 32);
          analysis.warp++)
         find_runs(&analysis);
@@ -149,7 +128,7 @@ uint32_t *find_live_warps(const PtxFunction *kernel)
         for (size_t i = kernel->code.count; i-- > 0;)
             changed |= pass_back(&kernel->code.items[i], analysis.runs[i], live_warps);
     }
-    free(analysis.is_varying);
+    free(analysis.settings);
     free(analysis.known);
     free(analysis.runs);
     return live_warps;

@@ -7,4 +7,3 @@
 /* For each register of a kernel with a fixed block: a bit for each warp in which its value may have
  * an effect. For free(). Null if memory runs out. */
 uint32_t *find_live_warps(const PtxFunction *kernel);
-uint32_t result_warps(const PtxInsn *in, const uint32_t *live_warps);

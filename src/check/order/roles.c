@@ -10,7 +10,7 @@
 /* A function, and what its registers are used for. */
 typedef struct {
     const PtxFunction *function;
-    uint8_t *uses;
+    uint32_t *uses;
     bool is_offloaded;
 } Flow;
 
@@ -250,7 +250,7 @@ static bool find_idle_warps(const Kernel *kernel, Roles *roles)
          site++)
         if (site->function == kernel->function && is_load(site->origin) &&
             !insn_is_strong(site->origin))
-            roles->idle_warps[site->index] = ~result_warps(site->origin, live_warps);
+            roles->idle_warps[site->index] = ~result_uses(site->origin, live_warps);
     /* See is_own_replica(). */
     roles->reach = MAX(roles->reach, REACH_WARP);
     bool found = live_warps;

@@ -15,7 +15,7 @@ static bool controls_loop(const PtxFunction *function, const PtxInsn *jump)
     return end <= jump;
 }
 
-static bool mark(uint8_t *uses, const PtxOperand *operand, unsigned use)
+bool mark_use(uint32_t *uses, const PtxOperand *operand, unsigned use)
 {
     if (operand->kind != OPERAND_REGISTER || !(use & ~uses[operand->index]))
         return false;
@@ -23,7 +23,7 @@ static bool mark(uint8_t *uses, const PtxOperand *operand, unsigned use)
     return true;
 }
 
-unsigned result_uses(const PtxInsn *in, const uint8_t *uses)
+unsigned result_uses(const PtxInsn *in, const uint32_t *uses)
 {
     unsigned use = 0;
 
@@ -45,19 +45,19 @@ static unsigned direct_use(const PtxInsn *in, unsigned source)
     return only_computes || in->op == OP_bar_red ? 0 : USE_DATA;
 }
 
-static void mark_direct_uses(const PtxFunction *function, uint8_t *uses)
+static void mark_direct_uses(const PtxFunction *function, uint32_t *uses)
 {
     FOR_EACH (in, function->code) {
         bool jumps = insn_effects(in) & (EFFECT_JUMPS | EFFECT_ENDS);
         if (in->guard.kind == OPERAND_REGISTER && in->op != OP_label)
-            mark(uses, &in->guard,
-                 USE_BRANCH | (jumps && controls_loop(function, in) ? USE_LOOP : 0));
+            mark_use(uses, &in->guard,
+                     USE_BRANCH | (jumps && controls_loop(function, in) ? USE_LOOP : 0));
         for (unsigned i = 0; i < in->src_count; i++)
-            mark(uses, &in->src[i], direct_use(in, i));
+            mark_use(uses, &in->src[i], direct_use(in, i));
     }
 }
 
-static bool pass_back(const PtxInsn *in, uint8_t *uses)
+static bool pass_back(const PtxInsn *in, uint32_t *uses)
 {
     unsigned use = result_uses(in, uses);
     bool changed = false;
@@ -66,14 +66,14 @@ static bool pass_back(const PtxInsn *in, uint8_t *uses)
     if (in->op == OP_setp || in->op == OP_set)
         use &= ~USE_COMPARAND;
     for (unsigned i = 0; i < in->src_count && !(insn_effects(in) & EFFECT_UPDATES); i++)
-        changed |= mark(uses, &in->src[i], use);
+        changed |= mark_use(uses, &in->src[i], use);
     return changed;
 }
 
-uint8_t *find_uses(const PtxFunction *function)
+uint32_t *find_uses(const PtxFunction *function)
 {
     const PtxInsn *code = function->code.items;
-    uint8_t *uses = calloc(function->registers.count + 1, 1);
+    uint32_t *uses = calloc(function->registers.count + 1, sizeof *uses);
 
     if (!uses)
         return NULL;

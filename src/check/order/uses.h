@@ -12,8 +12,10 @@ typedef enum {
 } Use;
 
 /* The set of uses of each register, for free(). Null if memory runs out. */
-uint8_t *find_uses(const PtxFunction *function);
-unsigned result_uses(const PtxInsn *in, const uint8_t *uses);
+uint32_t *find_uses(const PtxFunction *function);
+/* These two serve any such array of sets. The first returns whether the set has grown. */
+bool mark_use(uint32_t *uses, const PtxOperand *operand, unsigned use);
+unsigned result_uses(const PtxInsn *in, const uint32_t *uses);
 
 /* Whether two loads or stores spell the same address. */
 bool have_same_address(const PtxInsn *a, const PtxInsn *b);

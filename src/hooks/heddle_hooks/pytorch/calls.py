@@ -21,6 +21,11 @@ class Outcome:
     returned: Any
     results: list[Any]  # the tensors that were written, and then the new ones
 
+    def observed(self) -> list[Any]:
+        """All that the program gets, which may be an answer for the host."""
+        is_answer = isinstance(self.returned, bool)
+        return [torch.tensor(self.returned, device=CPU)] if is_answer else self.results
+
 
 def use(turn: driver.Turn, operands: list[driver.Operand]) -> Any:
     """Returns the operands as the driver leaves them."""
@@ -124,12 +129,6 @@ class Call:
             return {}
         return {name: footprint(view, marker, arguments)}
 
-    def observed(self, arguments: Arguments) -> list[Any]:
-        outcome = self.evaluate(arguments)
-        if isinstance(outcome.returned, bool):
-            return [torch.tensor(outcome.returned, device=CPU)]
-        return outcome.results
-
     def trace(self, turn: driver.Turn, arguments: Arguments, tainted: list[Any]) -> tuple[Any, Any]:
         """The operand to blame, and the flags of the results that are undefined."""
         holes, sources = {}, {}
@@ -140,7 +139,12 @@ class Call:
                 use(turn, [operand])
 
         def changing(some: definedness.Holes) -> list[Any] | None:
-            return definedness.changing(self.observed, arguments, some, self.operator.is_pointwise)
+            return definedness.changing(
+                lambda probed: self.evaluate(probed).observed(),
+                arguments,
+                some,
+                self.operator.is_pointwise,
+            )
 
         def matter(flags: list[Any] | None) -> bool:
             return flags is None or any(each.any() for each in flags)
@@ -161,9 +165,8 @@ class Call:
         source: Any,
         undefined: list[Any] | None,
     ) -> None:
-        results = outcome.results
-        if isinstance(outcome.returned, bool):
-            results = [torch.tensor(outcome.returned, device=CPU)]
+        results = outcome.observed()
+        if results is not outcome.results:
             targets = [View.of(results[0])]
         writes, kept = [], []
         for index, (target, result) in enumerate(zip(targets, results, strict=True)):

@@ -91,10 +91,7 @@ def plain_kernel(overload: Any, name: str) -> Kernel:
     return lambda arguments: overload(**with_numbers_as_tensors(arguments, tensors))
 
 
-def kernel_for(overload: Any) -> Kernel:
-    schema = overload._schema
-    name = schema.name.removeprefix("aten::")
-    mutated = [a.name for a in schema.arguments if a.alias_info and a.alias_info.is_write]
+def kernel_for(overload: Any, name: str, mutated: list[str]) -> Kernel:
     plain = plain_kernel(overload, name)
 
     def product(arguments: Arguments) -> Any:

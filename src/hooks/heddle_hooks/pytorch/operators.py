@@ -49,7 +49,7 @@ class Operator:
         self.is_pointwise = torch.Tag.pointwise in overload.tags
         self.is_mover = self.name in MOVERS
         self.footprint = FOOTPRINTS.get(self.name)
-        self.kernel = kernel_for(overload)
+        self.kernel = kernel_for(overload, self.name, self.mutated)
 
     def bind(self, positional: tuple[Any, ...], named: Arguments) -> Arguments:
         return self.defaults | dict(zip(self.names, positional, strict=False)) | named
