@@ -67,6 +67,17 @@ bool channel_send(const char *address, Slice message, bool waits)
     return true;
 }
 
+bool channel_ask(const char *address, Slice message, Blob *answer)
+{
+    int connection = deliver(address, message);
+
+    if (connection < 0)
+        return false;
+    bool is_answered = descriptor_read(connection, answer);
+    close(connection);
+    return is_answered;
+}
+
 /* One byte, with a descriptor beside it. */
 typedef struct {
     struct msghdr header;

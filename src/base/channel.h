@@ -7,7 +7,7 @@
  * an answer, which comes back on it. */
 #pragma once
 
-#include "base/slice.h"
+#include "base/file.h"
 
 #include <stdint.h>
 #include <sys/socket.h>
@@ -29,6 +29,9 @@ typedef struct {
     Activity activity;
     _Atomic bool is_stopping; /* the command sets it, to interrupt every kernel */
     _Atomic bool has_lost_messages;
+    /* A debugger has a channel of its own, and calls to the program with these. */
+    _Atomic bool wants_pause;
+    _Atomic uint64_t breakpoint_changes;
     uint64_t counter_count;
     _Atomic uint64_t counters_taken;
     _Atomic uint64_t counters[]; /* how often each record has recurred */
@@ -42,6 +45,8 @@ socklen_t channel_socket_name(const char *address, bool is_abstract, struct sock
 
 /* If it `waits`, it returns when the command has dealt with the message. */
 bool channel_send(const char *address, Slice message, bool waits);
+/* The answer is on the heap, so a child of vfork() may not call this one. */
+bool channel_ask(const char *address, Slice message, Blob *answer);
 /* An empty message asks for the board. Null if the command cannot be reached. */
 Board *channel_join(const char *address);
 /* The command's answer to that. */

@@ -121,6 +121,15 @@ static bool write_in_place(const char *path, Slice bytes)
     return close(descriptor) == 0 && written;
 }
 
+const char *read_source_line(const char *path, long number, Blob *file)
+{
+    *file = (Blob){0};
+    const char *line = file_read(path, file, &(Error){0}) ? file->bytes : NULL;
+    for (; line && number > 1; number--)
+        line = (line = strchr(line, '\n')) ? line + 1 : NULL;
+    return line;
+}
+
 bool file_write(const char *path, Slice bytes, Error *error)
 {
     struct stat status;

@@ -33,6 +33,9 @@ bool descriptor_read(int descriptor, Blob *blob);
 bool descriptor_write(int descriptor, Slice bytes);
 /* Refuses more than LARGEST_FILE bytes. */
 bool file_read(const char *path, Blob *blob, Error *error);
+/* The start of a line, counted from one, inside `file`, whose bytes the caller frees. Null if there
+ * is none. */
+const char *read_source_line(const char *path, long number, Blob *file);
 /* Readers see the old file or the whole new one, never a part. */
 bool file_write(const char *path, Slice bytes, Error *error);
 

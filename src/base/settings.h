@@ -7,6 +7,7 @@
 #define SETTING_GPUS "HEDDLE_GPUS"
 #define SETTING_TOOLKIT "HEDDLE_TOOLKIT"   /* where its libraries are, if on no path */
 #define SETTING_CHANNEL "HEDDLE_CHANNEL"   /* the address in base/channel.h */
+#define SETTING_DEBUGGER "HEDDLE_DEBUGGER" /* likewise, of `heddle debug` */
 #define SETTING_SKIP "HEDDLE_SKIP"         /* checkers to leave off, between commas */
 #define SETTING_KERNEL "HEDDLE_KERNEL"     /* text in the names of those to check or profile */
 #define SETTING_LAUNCHES "HEDDLE_LAUNCHES" /* how many of each kernel's */

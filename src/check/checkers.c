@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 /* Two have a second observer. The rest are the slabs', the strays', wgmma's registers', the shadow
- * memory's, the list of launches, and the driver's own. */
+ * memory's, the list of launches, and the driver's own. Kinds share checkers, which leaves room for
+ * the debugger. */
 _Static_assert(KIND_COUNT + 8 <= MAX_OBSERVERS, "there is room for every checker");
 
 Mode checked_mode;
@@ -48,4 +49,19 @@ void checkers_subscribe(Mode mode)
     if (is_checked(KIND_ASYNC_RACE))
         subscribe(&product_register_observer, NULL);
     subscribe(&shadow_observer, NULL);
+}
+
+Observers repeatable_checkers(void)
+{
+    const Observer *const able[] = {barrier_checker.kernels,  race_checker.kernels,
+                                    race_checker.kernels_too, value_checker.kernels,
+                                    &stray_observer,          &product_register_observer,
+                                    &shadow_observer};
+    Observers chosen = {0};
+
+    for (unsigned i = 0; i < kernel_observers.count; i++)
+        for (size_t j = 0; j < COUNT_OF(able); j++)
+            if (kernel_observers.items[i] == able[j])
+                chosen.items[chosen.count++] = able[j];
+    return chosen;
 }

@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 #include "events/host.h"
-#include "findings/kinds.h"
+#include "findings/finding.h"
 
 /* Any may be null. */
 typedef struct {
@@ -21,6 +21,11 @@ extern const Checker slab_checker;
 extern const Observer stray_observer;
 /* This finds more of `async-race`. */
 extern const Observer product_register_observer;
+
+/* For a debugger, while the launch runs. False if it must wait for the launch's end. */
+bool finding_of_fault(const LaunchInfo *launch, const Fault *fault, Finding *finding);
+/* Those that have subscribed, and can hear a launch a second time. */
+Observers repeatable_checkers(void);
 
 /* Called once, at start-up. Sets the two below. */
 void checkers_subscribe(Mode mode);

@@ -172,23 +172,32 @@ static void report_unsupported(const LaunchInfo *launch, const PtxInsn *in)
                    demangled(launch->kernel->function->symbol->name).text);
 }
 
+static bool describe_fault(const LaunchInfo *launch, Fault fault, Finding *finding)
+{
+    *finding = kernel_finding(KIND_OUT_OF_BOUNDS, launch, fault.block, fault.thread);
+    trace_to_parameter(launch, &fault);
+    finding->count = fault.count;
+    finding->locations[0] = fault_location("access", &fault);
+    finding->locations[1] = allocation_location(&fault.object);
+    finding->locations[2] = free_location(&fault.object);
+    return explain(launch, &fault, finding);
+}
+
+bool finding_of_fault(const LaunchInfo *launch, const Fault *fault, Finding *finding)
+{
+    return fault->kind < FAULT_DEADLOCK && describe_fault(launch, *fault, finding);
+}
+
 static void end_launch(void *state)
 {
     const LaunchInfo *launch = state;
+    Finding finding;
 
-    for (size_t i = 0; i < launch->fault_count; i++) {
-        Fault fault = launch->faults[i];
-        Finding finding = kernel_finding(KIND_OUT_OF_BOUNDS, launch, fault.block, fault.thread);
-        trace_to_parameter(launch, &fault);
-        finding.count = fault.count;
-        finding.locations[0] = fault_location("access", &fault);
-        finding.locations[1] = allocation_location(&fault.object);
-        finding.locations[2] = free_location(&fault.object);
-        if (explain(launch, &fault, &finding))
+    for (size_t i = 0; i < launch->fault_count; i++)
+        if (describe_fault(launch, launch->faults[i], &finding))
             report_finding(&finding);
-        else if (fault.kind == FAULT_UNSUPPORTED)
-            report_unsupported(launch, fault.site->origin);
-    }
+        else if (launch->faults[i].kind == FAULT_UNSUPPORTED)
+            report_unsupported(launch, launch->faults[i].site->origin);
 }
 
 static const Observer kernel_events = {.name = "bounds", .end_launch = end_launch};

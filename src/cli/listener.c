@@ -97,7 +97,7 @@ static bool has_token(const Listener *listener, Blob received)
 }
 
 /* The sender is waiting for it, but may have been stopped. */
-static void send_answer(int connection, Blob answer)
+void listener_answer(int connection, Blob answer)
 {
     enum { PATIENCE_MILLISECONDS = 5000 };
 
@@ -118,12 +118,14 @@ static void answer(Listener *listener, const Connection *connection)
 
     if (!has_token(listener, received))
         return;
+    listener->sender = connection->socket;
     if (received.size == CHANNEL_TOKEN_BYTES)
         channel_give_board(connection->socket, listener->board_file);
     else
-        send_answer(connection->socket,
-                    listener->take(listener->taker, (Slice){received.bytes + CHANNEL_TOKEN_BYTES,
-                                                            received.size - CHANNEL_TOKEN_BYTES}));
+        listener_answer(
+            connection->socket,
+            listener->take(listener->taker, (Slice){received.bytes + CHANNEL_TOKEN_BYTES,
+                                                    received.size - CHANNEL_TOKEN_BYTES}));
 }
 
 /* Returns whether the connection is done with. */
@@ -147,16 +149,19 @@ static bool receive(Listener *listener, Connection *connection)
     return true;
 }
 
-bool listener_serve(Listener *listener, int other, int milliseconds)
+bool listener_serve(Listener *listener, const int *others, unsigned other_count, int milliseconds)
 {
     bool has_room = listener->connection_count + 2 <= MOST_CONNECTIONS;
-    struct pollfd awaited[3 + MOST_CONNECTIONS] = {{has_room ? listener->sockets[0] : -1, POLLIN},
-                                                   {has_room ? listener->sockets[1] : -1, POLLIN},
-                                                   {other, POLLIN}};
+    struct pollfd awaited[2 + MOST_OTHERS + MOST_CONNECTIONS] = {
+        {has_room ? listener->sockets[0] : -1, POLLIN},
+        {has_room ? listener->sockets[1] : -1, POLLIN}};
+    unsigned count = 2;
 
+    for (unsigned i = 0; i < other_count; i++)
+        awaited[count++] = (struct pollfd){others[i], POLLIN};
     for (unsigned i = 0; i < listener->connection_count; i++)
-        awaited[3 + i] = (struct pollfd){listener->connections[i].socket, POLLIN};
-    if (poll(awaited, 3 + listener->connection_count, milliseconds) <= 0)
+        awaited[count++] = (struct pollfd){listener->connections[i].socket, POLLIN};
+    if (poll(awaited, count, milliseconds) <= 0)
         return false;
     for (int i = 0, made; i < 2; i++)
         if (awaited[i].revents &&

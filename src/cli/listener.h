@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-enum { MOST_CONNECTIONS = 128 };
+enum { MOST_CONNECTIONS = 128, MOST_OTHERS = 4 };
 
 typedef struct {
     int socket;
@@ -24,12 +24,16 @@ typedef struct {
     Blob (*take)(void *taker, Slice message); /* gives the answer, which is often empty */
     size_t (*count_findings)(const void *taker);
     void *taker;
+    int sender; /* the socket of the message that is being taken; a copy of it can be answered later
+                 */
 } Listener;
 
 /* Close it either way. */
 bool listener_open(Listener *listener, Error *error);
 void listener_close(Listener *listener);
 
-/* Waits this long at most, or for ever if that is negative, or until the other descriptor can be
+/* Waits this long at most, or for ever if that is negative, or until another descriptor can be
  * read; and deals with what has come. Returns whether anything had. */
-bool listener_serve(Listener *listener, int other, int milliseconds);
+bool listener_serve(Listener *listener, const int *others, unsigned other_count, int milliseconds);
+/* Frees the answer. */
+void listener_answer(int connection, Blob answer);

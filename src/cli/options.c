@@ -14,6 +14,7 @@
 typedef struct {
     RunRequest *request;
     char **words;
+    Option *own; /* the debugger's; null for any other command */
 } Parser;
 
 RunOption *run_options;
@@ -99,6 +100,25 @@ void hint_at_late_nvcc_options(const RunRequest *request)
                         *word);
 }
 
+bool is_refused_by_debugger(const char *option)
+{
+    return fnmatch("--@(kernel|launches|timeout)", option, FNM_EXTMATCH) == 0;
+}
+
+static void adapt_to_debugger(RunRequest *request)
+{
+    for (const RunOption *each = run_options; each; each = each->next)
+        if (each->option.value && is_refused_by_debugger(each->option.name))
+            arena_fail(
+                &request->arena,
+                "%s is not for `debug`, where breakpoints say what is checked, and when to stop",
+                each->option.name);
+    if (wants_real_card())
+        arena_fail(&request->arena, "`debug` needs the virtual GPU; on a real card, use cuda-gdb");
+    if (request->compiler.count && !nvcc_has_option(&request->compiler, "-G"))
+        PUSH(&request->arena, request->compiler, "-G");
+}
+
 static void parse(void *argument)
 {
     const Parser *parser = argument;
@@ -109,7 +129,11 @@ static void parse(void *argument)
 
     for (RunOption *option = run_options; option; option = option->next)
         PUSH(arena, line.options, &option->option);
+    if (parser->own)
+        command_line_add(arena, &line, parser->own);
     command_line_parse(arena, &line, parser->words);
+    if (parser->own && !line.operands.count)
+        return; /* an editor names the program later */
     bool is_fenced = line.has_double_dash;
     request->compiler = line.foreign;
     while (at < line.operands.count && is_source(line.operands.items[at]))
@@ -132,6 +156,8 @@ static void parse(void *argument)
         PUSH(arena, request->command, line.operands.items[at]);
     }
     PUSH(arena, request->command, NULL);
+    if (parser->own)
+        adapt_to_debugger(request);
     check_report_files(arena);
     share_with_ranks(arena);
 }
@@ -140,6 +166,17 @@ bool parse_run_request(RunRequest *request, char **arguments, Error *error)
 {
     *request = (RunRequest){.mode = arguments[0]};
     return arena_try(&request->arena, error, parse, &(Parser){request, arguments + 1});
+}
+
+bool parse_debug_request(RunRequest *request, char **arguments, Option *own, Error *error)
+{
+    *request = (RunRequest){.mode = arguments[0]};
+    return arena_try(&request->arena, error, parse, &(Parser){request, arguments + 1, own});
+}
+
+bool is_debugged(const RunRequest *request)
+{
+    return strcmp(request->mode, "debug") == 0;
 }
 
 const char *request_target(const RunRequest *request)

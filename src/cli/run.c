@@ -1,4 +1,6 @@
 /* heddle run, heddle check and heddle profile. */
+#include "cli/run.h"
+
 #include "base/file.h"
 #include "base/settings.h"
 #include "cli/checking.h"
@@ -39,7 +41,7 @@ static int conclude(const RunRequest *request, const json_t *report, int status)
     return write_reports(report, json_object_get(report, "failures") ? EXIT_CANNOT_GO_ON : status);
 }
 
-static int run_and_report(RunRequest *request)
+int run_and_report(RunRequest *request)
 {
     Error error;
     int status;

@@ -12,20 +12,19 @@
 #include "toolkit/listing.h"
 #include "toolkit/rewrite.h"
 
-static bool find_program(RunRequest *request, const Card *card, Path *program, Error *error)
+bool find_program(const RunRequest *request, const Card *card, Path *program, Error *error)
 {
     const char *name = request->command.items[0];
-    int arch = compiler_arch(card_capability(card));
 
-    if (!name) {
-        request->command.items[0] = program->text;
-        if (compile_program(&request->compiler, arch, program, error))
+    if (request->compiler.count) {
+        if (compile_program(&request->compiler, compiler_arch(card_capability(card)), program,
+                            error))
             return true;
         hint_at_late_nvcc_options(request);
         return false;
     }
-    return process_find(name, program) || process_find(path_format("./%s", name).text, program) ||
-           fail(error, "cannot find a program called %s", name);
+    return (process_find(name, program) || process_find(path_format("./%s", name).text, program) ||
+            fail(error, "cannot find a program called %s", name));
 }
 
 static Blob take_record(void *gathering, Slice record)
@@ -61,7 +60,8 @@ static json_t *watch_and_gather(const RunRequest *request, const char *program, 
     }
     StatusLine line = {listener->board,
                        strcmp(request->mode, "run") != 0 && !checking_is_partial()};
-    listener->board->wants_activity = status_line_is_possible() && !wants_real_card();
+    listener->board->wants_activity =
+        status_line_is_possible() && !wants_real_card() && !is_debugged(request);
     listener->count_findings = count_findings;
     bool ran = watch_program(program, request->command.items, checking_timeout(), listener, &line,
                              &outcome, error);
@@ -87,6 +87,8 @@ json_t *supervise(RunRequest *request, const Card *card, int *status, Error *err
     if (!cache_size_limit(&(uint64_t){0}, error) || !find_program(request, card, &program, error) ||
         (!wants_real_card() && !program_reaches_heddle(program.text, error)))
         return NULL;
+    if (request->compiler.count)
+        request->command.items[0] = program.text;
     json_t *report = listener_open(&listener, error) &&
                              environment_prepare(request, listener.address.text, error)
                          ? watch_and_gather(request, program.text, &listener, status, error)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/settings.h"
 #include "cli/tree.h"
 
 #include <errno.h>
@@ -59,7 +60,9 @@ static void reap(Watch *watch)
         watch->program = 0;
         watch->program_ended = now();
         watch->outcome->status = process_exit_status(status);
-        if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)
+        /* That is how the debugger ends it. */
+        bool is_asked_for = WTERMSIG(status) == SIGKILL && getenv(SETTING_DEBUGGER);
+        if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE && !is_asked_for)
             fprintf(stderr, "heddle: the program was ended by a signal: %s\n",
                     strsignal(WTERMSIG(status)));
     }
@@ -177,13 +180,13 @@ static int patience(const Watch *watch)
 static void serve(Watch *watch)
 {
     for (pid_t before = watch->program;; before = watch->program) {
-        bool was_busy = listener_serve(watch->listener, watch->signals, patience(watch));
+        bool was_busy = listener_serve(watch->listener, &watch->signals, 1, patience(watch));
         advance(watch);
         renew_line(watch);
         if (!watch->program && (before || !was_busy) && !has_stragglers(watch))
             break;
     }
-    while (listener_serve(watch->listener, -1, 0)) {
+    while (listener_serve(watch->listener, NULL, 0, 0)) {
     }
     status_line_hide(watch->line);
 }

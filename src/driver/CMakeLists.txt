@@ -1,1 +1,1 @@
-heddle_stand_in(cuda UNVERSIONED USES vm check profile events toolkit)
+heddle_stand_in(cuda UNVERSIONED USES vm debug_agent check profile events toolkit)

@@ -1,6 +1,7 @@
 #include "driver/observers.h"
 
 #include "check/checkers.h"
+#include "debug/agent/debugger.h"
 #include "driver/memory/host_fault.h"
 #include "driver/memory/mempool.h"
 #include "driver/memory/physical.h"
@@ -97,6 +98,8 @@ void observers_start(Mode mode)
         subscribe(&launch_list_observer, NULL);
     if (mode == MODE_PROFILE)
         subscribe(&counter_observer, &counter_host_observer);
+    if (getenv(SETTING_DEBUGGER) && mode == MODE_CHECK)
+        debugger_subscribe(&launch_controls);
     subscribe(&lifetime_observer, NULL);
     for (unsigned i = 0; i < kernel_observers.count; i++)
         if (kernel_observers.items[i]->odd_value)

@@ -126,6 +126,9 @@ typedef struct {
     /* Its registers are known only in the profile mode. */
     void (*launch_accepted)(const Kernel *kernel, const KernelNeeds *needs);
 
+    /* It is about to start. True leaves it out of the check. */
+    bool (*leaves_out)(const Kernel *kernel);
+
     /* A kernel launches another while as many as the limit have not ended. It is refused if that
      * is so on any schedule. */
     void (*too_many_pending)(size_t limit, bool is_refused);

@@ -128,7 +128,7 @@ typedef struct {
     bool has_barriers, has_warpgroup_products;
     bool rounds_on_tensor_cores; /* so its bits depend on the generation */
     bool tries_to_cancel;        /* the launch of another block, to take over its work */
-    bool calls_runtime;
+    bool calls_runtime, uses_heap;
     bool needs_lockstep; /* its lanes repeat one thread's work, and count on staying together */
     void *_Atomic notes[NOTES_COUNT]; /* what observers work out once; each is given to free() */
 } Kernel;
@@ -287,6 +287,7 @@ typedef enum {
     FAULT_BAD_JUMP,
     FAULT_ILLEGAL_INSTRUCTION,
     FAULT_ABSENT_BLOCK,
+    /* From here on, a finding needs more than the one thread's access. */
     FAULT_DEADLOCK, /* at barriers */
     FAULT_ENDLESS,  /* a loop. If it waits on memory, `address` is the value that it finds */
     FAULT_INTERRUPTED,
@@ -355,6 +356,8 @@ typedef struct {
     uint32_t shared_bytes; /* static and dynamic */
     uint32_t stack_bytes;  /* for each thread */
     uint32_t warp_count;   /* in a block */
+    size_t stack_limit;    /* the context's */
+    uint64_t peers;        /* a bit for each other device whose memory it may use */
     const uint8_t *parameters;
     Allocation *(*allocation_near)(uint64_t address); /* null if there is none */
     void (*each_allocation)(void (*visit)(void *context, Allocation *allocation), void *context);

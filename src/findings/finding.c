@@ -30,8 +30,11 @@ static unsigned launch_places;
 static pid_t has_provisional;
 
 static _Atomic bool has_unshown;
+static void (*when_shown)(const json_t *fresh);
 
-static json_t *frame_value(const void *return_address)
+_Thread_local bool findings_are_muted;
+
+static json_t *host_frame_value(const void *return_address)
 {
     const char *call = (const char *)return_address - 1;
     struct link_map *image;
@@ -50,7 +53,7 @@ static json_t *stack_value(const HostStack *stack)
     json_t *frames = json_array();
 
     for (int i = 0; i < stack->depth; i++) {
-        json_t *frame = frame_value(stack->frames[i]);
+        json_t *frame = host_frame_value(stack->frames[i]);
         const char *file = text_at(frame, "image");
         if (frame && strcmp(path_parent(file).text, own.text) != 0 &&
             !starts_with(path_name(file), "libheddle.so"))
@@ -64,7 +67,7 @@ static json_t *stack_value(const HostStack *stack)
     return frames;
 }
 
-static json_t *location_value(const Location *location)
+json_t *location_value(const Location *location)
 {
     if (location->stack && location->stack->ptx_line)
         return location_value(
@@ -77,7 +80,7 @@ static json_t *location_value(const Location *location)
                                                 line->line, "column", line->column));
     const void *chevron = location->stack ? location->stack->chevron : NULL;
     return json_pack("{ss so si so*}", "role", location->role, "frames", frames, "ptx_line",
-                     location->ptx_line, "chevron", chevron ? frame_value(chevron) : NULL);
+                     location->ptx_line, "chevron", chevron ? host_frame_value(chevron) : NULL);
 }
 
 static json_t *finding_value(const Finding *finding)
@@ -190,6 +193,8 @@ static void count_finding(const Finding *finding, uint64_t count)
 {
     bool is_new = false;
 
+    if (findings_are_muted)
+        return;
     outbox_lock();
     Mistake *mistake = mistake_of(finding, &is_new);
     Phrase key = record_key(mistake, launch_of(finding));
@@ -208,10 +213,19 @@ static void count_finding(const Finding *finding, uint64_t count)
     outbox_unlock();
 }
 
+void report_when_shown(void (*tell)(const json_t *fresh))
+{
+    when_shown = tell;
+}
+
 void report_show(void)
 {
-    if (has_unshown && atomic_exchange(&has_unshown, false))
-        outbox_send("shows", json_false(), true);
+    if (findings_are_muted || !has_unshown || !atomic_exchange(&has_unshown, false))
+        return;
+    json_t *fresh = outbox_ask("shows", json_false());
+    if (when_shown && json_array_size(fresh))
+        when_shown(fresh);
+    json_decref(fresh);
 }
 
 void report_finding(const Finding *finding)

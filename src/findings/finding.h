@@ -74,3 +74,13 @@ void report_retract(const Finding *finding);
 void report_show(void);
 /* Adds a value, which it takes over, to the report's array of this name. */
 void report_record(const char *array, json_t *value);
+
+/* The rest is for a debugger. */
+
+/* For start-up. It is given an array of those that the command has just printed for the first time.
+ */
+void report_when_shown(void (*tell)(const json_t *fresh));
+/* Set while this thread repeats work whose findings have been counted. */
+extern _Thread_local bool findings_are_muted;
+/* As the command's blame_location() takes it. */
+json_t *location_value(const Location *location);

@@ -1,5 +1,7 @@
 #include "findings/json_values.h"
 
+#include "base/channel.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +63,20 @@ json_t *entry_like(json_t *array, json_t *wanted, const char *key)
 bool is_kind(const json_t *finding, FindingKind kind)
 {
     return strcmp(text_at(finding, "kind"), finding_kinds[kind].spelling) == 0;
+}
+
+json_t *exchange_json(const char *address, json_t *message)
+{
+    char *text = json_dumps(message, JSON_COMPACT);
+    Blob answer = {0};
+    json_t *value = text && channel_ask(address, slice_of(text), &answer)
+                        ? json_loadb(answer.bytes, answer.size, 0, NULL)
+                        : NULL;
+
+    free(answer.bytes);
+    free(text);
+    json_decref(message);
+    return value;
 }
 
 bool is_error(const json_t *finding)

@@ -20,5 +20,8 @@ void add_number(json_t *object, const char *key, json_int_t more);
 /* The array's object that has the same text under this key. A copy is added if there is none. */
 json_t *entry_like(json_t *array, json_t *wanted, const char *key);
 
+/* Sends a message, which it takes over, to a channel. Null if no answer comes. */
+json_t *exchange_json(const char *address, json_t *message);
+
 bool is_error(const json_t *finding);
 bool is_kind(const json_t *finding, FindingKind kind);

@@ -106,6 +106,14 @@ void outbox_send(const char *array, json_t *value, bool waits)
         json_decref(value);
 }
 
+json_t *outbox_ask(const char *array, json_t *value)
+{
+    if (outbox_board())
+        return exchange_json(address, record_of(array, value));
+    json_decref(value);
+    return NULL;
+}
+
 bool outbox_recount(const char *key, uint64_t count)
 {
     const Sent *known = map_get(&sent, slice_of(key));

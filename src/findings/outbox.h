@@ -12,6 +12,9 @@ Board *outbox_board(void);
 /* Takes over the value. If it `waits`, the command has dealt with it when this returns. */
 void outbox_send(const char *array, json_t *value, bool waits);
 
+/* Likewise, and gives the command's answer; or null. */
+json_t *outbox_ask(const char *array, json_t *value);
+
 /* These keep count of records that recur, by a key. They need the lock. */
 
 void outbox_lock(void);

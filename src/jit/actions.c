@@ -328,6 +328,7 @@ static Action action_for(const Plan *plan, const Operation *op, bool can_call)
     case OP_wgmma_wait:
         return DO_WAIT;
     case OP_assert:
+    case OP_brkpt:
         return DO_LEAVE;
     case OP_bar_warp:
         return is_whole_warp_form(plan, in) && plan->observation != OBSERVATION_CHECKS

@@ -197,6 +197,8 @@ static void parse_scope(Body *body)
     if (scope->depth > PTX_MAX_NESTING)
         lexer_fail(lexer, "scopes may nest %d deep", PTX_MAX_NESTING);
     body->scope = scope;
+    if (scope->depth == 1)
+        body->function->names = scope;
     lex_expect(lexer, "{");
     while (!lex_accept(lexer, "}")) {
         if (lex_is(lexer, "{"))

@@ -46,7 +46,8 @@ PtxInsn derived_insn(Pass *pass, const PtxInsn *like, PtxOp op, PtxType type, un
                      .merged = like->merged,
                      .line = like->line,
                      .spelling = like->spelling,
-                     .location = like->location};
+                     .location = like->location,
+                     .inlined_call = like->inlined_call};
 }
 
 void append_operand(Pass *pass, PtxOperand **operands, uint32_t *count, PtxOperand last)

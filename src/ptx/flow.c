@@ -149,13 +149,24 @@ static void lay_out(Pass *pass, const Nodes *members, Nodes *order, int depth)
     }
 }
 
+/* Under -G, a `break` or a `return` is a line to stop at, though its jump may lead nowhere. */
+static bool is_whole_line(const Pass *pass, const Node *node)
+{
+    const PtxInsn *jump = node->branch, *before = jump;
+
+    while (before > pass->function->code.items && (before == jump || before->op == OP_label))
+        before--;
+    return pass->function->body.unit->debug && !node->next && !jump->inlined_call &&
+           jump->location && before->location && before->location->line != jump->location->line;
+}
+
 static void emit_exits(Pass *pass, Node *node)
 {
     PtxInsn *branch = node->branch;
     Node *next = node->next;
 
     if (branch && branch->op == OP_bra && node->targets.count == 1 &&
-        node->targets.items[0]->index == node->index + 1) {
+        node->targets.items[0]->index == node->index + 1 && !is_whole_line(pass, node)) {
         /* Branch on the opposite condition, and fall into the target. */
         Node *target = node->targets.items[0];
         node->targets.items[0] = next;

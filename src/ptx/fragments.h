@@ -55,6 +55,31 @@ static inline Cell fragment_cell(const Fragment *fragment, Cell origin, unsigned
                                 : (Cell){origin.row + down, origin.column + across};
 }
 
+/* Where an element lies: in which of an instruction's operands, and from which bit of a lane. */
+typedef struct {
+    unsigned index, lane, shift;
+} RegisterPart;
+
+static inline RegisterPart element_part(const Fragment *fragment, unsigned element, unsigned lane)
+{
+    unsigned width = MAX(fragment->bits, 32), at = element * fragment->bits;
+
+    return (RegisterPart){fragment->first + at / width, lane, at % width};
+}
+
+enum { SQUARE_SIDE = 8 };
+
+/* For a halfword of the row that a lane gives to `ldmatrix` or `stmatrix`. The index is that of the
+ * square. */
+static inline RegisterPart halfword_of(const PtxInsn *in, unsigned lane, unsigned column)
+{
+    unsigned row = lane % SQUARE_SIDE;
+    unsigned index =
+        insn_has(in, MOD_TRANS) ? column * SQUARE_SIDE + row : row * SQUARE_SIDE + column;
+
+    return (RegisterPart){lane / SQUARE_SIDE, index / 2, index % 2 * 16};
+}
+
 /* A sparse product's A holds only half of its columns. */
 static inline bool is_sparse_product(const PtxInsn *in)
 {

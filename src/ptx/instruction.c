@@ -33,7 +33,7 @@ static void add_operand(Body *body, Role role, PtxOperand operand)
 }
 
 /* `%r12` is a member of `%r<20>`. */
-static bool find_in_range(const Body *body, Slice name, Binding *found)
+static bool find_in_range(const Scope *scope, Slice name, Binding *found)
 {
     char key[MAX_NAME];
     size_t stem = name.length;
@@ -44,7 +44,7 @@ static bool find_in_range(const Body *body, Slice name, Binding *found)
         return false;
     memcpy(key, name.start, stem);
     key[stem] = '<';
-    const Binding *range = find_binding(body->scope, (Slice){key, stem + 1});
+    const Binding *range = find_binding(scope, (Slice){key, stem + 1});
     unsigned long number = strtoul(name.start + stem, NULL, 10);
     if (!range || number >= range->count)
         return false;
@@ -92,9 +92,26 @@ static bool find_name(const Body *body, Slice name, Binding *found)
         *found = *exact;
     else if (slice_is(name, "%reserved_smem_offset_1"))
         *found = (Binding){.kind = BOUND_SYMBOL, .symbol = reserved_shared(body->lexer.module)};
-    else if (!find_in_range(body, name, found) && !find_in_vector(body, name, found))
+    else if (!find_in_range(body->scope, name, found) && !find_in_vector(body, name, found))
         *found = (Binding){.kind = BOUND_SYMBOL, .symbol = linked_symbol(&body->lexer, name)};
     return found->kind == BOUND_REGISTER || found->symbol;
+}
+
+bool ptx_register_named(const PtxFunction *function, const char *name, uint32_t *index)
+{
+    const Binding *exact = find_binding(function->names, slice_of(name));
+    Binding found = exact ? *exact : (Binding){0};
+    bool is_known = exact || find_in_range(function->names, slice_of(name), &found);
+
+    *index = found.index;
+    return is_known && found.kind == BOUND_REGISTER;
+}
+
+const PtxSymbol *ptx_variable_named(const PtxFunction *function, const char *name)
+{
+    const Binding *own = find_binding(function->names, slice_of(name));
+
+    return own ? own->symbol : map_get(&function->body.unit->symbols, slice_of(name));
 }
 
 /* value: constant | `_` | [`!`] register | special | symbol [displacement] */

@@ -102,6 +102,8 @@ static void emit_body(Pass *pass, const PtxInsn *call, const PtxFunction *body)
     PtxFunction *function = pass->function;
     Inlining inlining = {call, body, (uint32_t)function->registers.count, function->label_count};
     uint32_t end = function->label_count + body->label_count;
+    const PtxInsn *outermost =
+        call->inlined_call ? call->inlined_call : arena_copy(pass->arena, call, sizeof *call);
 
     function->label_count = end + 1;
     FOR_EACH (type, body->registers)
@@ -120,6 +122,7 @@ static void emit_body(Pass *pass, const PtxInsn *call, const PtxFunction *body)
         }
         in->location = inlined_at(pass, in->location, call->location);
         in->merged = call->merged;
+        in->inlined_call = outermost;
         emit(pass, *in);
     }
     emit(pass, (PtxInsn){.op = OP_label, .guard.index = end});

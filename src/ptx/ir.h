@@ -139,7 +139,7 @@ enum { PTX_MAX_TYPES = 4 };
 enum { CALL_RESULTS, CALL_CALLEE, CALL_ARGUMENTS };
 
 /* Vectors are flattened: `st.v2.f32 [a], {x, y}` has the three sources a, x and y. */
-typedef struct {
+typedef struct PtxInsn {
     PtxOp op;
     PtxType types[PTX_MAX_TYPES];
     PtxModifiers modifiers;
@@ -153,6 +153,8 @@ typedef struct {
     int line;      /* in the PTX text */
     Slice spelling;
     const SourceLine *location; /* null without line information */
+    /* If a pass has inlined it from an intrinsic: the function's own call, which it stands for. */
+    const struct PtxInsn *inlined_call;
 } PtxInsn;
 
 typedef VECTOR(PtxInsn) PtxCode;
@@ -179,6 +181,7 @@ struct PtxFunction {
     enum { PTX_UNREAD, PTX_READING, PTX_READY, PTX_BROKEN } stage;
     bool is_tritons; /* such a kernel has idioms of its own, and needs advice in its language */
     PtxCode code;
+    struct Scope *names; /* that its body declares, outside any inner braces */
     VECTOR(PtxType) registers;
     uint32_t label_count;
     PtxSymbols locals;

@@ -23,6 +23,10 @@ PtxSymbol *ptx_find(const PtxModule *module, const char *name);
 /* Makes a function, and all that it may call, ready to decode. */
 bool ptx_prepare(PtxModule *module, PtxFunction *function, Error *error);
 
+/* What a name stands for in a function that is ready, as debugging information spells it. */
+bool ptx_register_named(const PtxFunction *function, const char *name, uint32_t *index);
+const PtxSymbol *ptx_variable_named(const PtxFunction *function, const char *name);
+
 /* Gives the address of a variable or function. */
 typedef bool PtxResolver(void *context, const PtxSymbol *symbol, uint64_t *address, Error *error);
 

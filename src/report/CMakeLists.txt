@@ -1,4 +1,4 @@
-heddle_folder(report profile findings capstone dw elf)
+heddle_folder(report profile findings toolkit capstone dw elf)
 
 set(style_sheet ${CMAKE_CURRENT_SOURCE_DIR}/html/page.css)
 set_source_files_properties(html/page.c PROPERTIES OBJECT_DEPENDS ${style_sheet}

@@ -2,7 +2,7 @@
 
 #include "findings/json_values.h"
 #include "report/host_frames.h"
-#include "report/library_files.h"
+#include "toolkit/library_files.h"
 
 bool is_users_line(const json_t *line)
 {

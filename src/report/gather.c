@@ -80,8 +80,6 @@ static void add_record(Gathering *gathering, json_t *record)
     } else if (strcmp(array, "findings") == 0) {
         json_object_set(value, "command", json_object_get(gathering->commands, process.text));
         ledger_add(&gathering->ledger, record);
-    } else if (strcmp(array, "shows") == 0) {
-        ledger_show(&gathering->ledger, record, json_is_true(value));
     } else if (strcmp(array, "launched") == 0) {
         json_object_set(gathering->kernels, text_at(record, "value"), json_true());
     } else if (strcmp(array, "unchecked") == 0) {
@@ -112,6 +110,16 @@ static Blob answer(Gathering *gathering, const json_t *question)
     return text;
 }
 
+static Blob show(Gathering *gathering, const json_t *record)
+{
+    json_t *fresh =
+        ledger_show(&gathering->ledger, record, json_is_true(json_object_get(record, "value")));
+    char *text = json_dumps(fresh, JSON_COMPACT);
+
+    json_decref(fresh);
+    return (Blob){text, text ? strlen(text) : 0};
+}
+
 Blob gathering_add(Gathering *gathering, Slice text)
 {
     json_t *record = json_loadb(text.start, text.length, 0, NULL);
@@ -119,6 +127,8 @@ Blob gathering_add(Gathering *gathering, Slice text)
 
     if (strcmp(text_at(record, "in"), "questions") == 0)
         answered = answer(gathering, record);
+    else if (strcmp(text_at(record, "in"), "shows") == 0)
+        answered = show(gathering, record);
     else if (record)
         add_record(gathering, record);
     else /* A process that is killed may leave half a record. */

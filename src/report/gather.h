@@ -21,7 +21,7 @@ typedef struct Gathering Gathering;
 
 /* Null if memory runs out. */
 Gathering *gathering_start(GatherSettings settings);
-/* The caller frees the answer, which only a test runner's question has. */
+/* The caller frees the answer, which few records have. */
 Blob gathering_add(Gathering *gathering, Slice record);
 /* The findings that it has printed. */
 size_t gathering_count(const Gathering *gathering);

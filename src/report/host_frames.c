@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "findings/json_values.h"
-#include "report/library_files.h"
+#include "toolkit/library_files.h"
 
 #include <dwarf.h>
 

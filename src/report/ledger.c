@@ -137,7 +137,7 @@ static void decide(Ledger *ledger, json_t *record, json_t *fresh)
     json_decref(identity);
 }
 
-static void show(Ledger *ledger, json_t *waiting, bool is_ending)
+static json_t *show(Ledger *ledger, json_t *waiting, bool is_ending)
 {
     json_t *standing = take_standing(ledger, waiting, is_ending), *fresh = json_array(), *each;
     size_t index;
@@ -156,13 +156,13 @@ static void show(Ledger *ledger, json_t *waiting, bool is_ending)
     }
     fflush(ledger->settings->out);
     json_decref(standing);
-    json_decref(fresh);
     images_trim(&ledger->images);
+    return fresh;
 }
 
-void ledger_show(Ledger *ledger, const json_t *record, bool is_ending)
+json_t *ledger_show(Ledger *ledger, const json_t *record, bool is_ending)
 {
-    show(ledger, waiting_with(ledger, record), is_ending);
+    return show(ledger, waiting_with(ledger, record), is_ending);
 }
 
 static bool is_of_any(const json_t *record, const json_t *processes)
@@ -190,7 +190,7 @@ static void settle_test(Ledger *ledger, json_t *waiting)
     json_array_foreach (waiting, index, record)
         if (count_of(ledger, record) > 0 && fails(ledger, finding_of(record)))
             json_object_del(finding_of(record), "is_provisional");
-    show(ledger, waiting, false);
+    json_decref(show(ledger, waiting, false));
 }
 
 void ledger_tell_news(Ledger *ledger, const json_t *processes, bool test_has_ended, FILE *out)
@@ -264,7 +264,7 @@ void ledger_close(Ledger *ledger, json_t *report)
     json_t *waiting;
 
     json_object_foreach (ledger->waiting, process, waiting)
-        show(ledger, waiting, true);
+        json_decref(show(ledger, waiting, true));
     list_findings(ledger, report);
     json_decref(ledger->records);
     if (ledger->settings->suppressions->rules.count) {

@@ -20,9 +20,9 @@ json_int_t record_count(const Board *board, const json_t *record);
 
 void ledger_open(Ledger *ledger, const GatherSettings *settings);
 void ledger_add(Ledger *ledger, json_t *record);
-/* Decides on the findings of the record's process, and prints those that are new. Provisional ones
- * wait unless it is ending. */
-void ledger_show(Ledger *ledger, const json_t *record, bool is_ending);
+/* Decides on the findings of the record's process, and prints those that are new, which it gives
+ * as a new array. Provisional ones wait unless it is ending. */
+json_t *ledger_show(Ledger *ledger, const json_t *record, bool is_ending);
 /* Prints each failing finding that these processes have had, or had again, since the last call. */
 void ledger_tell_news(Ledger *ledger, const json_t *processes, bool test_has_ended, FILE *out);
 /* Shows what is left, and puts the findings and the suppressions' counts in the report. */

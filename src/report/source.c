@@ -9,13 +9,7 @@
 
 const char *source_line_at(const json_t *location, Blob *file)
 {
-    Error ignored;
-
-    *file = (Blob){0};
-    const char *line = file_read(text_at(location, "file"), file, &ignored) ? file->bytes : NULL;
-    for (json_int_t number = number_at(location, "line"); line && number > 1; number--)
-        line = (line = strchr(line, '\n')) ? line + 1 : NULL;
-    return line;
+    return read_source_line(text_at(location, "file"), number_at(location, "line"), file);
 }
 
 bool line_has(const json_t *location, const char *text)

@@ -7,6 +7,7 @@
 
 /* A card's frames are smaller than ours, which save every live register whole. */
 enum { RECURSION_FACTOR = 16 };
+enum { WORKSPACE_BYTES = 64 };
 
 static uint32_t stack_bytes(const PtxFunction *kernel, const Gpu *gpu)
 {
@@ -76,19 +77,30 @@ static void build_tables(Launch *launch)
     number_threads(launch);
 }
 
+static void enlist_observer(Launch *launch, const Observer *observer, void *state)
+{
+    unsigned index = launch->observers.count++;
+
+    launch->observer_states[index] = state;
+    launch->observers.items[index] = observer;
+    listeners_add(launch, index);
+}
+
 static bool add_observer(Launch *launch, const Observer *observer)
 {
-    unsigned index = launch->observers.count;
-
     if (launch->info.is_left_out && observer->open_slot && !observer->hears_left_out)
         return true;
     void *state = observer->begin_launch ? observer->begin_launch(&launch->info) : &launch->info;
     if (!state || state == declined_launch(&launch->info))
         return state;
-    launch->observer_states[index] = state;
-    launch->observers.items[launch->observers.count++] = observer;
-    listeners_add(launch, index);
+    enlist_observer(launch, observer, state);
     return true;
+}
+
+Allocation *grid_workspace_create(const Gpu *gpu)
+{
+    return memory_allocate(
+        &(Allocation){.size = WORKSPACE_BYTES, .kind = MEMORY_VARIABLE, .device = gpu->device});
 }
 
 Launch *launch_create(const LaunchRequest *request)
@@ -115,6 +127,8 @@ Launch *launch_create(const LaunchRequest *request)
                  .shared_bytes = program->dynamic_shared_offset + request->dynamic_shared_bytes,
                  .stack_bytes = stack_bytes(request->kernel->function, gpu),
                  .warp_count = (uint32_t)DIVIDE_UP(volume(request->block), WARP_SIZE),
+                 .stack_limit = gpu->stack_limit,
+                 .peers = gpu->peers,
                  .parameters = request->parameters,
                  .allocation_near = memory_find,
                  .origin = request->origin,
@@ -134,6 +148,7 @@ Launch *launch_create(const LaunchRequest *request)
         .failure = FAULT_NONE,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    launch->schedule = launch->info.serial;
     build_tables(launch);
     bool ready = (launch->scheduler = scheduler_create(launch));
     for (unsigned i = 0; ready && request->observers && i < request->observers->count; i++)
@@ -162,7 +177,8 @@ FaultKind launch_finish(Launch *launch)
 
     if (launch->scheduler)
         scheduler_destroy(launch->scheduler);
-    launch_flush_printed(launch);
+    if (!launch->is_abandoned)
+        launch_flush_printed(launch);
     if (launch->faults.count)
         qsort(launch->faults.items, launch->faults.count, sizeof(Fault), compare_faults);
     launch->info.faults = launch->faults.items;
@@ -173,4 +189,34 @@ FaultKind launch_finish(Launch *launch)
     arena_release(&launch->arena);
     free(launch);
     return failure;
+}
+
+bool launch_rerun(const Rerun *rerun)
+{
+    const LaunchInfo *original = rerun->original;
+    Gpu gpu = {original->card, original->device, original->peers, original->stack_limit};
+    Allocation *workspace = original->is_cooperative ? grid_workspace_create(&gpu) : NULL;
+    LaunchRequest request = {.gpu = &gpu,
+                             .kernel = original->kernel,
+                             .grid = original->grid,
+                             .block = original->block,
+                             .dynamic_shared_bytes = original->dynamic_shared_bytes,
+                             .parameters = original->parameters,
+                             .grid_workspace = workspace ? workspace->address : 0,
+                             .origin = original->origin,
+                             .observers = rerun->others,
+                             .cluster = original->has_clusters ? original->cluster : (Dim3){0},
+                             .number = original->number};
+    Launch *launch = workspace || !original->is_cooperative ? launch_create(&request) : NULL;
+
+    if (launch) {
+        launch->is_abandoned = rerun->is_abandoned;
+        launch->schedule = original->serial;
+        enlist_observer(launch, rerun->observer, rerun->state);
+        launch_run(launch, false);
+    }
+    bool has_run = launch && launch_finish(launch) != FAULT_NO_MEMORY;
+    if (workspace)
+        memory_free(workspace, NULL);
+    return has_run;
 }

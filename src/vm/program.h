@@ -49,6 +49,7 @@ typedef struct {
 /* Callees come before their callers, so lanes inside a call run before those that skipped it. */
 typedef struct {
     Kernel kernel;
+    Module *module;
     Arena arena;
     Insn *code;
     const Insn *entry;
@@ -69,3 +70,5 @@ void tier_forget(Program *program);
 
 /* The address of a global or constant variable, or of a function. The module is locked. */
 bool module_resolve(void *module, const PtxSymbol *symbol, uint64_t *address, Error *error);
+/* The same, but it locks the module, and gives zero if it fails. */
+uint64_t module_address(Module *module, const PtxSymbol *symbol);

@@ -110,10 +110,25 @@ static bool take_place(Scheduler *scheduler)
     return false;
 }
 
+static uint64_t cluster_at(const Launch *launch, uint64_t turn)
+{
+    return launches_are_seeded() ? seeded_cluster(launch, turn) : turn;
+}
+
+static bool is_passed_over(const Launch *launch, uint64_t turn)
+{
+    return UNLIKELY(launch->passes_over) &&
+           launch->passes_over(launch->observer_states[launch->steerer], cluster_at(launch, turn));
+}
+
 static Block *next_block(Scheduler *scheduler, Worker *worker)
 {
-    if (worker->next >= worker->end && !claim(scheduler, worker))
-        return NULL;
+    for (;; worker->next++) {
+        if (worker->next >= worker->end && !claim(scheduler, worker))
+            return NULL;
+        if (!is_passed_over(scheduler->launch, worker->next))
+            break;
+    }
     if (!worker->vacant && !(worker->vacant = cluster_create(scheduler->launch))) {
         launch_fail(scheduler->launch, FAULT_NO_MEMORY);
         scheduler->next_block = worker->next = scheduler->block_count;
@@ -136,10 +151,8 @@ static Block **admit(Scheduler *scheduler, Worker *worker, Block **last)
         has_place = false; /* no other worker can start what this one has claimed */
     }
     Block *block = next_block(scheduler, worker);
-    bool stays =
-        block && !tier_start_block(launch_is_ending(launch) ? NULL : scheduler->variant, block,
-                                   launches_are_seeded() ? seeded_cluster(launch, worker->next++)
-                                                         : worker->next++);
+    bool stays = block && !tier_start_block(launch_is_ending(launch) ? NULL : scheduler->variant,
+                                            block, cluster_at(launch, worker->next++));
     if (stays != has_place)
         scheduler->resident_count += stays ? 1 : -1;
     if (!stays)
@@ -168,13 +181,28 @@ static bool admit_up_to(Scheduler *scheduler, Worker *worker, uint64_t wanted)
     return any;
 }
 
+bool scheduler_start_early(Scheduler *scheduler, uint64_t cluster)
+{
+    Worker *worker = scheduler->workers;
+    Block *block = cluster_create(scheduler->launch), **link = &worker->resident;
+
+    if (!block)
+        return false;
+    while (*link)
+        link = &(*link)->next;
+    cluster_start(*link = block, cluster);
+    worker->resident_count++;
+    scheduler->resident_count++;
+    return true;
+}
+
 static BlockState take_turn(Scheduler *scheduler, Block *block)
 {
     BlockState state = cluster_run(block);
 
     if (LIKELY(!launch_is_ending(scheduler->launch)))
         return state;
-    bool interrupted = launches_are_interrupted();
+    bool interrupted = launch_is_interrupted(scheduler->launch);
     /* After a failure, a block that does not end may be waiting for a thread that has stopped. */
     if (state != BLOCK_ENDED)
         cluster_abandon(block, interrupted ? FAULT_INTERRUPTED : FAULT_NONE);
@@ -253,6 +281,8 @@ static bool look_for_deadlock(Scheduler *scheduler, Worker *worker, bool may_blo
 
 static bool may_spread(const Launch *launch)
 {
+    if (launch->steering)
+        return false;
     for (unsigned i = 0; i < launch->observers.count; i++) {
         const Observer *observer = launch->observers.items[i];
         if (observer->may_spread && !observer->may_spread(launch->observer_states[i]))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "events/observer.h"
+#include "events/steering.h"
 #include "ptx/device_runtime.h"
 
 #include <pthread.h>
@@ -90,7 +90,8 @@ typedef struct {
     DeviceRuntime *runtime; /* may be null */
 } LaunchRequest;
 
-/* Null if memory runs out. */
+/* These two give null if memory runs out. */
+Allocation *grid_workspace_create(const Gpu *gpu);
 Launch *launch_create(const LaunchRequest *request);
 /* Runs it on this thread and the pool's, and returns true once it has ended. A nonblocking caller
  * gets false when the kernel seems to wait for the outside, and must have some thread call again.
@@ -99,6 +100,8 @@ Launch *launch_create(const LaunchRequest *request);
 bool launch_run(Launch *launch, bool nonblocking);
 /* Tells the observers and frees the launch. Returns what made it fail, or FAULT_NONE. */
 FaultKind launch_finish(Launch *launch);
+
+extern const Controls launch_controls;
 
 /* For start-up: runs every launch by another legal schedule, on one thread. */
 void launches_seed(uint64_t seed);

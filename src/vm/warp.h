@@ -6,7 +6,6 @@
 
 #include "vm/program.h"
 
-typedef struct Block Block;
 typedef struct Probe Probe;
 
 typedef enum {
@@ -148,6 +147,11 @@ struct Launch {
     void *observer_states[MAX_OBSERVERS];
     Listeners listeners;
     unsigned observed, traced;
+    Steering *steering;
+    bool (*passes_over)(void *observer_state, uint64_t cluster);
+    unsigned steerer;                 /* the observer that has set either of those */
+    const _Atomic bool *is_abandoned; /* null unless it is a rerun */
+    uint64_t schedule;                /* what a seed is mixed with */
     uint64_t (*count_resident)(void *function, const LaunchInfo *launch);
     void *function;
     _Atomic FaultKind failure;
@@ -180,6 +184,9 @@ void warp_run_call(Warp *w, const Insn *call);
 bool warp_choose_lanes(Warp *w);
 /* Runs one instruction for the running lanes. */
 void warp_step(Warp *w);
+void warp_refuel(Warp *w);
+/* For when its fuel has run out. */
+void warp_hold_siblings(Warp *w);
 void warp_wake_yielded(Warp *w);
 /* Takes lanes out of the running ones, to go on from `pc`. */
 Group *warp_park(Warp *w, Mask lanes, const Insn *pc, GroupState state);
@@ -269,9 +276,16 @@ void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault);
 Step warp_misuse(Warp *w, const Insn *in, Mask lanes, Misuse misuse, uint64_t value);
 Step warp_fail(Warp *w, const Insn *in, Mask lanes, FaultKind kind);
 void launch_fail(Launch *launch, FaultKind kind);
-/* Whether it has failed or been interrupted. */
+/* Whether it has failed, or been interrupted or abandoned. */
 bool launch_is_ending(const Launch *launch);
-bool launches_are_interrupted(void);
+bool launch_is_interrupted(const Launch *launch);
+/* Moves out to the lane's calling frame. False if there is none. */
+bool warp_unwind(const Warp *w, unsigned lane, StackFrame *frame);
+
+static inline bool launch_is_abandoned(const Launch *launch)
+{
+    return launch->is_abandoned && *launch->is_abandoned;
+}
 
 /* schedule/block.c */
 
@@ -314,9 +328,21 @@ void seed_block(Block *block);
 /* Runs the block's warps for a while. */
 void run_seeded_warps(Block *block);
 
+/* schedule/steered.c */
+
+/* Runs one instruction: of this warp's running lanes, unless the debugger favours others. */
+void steer(Warp *own);
+void run_steered_warps(Block *block);
+
+/* launch.c */
+
+bool launch_rerun(const Rerun *rerun);
+
 /* scheduler.c */
 
 Scheduler *scheduler_create(Launch *launch);
+/* For a steered launch, between two steps. False if memory runs out. */
+bool scheduler_start_early(Scheduler *scheduler, uint64_t cluster);
 void scheduler_destroy(Scheduler *scheduler);
 
 /* schedule/print.c */

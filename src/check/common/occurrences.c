@@ -2,6 +2,7 @@
 
 #include "check/common/describe.h"
 #include "check/common/shadow.h"
+#include "events/suspicion.h"
 
 #include <stdlib.h>
 
@@ -54,6 +55,7 @@ void occurrences_add(Occurrences *occurrences, const Occurrence *occurrence)
 {
     Occurrence *known = occurrences_find(occurrences, occurrence->site, occurrence->other);
 
+    raise_suspicion(occurrence->site, occurrence->thread);
     if (known) {
         uint64_t count = known->count + occurrence->count;
         if (occurrence->block < known->block)

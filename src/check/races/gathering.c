@@ -1,6 +1,7 @@
 /* The races of a launch: one record for each pair of instructions and each way that they race. */
 #include "check/common/shadow.h"
 #include "check/races/races.h"
+#include "events/suspicion.h"
 
 #include <string.h>
 
@@ -50,6 +51,7 @@ void add_race(const Touch *touch, const Conflict *conflict)
                  turned ? conflict->thread : thread,
                  turned ? thread : conflict->thread};
 
+    raise_suspicion(access->site, access_thread(access, conflict->lane));
     touch->slot->is_eventful = true;
     if (key.reach == REACH_GRID && !key.excuse && !touch->slot->launch->blocks_race)
         touch->slot->launch->blocks_race = true;

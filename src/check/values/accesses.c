@@ -1,11 +1,9 @@
 /* How taint passes between registers and memory. */
 #include "check/checkers.h"
-#include "check/values/flow.h"
+#include "check/common/flow.h"
 #include "check/values/lanewise.h"
 #include "check/values/values.h"
 #include "ptx/fragments.h"
-
-enum { TEXEL_CHANNELS = 4, SQUARE_SIDE = 8 };
 
 /* An access, with the shadow of what it touches. That is null if there is no taint there. */
 typedef struct {
@@ -178,31 +176,17 @@ static void load_texels(const Touch *touch)
     }
 }
 
-/* Where a halfword of a lane's row lies in the warp's registers, for ldmatrix and stmatrix. */
-typedef struct {
-    unsigned square, lane, shift;
-} Halfword;
-
-static Halfword halfword_of(const PtxInsn *in, unsigned lane, unsigned column)
-{
-    unsigned row = lane % SQUARE_SIDE;
-    unsigned index =
-        insn_has(in, MOD_TRANS) ? column * SQUARE_SIDE + row : row * SQUARE_SIDE + column;
-
-    return (Halfword){lane / SQUARE_SIDE, index / 2, index % 2 * 16};
-}
-
 static void move_rows(Touch *touch, bool loads)
 {
     const Site *site = touch->access->site;
 
     FOR_ACTIVE (l, loads ? tainted_reads(touch) : touch->access->active) {
         for (unsigned column = 0; column < SQUARE_SIDE; column++) {
-            Halfword at = halfword_of(site->origin, l, column);
+            RegisterPart at = halfword_of(site->origin, l, column);
             Taint taint = loads ? read_taint(touch, l, 2 * column, 2)
-                                : taint_of(touch->taints, site->src[1 + at.square], at.lane);
+                                : taint_of(touch->taints, site->src[1 + at.index], at.lane);
             if (loads)
-                taint_add(touch->taints, site->dst[at.square], at.lane,
+                taint_add(touch->taints, site->dst[at.index], at.lane,
                           (Taint){taint.bits << at.shift, taint.mark});
             else
                 write_taint(touch, l, 2 * column, 2, (Taint){taint.bits >> at.shift, taint.mark});

@@ -84,22 +84,10 @@ typedef struct {
     Mark marks[MAX_MATRIX_SIDE];
 } Factor;
 
-/* Where an element lies among a fragment's registers. */
-typedef struct {
-    unsigned index, shift;
-} Position;
-
-static Position position_of(const Fragment *fragment, unsigned element)
-{
-    unsigned width = MAX(fragment->bits, 32), at = element * fragment->bits;
-
-    return (Position){fragment->first + at / width, at % width};
-}
-
 static Taint element_taint(const Taints *taints, const Site *site, const Fragment *fragment,
                            unsigned element, unsigned lane)
 {
-    Position at = position_of(fragment, element);
+    RegisterPart at = element_part(fragment, element, 0);
     Taint taint = taint_of(taints, site->src[at.index], lane);
 
     return (Taint){taint.bits >> at.shift & low_bits(fragment->bits), taint.mark};
@@ -115,7 +103,7 @@ static void read_factor(const Taints *taints, const Sync *sync, const Fragment *
     memset(factor, 0, sizeof *factor);
     for (unsigned element = 0; element < fragment->elements; element++) {
         Cell origin = fragment_origin(fragment, element);
-        Position at = position_of(fragment, element);
+        RegisterPart at = element_part(fragment, element, 0);
         FOR_LANES (l) {
             Cell cell = fragment_cell(fragment, origin, l);
             Taint taint = element_taint(taints, sync->site, fragment, element, l);
@@ -176,7 +164,7 @@ static void multiply(Taints *taints, const Sync *sync)
         spread_columns(sync, &product.a, &a);
     for (unsigned element = 0; element < product.d.elements; element++) {
         Cell origin = fragment_origin(&product.d, element);
-        Position at = position_of(&product.d, element);
+        RegisterPart at = element_part(&product.d, element, 0);
         FOR_LANES (l) {
             Cell cell = fragment_cell(&product.d, origin, l);
             Taint taint = taint_join(reaching(&a, cell.row, &b, cell.column),

@@ -26,16 +26,6 @@ uint64_t extended_bits(uint64_t bits, PtxType type)
                                                                      : bits;
 }
 
-uint64_t source_value(const Site *site, uint8_t *const *banks, unsigned index, unsigned lane)
-{
-    const void *lanes = banks[site->src[index] & 1] + site->src[index];
-    PtxClass class = type_class(site->origin->src[index].type);
-
-    return class == CLASS_PRED ? -(uint64_t)(*(const Mask *)lanes >> lane & 1)
-           : class == CLASS_32 ? ((const uint32_t *)lanes)[lane]
-                               : ((const uint64_t *)lanes)[lane];
-}
-
 static uint64_t value(const Lane *at, unsigned index)
 {
     return index < at->in->src_count

@@ -3,6 +3,7 @@
 #include "check/common/shadow.h"
 #include "check/values/transfers.h"
 #include "check/values/values.h"
+#include "events/suspicion.h"
 
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@ Mark slot_mark(ValueSlot *slot, Source source, const Access *access)
     const LaunchInfo *launch = slot->launch->info;
     const void *key = source_key(source.kind, access ? access->allocation : NULL);
 
+    raise_suspicion(source.site, source.thread);
     if (!slot->known &&
         !(slot->known = shadow_allocate(launch->kernel->site_count * sizeof(KnownSource))))
         return 0;

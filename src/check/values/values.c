@@ -4,8 +4,8 @@
 #include "check/values/values.h"
 
 #include "check/checkers.h"
+#include "check/common/flow.h"
 #include "check/common/shadow.h"
-#include "check/values/flow.h"
 #include "check/values/lanewise.h"
 #include "check/values/transfers.h"
 

@@ -12,8 +12,6 @@
 
 #include <stdlib.h>
 
-enum { WORKSPACE_BYTES = 64 };
-
 static CUresult result_of(FaultKind failure)
 {
     switch (failure) {
@@ -101,9 +99,7 @@ static Launch *start(KernelWork *kernel, DeviceRuntime *runtime)
     uint64_t number = ++call->function->launches;
 
     count_caveats(call->function->kernel);
-    if (call->cooperative &&
-        !(kernel->workspace = memory_allocate(&(Allocation){
-              .size = WORKSPACE_BYTES, .kind = MEMORY_VARIABLE, .device = gpu->device})))
+    if (call->cooperative && !(kernel->workspace = grid_workspace_create(gpu)))
         return NULL;
     return launch_create(
         &(LaunchRequest){.gpu = gpu,

@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "base/text.h"
+#include "events/host.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,8 @@ bool is_left_out(Function *function, uint64_t number)
     const char *symbol = function->ptx->symbol->name;
 
     pthread_once(&once, read_settings);
+    if (ASK(leaves_out, function->kernel))
+        return true;
     if (number > most_launches || !wanted_text)
         return number > most_launches;
     if (!function->name_fits)

@@ -26,3 +26,7 @@ def install() -> None:
 
 def is_checking() -> bool:
     return os.environ.get("HEDDLE_MODE") == "check"
+
+
+def is_debugging() -> bool:
+    return "HEDDLE_DEBUGGER" in os.environ

@@ -1,10 +1,19 @@
 """Triton: the PTX of its cubins, and autotuning where time means nothing."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from heddle_hooks import is_checking
+from heddle_hooks import is_checking, is_debugging
+
+
+def parameter_list(ir: str) -> str:
+    """The kernel's names and types, which its PTX lacks. src/debug/state/parameters.c reads it."""
+    heading = re.search(r"tt\.func public .*", ir)
+    found = re.findall(r"[(,] ?%(\w+): (?:!tt\.ptr<(\w+)|([\w!]+))", heading[0] if heading else "")
+    listed = ", ".join(f"{name} {plain or target + '*'}" for name, target, plain in found)
+    return f"\n// Parameters for heddle debug: {listed}\n"
 
 
 def keep_ptx(module: Any, function: Any, name: str, files: dict[str, str], digest: str) -> None:
@@ -13,8 +22,10 @@ def keep_ptx(module: Any, function: Any, name: str, files: dict[str, str], diges
 
     by_suffix = {Path(key).suffix: Path(path) for key, path in files.items()}
     if {".cubin", ".ptx"} <= by_suffix.keys():
-        cubin = by_suffix[".cubin"].read_bytes()
-        driver.keep_ptx(cubin, len(cubin), by_suffix[".ptx"].read_bytes())
+        cubin, ptx = by_suffix[".cubin"].read_bytes(), by_suffix[".ptx"].read_bytes()
+        if is_debugging() and ".ttir" in by_suffix:
+            ptx += parameter_list(by_suffix[".ttir"].read_text(errors="replace")).encode()
+        driver.keep_ptx(cubin, len(cubin), ptx)
 
 
 def benchmarker_of(tuner: Any) -> Callable[..., list[float]]:
@@ -23,7 +34,9 @@ def benchmarker_of(tuner: Any) -> Callable[..., list[float]]:
 
     def benchmark(launch: Callable[[], None], quantiles: Any) -> list[float]:
         # Each tuning has a dictionary of its own.
-        if is_checking() or getattr(tuner, "heddle_tuned", None) is not tuner.nargs:
+        if (is_checking() and not is_debugging()) or getattr(
+            tuner, "heddle_tuned", None
+        ) is not tuner.nargs:
             launch()
             tuner.heddle_tuned = tuner.nargs
         return [1.0] * len(quantiles)

@@ -260,6 +260,7 @@ static void note_traits(Kernel *kernel, const PtxInsn *in)
     kernel->rounds_on_tensor_cores |=
         insn_is_tensor(in) && (in->types[0] == TYPE_F32 || in->types[0] == TYPE_F16);
     kernel->calls_runtime |= in->op == OP_runtime;
+    kernel->uses_heap |= in->op == OP_malloc || in->op == OP_free;
     kernel->tries_to_cancel |= insn_has(in, MOD_DECLINES);
 }
 
@@ -329,6 +330,7 @@ Program *program_decode(Module *module, const Card *card, const PtxFunction *ker
         return NULL;
     }
     program->kernel.function = kernel;
+    program->module = module;
     if (arena_try(&program->arena, error, decode,
                   &(Decoder){module, card, kernel, program, &program->arena}))
         return program;

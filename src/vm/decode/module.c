@@ -135,6 +135,14 @@ bool module_resolve(void *module, const PtxSymbol *symbol, uint64_t *address, Er
     return variable;
 }
 
+uint64_t module_address(Module *module, const PtxSymbol *symbol)
+{
+    uint64_t address;
+
+    return WITH_LOCK(&module->lock, module_resolve(module, symbol, &address, &(Error){0})) ? address
+                                                                                           : 0;
+}
+
 PtxFunction *module_function(Module *module, const char *name)
 {
     pthread_mutex_lock(&module->lock);

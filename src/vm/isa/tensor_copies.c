@@ -1,6 +1,6 @@
 /* Copies between a box in shared memory and the part of a tensor that coordinates pick out. */
 #include "device/tensor_map.h"
-#include "vm/formats.h"
+#include "ptx/formats.h"
 #include "vm/isa/mover.h"
 #include "vm/memory/addresses.h"
 #include "vm/memory/allocator.h"

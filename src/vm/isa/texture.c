@@ -2,7 +2,7 @@
  * checkers see them. */
 #include "vm/isa/texture.h"
 
-#include "vm/formats.h"
+#include "ptx/formats.h"
 #include "vm/isa/lane_io.h"
 #include "vm/memory/allocator.h"
 #include "vm/texture/texel.h"

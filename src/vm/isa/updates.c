@@ -1,6 +1,6 @@
 #include "vm/isa/updates.h"
 
-#include "vm/formats.h"
+#include "ptx/formats.h"
 
 static uint64_t add_f32(uint64_t old, uint64_t b, uint64_t c)
 {

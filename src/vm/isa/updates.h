@@ -1,7 +1,7 @@
 /* What atomic instructions do to a value in memory. */
 #pragma once
 
-#include "vm/formats.h"
+#include "ptx/formats.h"
 #include "vm/isa/selector.h"
 
 typedef uint64_t Update(uint64_t old, uint64_t b, uint64_t c);

@@ -17,6 +17,8 @@ static bool open_slots(Block *block)
         if (!(block->slots[i] = observer->open_slot ? observer->open_slot(state) : state))
             return false;
     }
+    if (launch->steering)
+        launch->steering->meet_block(block->slots[launch->steerer], block);
     return true;
 }
 
@@ -160,6 +162,8 @@ BlockState block_run(Block *block)
     /* A probe needs turns that are alike. */
     if (launches_are_seeded() && !block->probe)
         run_seeded_warps(block);
+    else if (UNLIKELY(block->launch->steering))
+        run_steered_warps(block);
     else
         run_warps(block);
     FOR_ACTIVE (index, block->alive)

@@ -46,24 +46,29 @@ static void note_caller(Fault *fault, const Site *caller)
 
 /* Each frame starts with the number of the call that made it, which a wild store may have spoilt.
  */
-static void find_callers(const Warp *w, unsigned lane, Fault *fault)
+bool warp_unwind(const Warp *w, unsigned lane, StackFrame *frame)
 {
     const Program *program = w->launch->program;
-    uint32_t stack_bytes = w->launch->info.stack_bytes, link;
+    uint32_t stack_bytes = w->launch->info.stack_bytes, start = frame_offset(frame->base), link;
 
+    if (frame->site->function->is_kernel || start + sizeof link > stack_bytes)
+        return false;
+    memcpy(&link, w->stacks + (size_t)lane * stack_bytes + start, sizeof link);
+    const Insn *call = link < program->kernel.site_count ? &program->code[link] : NULL;
+    if (!call || call->site->origin->op != OP_call || call->mode > start ||
+        (!call->mode && !call->site->function->is_kernel))
+        return false;
+    *frame = (StackFrame){call->site, frame->base - frame_step(call->mode)};
+    return true;
+}
+
+static void find_callers(const Warp *w, unsigned lane, Fault *fault)
+{
     if (fault->site->function->is_kernel)
         return;
-    uint32_t frame = frame_offset(((const uint64_t *)reg(w, REF_FRAME))[lane]);
-    while (frame + sizeof link <= stack_bytes) {
-        memcpy(&link, w->stacks + (size_t)lane * stack_bytes + frame, sizeof link);
-        const Insn *call = link < program->kernel.site_count ? &program->code[link] : NULL;
-        if (!call || call->site->origin->op != OP_call || call->mode > frame)
-            return;
-        note_caller(fault, call->site);
-        if (call->site->function->is_kernel || !call->mode)
-            return;
-        frame -= call->mode;
-    }
+    StackFrame frame = {fault->site, ((const uint64_t *)reg(w, REF_FRAME))[lane]};
+    while (warp_unwind(w, lane, &frame))
+        note_caller(fault, frame.site);
 }
 
 void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault)
@@ -79,6 +84,8 @@ void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault)
     fault.block = w->block->index;
     fault.thread = w->index * WARP_SIZE + first_lane(lanes);
     find_callers(w, first_lane(lanes), &fault);
+    if (launch->steering)
+        launch->steering->faulted(w->block->slots[launch->steerer], &fault);
     pthread_mutex_lock(&launch->lock);
     FOR_EACH (other, launch->faults)
         if (other->site == fault.site && other->kind == fault.kind &&
@@ -119,12 +126,13 @@ void launches_interrupt_when(const _Atomic bool *flag)
     outside_flag = flag;
 }
 
-bool launches_are_interrupted(void)
+/* A rerun may be showing where an interruption found its original. */
+bool launch_is_interrupted(const Launch *launch)
 {
-    return interrupted || *outside_flag;
+    return launch->is_abandoned ? *launch->is_abandoned : interrupted || *outside_flag;
 }
 
 bool launch_is_ending(const Launch *launch)
 {
-    return launches_are_interrupted() || launch->failure != FAULT_NONE;
+    return launch_is_interrupted(launch) || launch->failure != FAULT_NONE;
 }

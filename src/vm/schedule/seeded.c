@@ -23,7 +23,7 @@ static uint64_t seed_for(const Launch *launch, uint64_t purpose)
 {
     uint64_t state = chosen_seed;
 
-    state = random_next(&state) + launch->info.serial;
+    state = random_next(&state) + launch->schedule;
     state = random_next(&state) + purpose;
     return random_next(&state);
 }
@@ -83,7 +83,7 @@ static bool run_stint(Warp *w)
     if (!(keeps_apart ? choose_any_group(w) : warp_choose_lanes(w)))
         return false;
     for (unsigned left = 1 + draw(w->block, LONGEST_STINT); left && w->running; left--) {
-        warp_step(w);
+        (w->launch->steering ? steer : warp_step)(w);
         if (!keeps_apart)
             warp_choose_lanes(w);
     }

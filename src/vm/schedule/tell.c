@@ -23,8 +23,13 @@ void listeners_add(Launch *launch, unsigned index)
     listeners->extents |= observer->extent ? bit : 0;
     listeners->repeats |= observer->repeat ? bit : 0;
     listeners->period = MAX(listeners->period, interests.period);
-    listeners->need_interpreter |=
-        interests.needs_interpreter || (observer->traces_every_warp && !observer->add_steps);
+    if (interests.steering || interests.passes_over) {
+        launch->steering = interests.steering;
+        launch->passes_over = interests.passes_over;
+        launch->steerer = index;
+    }
+    listeners->need_interpreter |= interests.steering || interests.needs_interpreter ||
+                                   (observer->traces_every_warp && !observer->add_steps);
     launch->observed |=
         interests.spaces | (observer->store ? 1 << SPACE_GLOBAL | 1 << SPACE_SHARED : 0);
     launch->traced |= observer->traces_every_warp ? bit : 0;

@@ -180,7 +180,7 @@ static bool may_wait_for_siblings(const Warp *w)
 }
 
 /* A loop that only takes long is waited for, as on a card, so its siblings yield with it. */
-static void hold_siblings(Warp *w)
+void warp_hold_siblings(Warp *w)
 {
     if (may_wait_for_siblings(w) || !choose_lanes(w))
         return;
@@ -191,11 +191,16 @@ static void hold_siblings(Warp *w)
     w->block->releases_lanes = ++w->holds > MOST_HOLDS;
 }
 
-/* Whichever warp opens a barrier, they go on from it in order, as they do in compiled code. */
-bool warp_run(Warp *w)
+void warp_refuel(Warp *w)
 {
     w->fuel = FUEL;
     w->has_polled = false;
+}
+
+/* Whichever warp opens a barrier, they go on from it in order, as they do in compiled code. */
+bool warp_run(Warp *w)
+{
+    warp_refuel(w);
     while (choose_lanes(w)) {
         if (UNLIKELY(w->laps > LAPS_BETWEEN_OFFERS) && is_taken_over(w))
             return false;
@@ -204,7 +209,7 @@ bool warp_run(Warp *w)
         else
             run_lanes(w, false);
         if (UNLIKELY(w->fuel < 0))
-            hold_siblings(w);
+            warp_hold_siblings(w);
         if (w->block->runnable & (lane_bit(w->index) - 1))
             return false;
     }

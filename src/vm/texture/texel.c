@@ -1,6 +1,6 @@
 #include "vm/texture/texel.h"
 
-#include "vm/formats.h"
+#include "ptx/formats.h"
 
 #include <float.h>
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-# src/report/library_files.c knows by it that the files below were generated.
+# src/toolkit/library_files.c knows by it that the files below were generated.
 LANDMARK = "generated-under-heddle"
 
 

@@ -150,6 +150,12 @@ static Step trap(Warp *w, const Insn *in, Mask active)
     return warp_fail(w, in, active, FAULT_TRAP);
 }
 
+/* A debugger has stopped before it. With none, it is a trap, as on a card. */
+static Step brkpt(Warp *w, const Insn *in, Mask active)
+{
+    return w->launch->steering || w->launch->is_abandoned ? STEP_NEXT : trap(w, in, active);
+}
+
 static Step nanosleep_(Warp *w, const Insn *in, Mask active)
 {
     return warp_yield(w, in);
@@ -206,8 +212,9 @@ SELECTOR(control)
     case OP_exit:
         return warp_exit;
     case OP_trap:
-    case OP_brkpt:
         return trap;
+    case OP_brkpt:
+        return brkpt;
     case OP_nanosleep:
         return nanosleep_;
     case OP_griddepcontrol:

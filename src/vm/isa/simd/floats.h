@@ -1,7 +1,7 @@
 /* Floating-point operands and results, under an instruction's modifiers. */
 #pragma once
 
-#include "vm/formats.h"
+#include "ptx/formats.h"
 #include "vm/isa/simd/lanes.h"
 
 /* The bits of a floating-point instruction's mode. The rest are the handler's own. */

@@ -3,7 +3,7 @@
 
 #include "vm/isa/simd/gather.h"
 
-enum { SQUARE_SIDE = 8, ROW_BYTES = 16, SQUARES_AT_ONCE = WARP_SIZE / SQUARE_SIDE };
+enum { ROW_BYTES = 16, SQUARES_AT_ONCE = WARP_SIZE / SQUARE_SIDE };
 
 /* An 8 by 8 matrix of halfwords: rows in memory, and also one register of every lane. */
 typedef uint16_t Square[SQUARE_SIDE][SQUARE_SIDE];

@@ -1,11 +1,11 @@
-#include "report/library_files.h"
+#include "toolkit/library_files.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/settings.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
-#include <jansson.h>
 #include <stdlib.h>
 
 #define PYTEST_LANDMARK "assertion/rewrite.py"
@@ -81,12 +81,13 @@ static bool judge(const char *file)
 
 bool is_library_file(const char *file)
 {
-    static json_t *verdicts;
+    static Arena arena;
+    static Map verdicts;
+    bool is_new, *verdict = map_obtain(&arena, &verdicts, slice_of(file), sizeof *verdict, &is_new);
 
-    verdicts = verdicts ? verdicts : json_object();
-    if (!json_object_get(verdicts, file))
-        json_object_set_new(verdicts, file, json_boolean(file[0] && judge(file)));
-    return json_is_true(json_object_get(verdicts, file));
+    if (is_new)
+        *verdict = file[0] && judge(file);
+    return verdict && *verdict;
 }
 
 bool is_test_runners_file(const char *file)

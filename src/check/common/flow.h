@@ -2,7 +2,9 @@
 
 #include "ptx/ir.h"
 
-/* How definedness passes through an instruction. */
+enum { TEXEL_CHANNELS = 4 };
+
+/* How a value, and what is known of it, passes through an instruction. */
 typedef enum {
     FLOW_LANEWISE,   /* from sources to results */
     FLOW_COLLECTIVE, /* between lanes */
@@ -14,7 +16,7 @@ typedef enum {
     FLOW_UPDATED,
     FLOW_COPIED, /* from memory to memory */
     FLOW_PRINTED,
-    FLOW_STOPS, /* its sources decide what it does, and its results are defined */
+    FLOW_STOPS, /* its sources decide what it does, and its results owe them nothing */
 } Flow;
 
 static inline Flow flow_of(const PtxInsn *in)

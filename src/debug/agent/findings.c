@@ -1,0 +1,241 @@
+/* Stopping at findings. A steered launch stops at once for a bad access. Any other finding is known
+ * only when its launch has ended, so that is run again as far as the step which gave cause for it.
+ */
+#include "check/checkers.h"
+#include "debug/agent/agent.h"
+#include "events/suspicion.h"
+
+/* By then, every warp of the block has had a turn. */
+enum { LAPS_OF_ENDLESS_LOOP = 40000 };
+
+typedef struct Quest {
+    const json_t *finding;
+    uint64_t block;
+    uint32_t thread;
+    uint64_t laps; /* for which the thread may run the blamed instruction; zero for no limit */
+    bool has_doubt;
+} Quest;
+
+/* What this thread is doing when the command shows findings. */
+static _Thread_local struct {
+    Slot *slot;
+    uint32_t thread;
+    Work *ending;
+    const LaunchInfo *live;
+    Debugged *rerun;
+} occasion;
+
+static Phrase headline(const json_t *finding)
+{
+    return phrase("Stopped by the %s %s above", text_at(finding, "kind"),
+                  text_at(finding, "severity"));
+}
+
+static Stop stop_for(const json_t *finding, Work *work, Slot *slot, uint32_t thread)
+{
+    return (Stop){REASON_FINDING, headline(finding), .work = work, slot,
+                  thread,         .finding = finding};
+}
+
+static bool blames(const json_t *finding, const Site *site, size_t places)
+{
+    const json_t *location;
+    size_t index;
+
+    json_array_foreach (json_object_get(finding, "locations"), index, location)
+        if (index < places && number_at(location, "ptx_line") == site->origin->line)
+            return true;
+    return false;
+}
+
+static void arrive(Slot *slot, uint32_t thread, bool is_before_step)
+{
+    Debugged *debugged = slot->run->owner;
+    const Quest *quest = debugged->quest;
+    Stop stop = stop_for(quest->finding, slot->run->work, slot, thread);
+
+    stop.text =
+        phrase("The launch is being run again as far as this finding%s; `continue` goes back to "
+               "its end.\n%s",
+               quest->has_doubt ? ", on memory that may have changed since" : "", stop.text.text);
+    stop.is_before_step = is_before_step;
+    debugged->quest = NULL;
+    stop_and_talk(&stop);
+}
+
+static void suspect(const Site *site, uint32_t thread)
+{
+    const Debugged *debugged = occasion.rerun;
+
+    if (debugged->quest && debugged->run.step && !debugged->run.is_abandoned &&
+        blames(debugged->quest->finding, site, SIZE_MAX))
+        arrive(debugged->run.stepping_slot, thread, false);
+}
+
+void pursue_quest(Slot *slot, const Trace *step)
+{
+    Quest *quest = ((Debugged *)slot->run->owner)->quest;
+
+    if (debugger_board->wants_pause)
+        slot->run->is_abandoned = true;
+    else if (quest->laps && slot->index == quest->block &&
+             step->warp == quest->thread / WARP_SIZE &&
+             step->running >> quest->thread % WARP_SIZE & 1 &&
+             blames(quest->finding, step->site, 1) && !--quest->laps)
+        arrive(slot, quest->thread, true);
+}
+
+void stop_at_fault(Slot *slot, const Fault *fault)
+{
+    Debugged *debugged = slot->run->owner;
+    Finding finding;
+
+    if (debugged->quest && !slot->run->is_abandoned &&
+        blames(debugged->quest->finding, fault->site, 1))
+        arrive(slot, fault->thread, false);
+    uint64_t key = (uint64_t)fault->site->index * FAULT_NONE + fault->kind;
+    if (slot->run->work->original || numbers_have(&debugged->faults, key) ||
+        !numbers_add(&debugged->faults, key) ||
+        !finding_of_fault(debugged->live, fault, &finding) || !MAKE_ROOM(debugged->early_findings))
+        return;
+    debugged->early_findings.items[debugged->early_findings.count++] = finding;
+    occasion.slot = slot;
+    occasion.thread = fault->thread;
+    report_finding(&finding);
+    report_show();
+    occasion.slot = NULL;
+}
+
+static uint64_t index_at(const json_t *finding, const char *key, Dim3 size)
+{
+    const json_t *at = json_object_get(finding, key);
+
+    return index_in(size, (Dim3){json_integer_value(json_array_get(at, 0)),
+                                 json_integer_value(json_array_get(at, 1)),
+                                 json_integer_value(json_array_get(at, 2))});
+}
+
+/* Where blocks cannot depend on each other, the one that is blamed may as well come first. */
+static bool is_on_the_way(Run *run, uint64_t cluster)
+{
+    const Debugged *debugged = run->owner;
+    const Quest *quest = debugged->quest;
+
+    return !quest || run->code->kernel->communicates || is_kind(quest->finding, KIND_GLOBAL_RACE) ||
+           cluster == cluster_of(&run->work->launch, quest->block);
+}
+
+typedef struct {
+    Quest quest;
+    const LaunchInfo *live; /* null unless the checkers can hear the launch again */
+    bool has_arrived;
+} Pursuit;
+
+static bool pursue(Work *rerun, void *argument)
+{
+    Pursuit *pursuit = argument;
+    RunHooks hooks = debugged_hooks;
+    Debugged debugged = {{&hooks, &debugged, .high = UINT64_MAX}, .quest = &pursuit->quest};
+    Observers checkers = pursuit->live ? repeatable_checkers() : (Observers){0};
+
+    hooks.wants = is_on_the_way;
+    hooks.launch_ends = NULL;
+    occasion.rerun = &debugged;
+    on_suspicion = suspect;
+    bool has_run = rerun_steered(&debugged.run, rerun,
+                                 pursuit->live ? pursuit->live : &rerun->launch, &checkers);
+    on_suspicion = NULL;
+    pursuit->has_arrived = !debugged.quest;
+    if (pursuit->has_arrived && course.pace != GO_ON)
+        course = (Course){GO_TO_END};
+    debugged_release(&debugged);
+    return has_run;
+}
+
+static bool has_lost_inputs(const Work *work)
+{
+    for (const Work *later = latest_work(); later != work->previous; later = later->previous)
+        if (!later->is_saved)
+            return true;
+    return false;
+}
+
+/* If the cause does not show itself, the thread's first visit to the blamed place will do. */
+static bool stop_in_rerun(const json_t *finding, Work *work, Error *error)
+{
+    bool never_ends = is_kind(finding, KIND_DEADLOCK) || is_kind(finding, KIND_INTERRUPTED);
+    Pursuit pursuit = {{finding, index_at(finding, "block", work->launch.grid),
+                        index_at(finding, "thread", work->launch.block),
+                        never_ends ? LAPS_OF_ENDLESS_LOOP : 0, has_lost_inputs(work)},
+                       work == occasion.ending && !work->launch.is_left_out ? occasion.live : NULL};
+
+    if (is_kind(finding, KIND_INTERRUPTED))
+        pursuit.quest.laps = 1;
+    if (!with_rerun(work, pursue, &pursuit, error))
+        return false;
+    pursuit.quest.laps = 1;
+    pursuit.live = NULL;
+    return pursuit.has_arrived ||
+           (with_rerun(work, pursue, &pursuit, error) &&
+            (pursuit.has_arrived ||
+             fail(error, "when run again, the launch did not come to that place")));
+}
+
+static Work *latest_launch(const char *kernel)
+{
+    Work *work = occasion.ending ? occasion.ending : latest_work();
+
+    while (work && (!work->launch.kernel ||
+                    (kernel && strcmp(demangled(work->launch.kernel->function->symbol->name).text,
+                                      kernel) != 0)))
+        work = work->previous;
+    return work;
+}
+
+static void stop_at_finding(const json_t *finding)
+{
+    Work *work =
+        json_object_get(finding, "thread") ? latest_launch(text_at(finding, "kernel")) : NULL;
+    Stop stop = stop_for(finding, work ? work : latest_launch(NULL), NULL, 0);
+    Error error = {0};
+
+    if (work && !work->is_running && stop_in_rerun(finding, work, &error)) {
+        if (course.pace == GO_ON || occasion.ending)
+            return;
+        stop = (Stop){REASON_STEP, phrase("The launch has ended."), .work = work};
+    } else {
+        stop.text = *error.message ? phrase("%s, with no thread to show: %.300s.", stop.text.text,
+                                            error.message)
+                                   : phrase("%s, outside any kernel.", stop.text.text);
+    }
+    stop.host = occasion.ending ? NULL : host_stack_here();
+    stop_and_talk(&stop);
+}
+
+void stop_at_findings(const json_t *findings)
+{
+    const json_t *finding;
+    size_t index;
+
+    debugger_lock();
+    json_array_foreach (findings, index, finding) {
+        Stop stop = stop_for(finding, occasion.slot ? occasion.slot->run->work : NULL,
+                             occasion.slot, occasion.thread);
+        /* These two come as the program ends, when there is nothing left to look at. */
+        if (is_kind(finding, KIND_LEAK) || is_kind(finding, KIND_LOST_OUTPUT))
+            continue;
+        if (occasion.slot)
+            stop_and_talk(&stop);
+        else if (!index || course.pace == GO_ON)
+            stop_at_finding(finding);
+    }
+    debugger_unlock();
+}
+
+void show_findings_of(Work *work, const LaunchInfo *live)
+{
+    occasion.ending = work;
+    occasion.live = live;
+    report_show();
+    occasion.ending = NULL;
+}

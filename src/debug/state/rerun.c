@@ -1,0 +1,49 @@
+/* Running a launch again, with no effect on the program. */
+#include "debug/state/run.h"
+#include "findings/finding.h"
+
+_Atomic unsigned unsteered_launches;
+
+bool can_rerun(const Kernel *kernel)
+{
+    return !kernel->uses_heap && !kernel->calls_runtime;
+}
+
+bool with_rerun(Work *launch, bool (*use)(Work *rerun, void *argument), void *argument,
+                Error *error)
+{
+    const char *obstacle = !can_rerun(launch->launch.kernel)
+                               ? "it calls malloc, free or CUDA's runtime, which cannot be undone"
+                           : unsteered_launches
+                               ? "a kernel of another stream is still using the memory"
+                               : NULL;
+    bool was_muted = findings_are_muted;
+
+    if (obstacle)
+        return fail(error, "launch %s of %s cannot be run again: %s",
+                    grouped(launch->launch.number).text,
+                    demangled(launch->launch.kernel->function->symbol->name).text, obstacle);
+    Work *rerun = history_wind_back(launch);
+    if (!rerun)
+        return fail_out_of_memory(error);
+    findings_are_muted = true;
+    bool has_run = use(rerun, argument);
+    findings_are_muted = was_muted;
+    if (history_wind_on(rerun))
+        return has_run || fail_out_of_memory(error);
+    report_failure(
+        "memory ran out while a launch was run again, so its stores were not all undone");
+    return fail_out_of_memory(error);
+}
+
+bool rerun_steered(Run *run, Work *rerun, const LaunchInfo *launch, const Observers *others)
+{
+    run->work = rerun;
+    run->code = code_of(launch->kernel);
+    rerun->run = run;
+    bool has_run = run->code && controls->rerun(&(Rerun){launch, &run_observer, run, others,
+                                                         &run->is_abandoned});
+    rerun->run = NULL;
+    run_release(run);
+    return has_run;
+}
