@@ -49,7 +49,7 @@ typedef struct Allocation {
     const HostStack *made_at, *freed_at;
     const SourceLine *made_in_kernel, *freed_in_kernel;
     uint64_t shared_with; /* a bit for each other device that may use it without peer access */
-    void *owner;          /* the context that made it, if the host did */
+    void *owner;          /* the context that made it, if the host did; or a rerun's GPU */
     void *segment;        /* the driver's, if other processes may use it */
     void *shadow[SHADOW_COUNT]; /* owned by the observers */
 } Allocation;
@@ -128,7 +128,7 @@ typedef struct {
     bool has_barriers, has_warpgroup_products;
     bool rounds_on_tensor_cores; /* so its bits depend on the generation */
     bool tries_to_cancel;        /* the launch of another block, to take over its work */
-    bool calls_runtime, uses_heap;
+    bool calls_runtime;
     bool needs_lockstep; /* its lanes repeat one thread's work, and count on staying together */
     void *_Atomic notes[NOTES_COUNT]; /* what observers work out once; each is given to free() */
 } Kernel;
@@ -353,11 +353,11 @@ typedef struct {
     uint32_t cluster_size;
     bool is_cooperative, has_clusters;
     uint32_t dynamic_shared_bytes;
-    uint32_t shared_bytes; /* static and dynamic */
-    uint32_t stack_bytes;  /* for each thread */
-    uint32_t warp_count;   /* in a block */
-    size_t stack_limit;    /* the context's */
-    uint64_t peers;        /* a bit for each other device whose memory it may use */
+    uint32_t shared_bytes;          /* static and dynamic */
+    uint32_t stack_bytes;           /* for each thread */
+    uint32_t warp_count;            /* in a block */
+    size_t stack_limit, heap_limit; /* the context's */
+    uint64_t peers;                 /* a bit for each other device whose memory it may use */
     const uint8_t *parameters;
     Allocation *(*allocation_near)(uint64_t address); /* null if there is none */
     void (*each_allocation)(void (*visit)(void *context, Allocation *allocation), void *context);

@@ -55,13 +55,15 @@ typedef struct {
     uint64_t room; /* from there to the end of the allocation, the stack or the shared memory */
 } MemoryPlace;
 
-/* Another run of a launch, on memory as it is now. What it prints is dropped. */
+/* Another run of a launch, on memory as it is now. What it prints is dropped, what it allocates is
+ * freed at its end, and it frees nothing else. */
 typedef struct {
     const LaunchInfo *original;
     const Observer *observer;
     void *state;             /* in place of what its begin_launch() would give */
     const Observers *others; /* they hear each event first; may be null */
     const _Atomic bool *is_abandoned;
+    bool has_missed_memory; /* set if it tried to use some that has been freed */
 } Rerun;
 
 /* These may be called from a steered launch's callbacks, about its blocks. */
@@ -83,5 +85,8 @@ typedef struct {
     bool (*locate)(const LaunchInfo *launch, const Block *block, uint32_t thread, uint64_t address,
                    MemoryPlace *place);
     /* False if memory runs out. */
-    bool (*rerun)(const Rerun *rerun);
+    bool (*rerun)(Rerun *rerun);
+    /* Lends freed device memory, as zeros, until it is retired. False if it has been reused. */
+    bool (*revive)(Allocation *allocation, uint64_t serial);
+    void (*retire)(Allocation *revived);
 } Controls;

@@ -127,5 +127,6 @@ static bool locate(const LaunchInfo *launch, const Block *block, uint32_t thread
            place_in(place, allocation->data, address - allocation->address, allocation->usable);
 }
 
-const Controls launch_controls = {position_of, banks_of,   frame_bases_of, unwind,
-                                  start_early, address_of, locate,         launch_rerun};
+const Controls launch_controls = {position_of,   banks_of,     frame_bases_of, unwind,
+                                  start_early,   address_of,   locate,         launch_rerun,
+                                  memory_revive, memory_retire};

@@ -128,6 +128,7 @@ Launch *launch_create(const LaunchRequest *request)
                  .stack_bytes = stack_bytes(request->kernel->function, gpu),
                  .warp_count = (uint32_t)DIVIDE_UP(volume(request->block), WARP_SIZE),
                  .stack_limit = gpu->stack_limit,
+                 .heap_limit = gpu->heap_limit,
                  .peers = gpu->peers,
                  .parameters = request->parameters,
                  .allocation_near = memory_find,
@@ -177,7 +178,7 @@ FaultKind launch_finish(Launch *launch)
 
     if (launch->scheduler)
         scheduler_destroy(launch->scheduler);
-    if (!launch->is_abandoned)
+    if (!launch->gpu->is_for_rerun)
         launch_flush_printed(launch);
     if (launch->faults.count)
         qsort(launch->faults.items, launch->faults.count, sizeof(Fault), compare_faults);
@@ -191,10 +192,17 @@ FaultKind launch_finish(Launch *launch)
     return failure;
 }
 
-bool launch_rerun(const Rerun *rerun)
+static void free_if_of_rerun(void *gpu, Allocation *allocation)
+{
+    if (allocation->kind == MEMORY_HEAP && allocation->owner == gpu)
+        memory_free(allocation, NULL);
+}
+
+bool launch_rerun(Rerun *rerun)
 {
     const LaunchInfo *original = rerun->original;
-    Gpu gpu = {original->card, original->device, original->peers, original->stack_limit};
+    Gpu gpu = {original->card,        original->device,     original->peers,
+               original->stack_limit, original->heap_limit, .is_for_rerun = true};
     Allocation *workspace = original->is_cooperative ? grid_workspace_create(&gpu) : NULL;
     LaunchRequest request = {.gpu = &gpu,
                              .kernel = original->kernel,
@@ -214,9 +222,13 @@ bool launch_rerun(const Rerun *rerun)
         launch->schedule = original->serial;
         enlist_observer(launch, rerun->observer, rerun->state);
         launch_run(launch, false);
+        FOR_EACH (fault, launch->faults)
+            rerun->has_missed_memory |= fault->kind == FAULT_USE_AFTER_FREE;
     }
     bool has_run = launch && launch_finish(launch) != FAULT_NO_MEMORY;
     if (workspace)
         memory_free(workspace, NULL);
+    if (gpu.has_used_heap)
+        memory_each(free_if_of_rerun, &gpu);
     return has_run;
 }

@@ -16,6 +16,7 @@ typedef struct {
     _Atomic size_t stack_limit, heap_limit, printf_limit;
     _Atomic size_t heap_used;
     _Atomic bool has_used_heap, has_printed;
+    bool is_for_rerun;
     /* Takes what a launch has printed, in the order of its blocks. */
     void (*print)(const Printer *printer, Slice text);
 } Gpu;

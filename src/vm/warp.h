@@ -336,7 +336,7 @@ void run_steered_warps(Block *block);
 
 /* launch.c */
 
-bool launch_rerun(const Rerun *rerun);
+bool launch_rerun(Rerun *rerun);
 
 /* scheduler.c */
 

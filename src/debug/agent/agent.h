@@ -136,5 +136,5 @@ void stop_at_findings(const json_t *findings);
 void stop_at_fault(Slot *slot, const Fault *fault);
 /* For a rerun that has yet to reach its finding. */
 void pursue_quest(Slot *slot, const Trace *step);
-/* Has the launch's findings shown, and stops at them. */
-void show_findings_of(Work *work, const LaunchInfo *live);
+/* Has the launch's findings shown, and stops at them; and at an assertion or a trap. */
+void show_findings_of(Work *work, const LaunchInfo *live, bool was_steered);

@@ -78,10 +78,12 @@ static bool has_failed(const LaunchInfo *launch)
 
 static void conclude(Work *work, const LaunchInfo *live)
 {
+    bool was_steered = work->run;
+
     if (course.run && course.run == work->run)
         course = (Course){GO_TO_END};
     history_end_launch(work);
-    show_findings_of(work, live);
+    show_findings_of(work, live, was_steered);
     bool is_paused = debugger_board->wants_pause;
     if (is_paused || (course.pace == GO_TO_END && !course.run))
         stop_and_talk(&(Stop){
@@ -154,7 +156,7 @@ static void *begin_launch(const LaunchInfo *launch)
 {
     debugger_lock();
     bool is_steered =
-        is_awaited(launch->kernel) || (!launch->is_left_out && !can_rerun(launch->kernel));
+        is_awaited(launch->kernel) || (!launch->is_left_out && launch->kernel->calls_runtime);
     Work *work = history_add_launch(launch, is_steered || !launch->is_left_out);
     is_steered |= work && work->saves_pages && watches_begin_launch(work);
     void *state = !work ? NULL : is_steered ? begin_steered(work, launch) : declined_launch(launch);
@@ -214,8 +216,10 @@ void debugger_subscribe(const Controls *launch_controls)
     static const Observer unsteered = {"debugger, unsteered", .begin_launch = begin_unsteered,
                                        .narrow_interests = narrow_unsteered,
                                        .access = on_unsteered_access, .end_launch = end_unsteered};
-    static const HostObserver host = {
-        .leaves_out = leaves_out, .transferring = on_transfer, .allocated = on_allocation};
+    static const HostObserver host = {.leaves_out = leaves_out,
+                                      .transferring = on_transfer,
+                                      .allocated = on_allocation,
+                                      .will_free = history_add_free};
     static Observer steered;
 
     if (!link_open())

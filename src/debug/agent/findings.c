@@ -14,6 +14,7 @@ typedef struct Quest {
     uint32_t thread;
     uint64_t laps; /* for which the thread may run the blamed instruction; zero for no limit */
     bool has_doubt;
+    bool takes_any_thread; /* as the finding names none */
 } Quest;
 
 /* What this thread is doing when the command shows findings. */
@@ -27,6 +28,8 @@ static _Thread_local struct {
 
 static Phrase headline(const json_t *finding)
 {
+    if (json_object_get(finding, "failure"))
+        return phrase("Stopped by %s", text_at(finding, "failure"));
     return phrase("Stopped by the %s %s above", text_at(finding, "kind"),
                   text_at(finding, "severity"));
 }
@@ -55,7 +58,7 @@ static void arrive(Slot *slot, uint32_t thread, bool is_before_step)
     Stop stop = stop_for(quest->finding, slot->run->work, slot, thread);
 
     stop.text =
-        phrase("The launch is being run again as far as this finding%s; `continue` goes back to "
+        phrase("The launch is being run again as far as this%s; `continue` goes back to "
                "its end.\n%s",
                quest->has_doubt ? ", on memory that may have changed since" : "", stop.text.text);
     stop.is_before_step = is_before_step;
@@ -75,14 +78,36 @@ static void suspect(const Site *site, uint32_t thread)
 void pursue_quest(Slot *slot, const Trace *step)
 {
     Quest *quest = ((Debugged *)slot->run->owner)->quest;
+    uint32_t thread = quest->takes_any_thread ? step->warp * WARP_SIZE + first_lane(step->running)
+                                              : quest->thread;
 
     if (debugger_board->wants_pause)
         slot->run->is_abandoned = true;
-    else if (quest->laps && slot->index == quest->block &&
-             step->warp == quest->thread / WARP_SIZE &&
-             step->running >> quest->thread % WARP_SIZE & 1 &&
-             blames(quest->finding, step->site, 1) && !--quest->laps)
-        arrive(slot, quest->thread, true);
+    else if (quest->laps && (quest->takes_any_thread || slot->index == quest->block) &&
+             step->warp == thread / WARP_SIZE && step->running >> thread % WARP_SIZE & 1 &&
+             blames(quest->finding, step->site, quest->takes_any_thread ? SIZE_MAX : 1) &&
+             !--quest->laps)
+        arrive(slot, thread, true);
+}
+
+/* These fail a launch, but are no findings. Null for any other. */
+static const char *name_of_failure(FaultKind kind)
+{
+    return kind == FAULT_ASSERT        ? "a failed assertion"
+           : kind == FAULT_TRAP        ? "a trap"
+           : kind == FAULT_UNSUPPORTED ? "an instruction that is not supported"
+                                       : NULL;
+}
+
+/* As a finding, with just what is needed to stop at it. */
+static json_t *failure_value(const LaunchInfo *launch, const Fault *fault)
+{
+    return json_pack("{ss ss so so so s[{si}]}", "failure", name_of_failure(fault->kind), "message",
+                     name_of_failure(fault->kind), "kernel",
+                     json_text(demangled(launch->kernel->function->symbol->name).text), "block",
+                     json_dim3(position_in(launch->grid, fault->block)), "thread",
+                     json_dim3(position_in(launch->block, fault->thread)), "locations", "ptx_line",
+                     fault->site->origin->line);
 }
 
 void stop_at_fault(Slot *slot, const Fault *fault)
@@ -94,9 +119,16 @@ void stop_at_fault(Slot *slot, const Fault *fault)
         blames(debugged->quest->finding, fault->site, 1))
         arrive(slot, fault->thread, false);
     uint64_t key = (uint64_t)fault->site->index * FAULT_NONE + fault->kind;
-    if (slot->run->work->original || numbers_have(&debugged->faults, key) ||
-        !numbers_add(&debugged->faults, key) ||
-        !finding_of_fault(debugged->live, fault, &finding) || !MAKE_ROOM(debugged->early_findings))
+    if (slot->run->work->original || numbers_have(&debugged->faults, key))
+        return;
+    numbers_add(&debugged->faults, key);
+    if (name_of_failure(fault->kind)) {
+        json_t *failure = failure_value(debugged->live, fault);
+        Stop stop = stop_for(failure, slot->run->work, slot, fault->thread);
+        stop_and_talk(&stop);
+        json_decref(failure);
+    }
+    if (!finding_of_fault(debugged->live, fault, &finding) || !MAKE_ROOM(debugged->early_findings))
         return;
     debugged->early_findings.items[debugged->early_findings.count++] = finding;
     occasion.slot = slot;
@@ -121,7 +153,8 @@ static bool is_on_the_way(Run *run, uint64_t cluster)
     const Debugged *debugged = run->owner;
     const Quest *quest = debugged->quest;
 
-    return !quest || run->code->kernel->communicates || is_kind(quest->finding, KIND_GLOBAL_RACE) ||
+    return !quest || quest->takes_any_thread || run->code->kernel->communicates ||
+           is_kind(quest->finding, KIND_GLOBAL_RACE) ||
            cluster == cluster_of(&run->work->launch, quest->block);
 }
 
@@ -163,14 +196,15 @@ static bool has_lost_inputs(const Work *work)
 /* If the cause does not show itself, the thread's first visit to the blamed place will do. */
 static bool stop_in_rerun(const json_t *finding, Work *work, Error *error)
 {
-    bool never_ends = is_kind(finding, KIND_DEADLOCK) || is_kind(finding, KIND_INTERRUPTED);
+    bool names_thread = json_object_get(finding, "thread");
+    uint64_t laps = is_kind(finding, KIND_DEADLOCK)
+                        ? LAPS_OF_ENDLESS_LOOP
+                        : is_kind(finding, KIND_INTERRUPTED) || !names_thread;
     Pursuit pursuit = {{finding, index_at(finding, "block", work->launch.grid),
-                        index_at(finding, "thread", work->launch.block),
-                        never_ends ? LAPS_OF_ENDLESS_LOOP : 0, has_lost_inputs(work)},
+                        index_at(finding, "thread", work->launch.block), laps,
+                        has_lost_inputs(work), !names_thread},
                        work == occasion.ending && !work->launch.is_left_out ? occasion.live : NULL};
 
-    if (is_kind(finding, KIND_INTERRUPTED))
-        pursuit.quest.laps = 1;
     if (!with_rerun(work, pursue, &pursuit, error))
         return false;
     pursuit.quest.laps = 1;
@@ -194,8 +228,9 @@ static Work *latest_launch(const char *kernel)
 
 static void stop_at_finding(const json_t *finding)
 {
-    Work *work =
-        json_object_get(finding, "thread") ? latest_launch(text_at(finding, "kernel")) : NULL;
+    bool is_in_kernel =
+        number_at(json_array_get(json_object_get(finding, "locations"), 0), "ptx_line");
+    Work *work = is_in_kernel ? latest_launch(text_at(finding, "kernel")) : NULL;
     Stop stop = stop_for(finding, work ? work : latest_launch(NULL), NULL, 0);
     Error error = {0};
 
@@ -206,7 +241,7 @@ static void stop_at_finding(const json_t *finding)
     } else {
         stop.text = *error.message ? phrase("%s, with no thread to show: %.300s.", stop.text.text,
                                             error.message)
-                                   : phrase("%s, outside any kernel.", stop.text.text);
+                                   : phrase("%s, with no kernel running.", stop.text.text);
     }
     stop.host = occasion.ending ? NULL : host_stack_here();
     stop_and_talk(&stop);
@@ -232,10 +267,17 @@ void stop_at_findings(const json_t *findings)
     debugger_unlock();
 }
 
-void show_findings_of(Work *work, const LaunchInfo *live)
+void show_findings_of(Work *work, const LaunchInfo *live, bool was_steered)
 {
     occasion.ending = work;
     occasion.live = live;
     report_show();
+    for (size_t i = 0; !was_steered && i < live->fault_count; i++) {
+        json_t *failure =
+            name_of_failure(live->faults[i].kind) ? failure_value(live, &live->faults[i]) : NULL;
+        if (failure && course.pace == GO_ON)
+            stop_at_finding(failure);
+        json_decref(failure);
+    }
     occasion.ending = NULL;
 }

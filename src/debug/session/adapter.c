@@ -47,7 +47,8 @@ static void send_message(Adapter *adapter, json_t *message)
 
 void send_event(Adapter *adapter, const char *event, json_t *body)
 {
-    send_message(adapter, json_pack("{ss ss so*}", "type", "event", "event", event, "body", body));
+    send_message(adapter, json_pack("{ss ss so}", "type", "event", "event", event, "body",
+                                    body ? body : json_object()));
 }
 
 void send_output(Adapter *adapter, const char *category, const char *text)
@@ -94,9 +95,10 @@ static void respond(Adapter *adapter, const json_t *request)
     json_t *message = succeeded ? NULL : json_text(error.message);
     if (message)
         body = json_pack("{s{si sO}}", "error", "id", 1, "format", message);
-    send_message(adapter, json_pack("{ss sI ss sb so* so*}", "type", "response", "request_seq",
-                                    number_at(request, "seq"), "command", command, "success",
-                                    succeeded, "message", message, "body", body));
+    send_message(adapter,
+                 json_pack("{ss sI ss sb so* so}", "type", "response", "request_seq",
+                           number_at(request, "seq"), "command", command, "success", succeeded,
+                           "message", message, "body", body ? body : json_object()));
     if (succeeded && actions[i].action == on_initialize)
         send_event(adapter, "initialized", NULL);
     if (succeeded && actions[i].action == on_terminate)

@@ -66,7 +66,8 @@ bool on_exception_info(Adapter *adapter, const json_t *arguments, json_t **body,
 
     if (!json_object_get(stop, "finding"))
         return fail(error, "the program has not stopped at a finding");
-    *body = json_pack("{ss ss ss}", "exceptionId", text_at(stop, "kind"), "description",
+    *body = json_pack("{ss ss ss}", "exceptionId",
+                      *text_at(stop, "kind") ? text_at(stop, "kind") : "failure", "description",
                       text_at(stop, "finding"), "breakMode", "always");
     return true;
 }

@@ -19,14 +19,13 @@ typedef struct {
 
 static Work *oldest, *oldest_saved, *latest;
 static size_t work_count;
-static bool is_cut;
+static _Atomic bool is_cut;
 static _Atomic uint64_t saved_bytes, newest_allocation;
-static uint64_t first_work_ns, copying_ns;
+static _Atomic uint64_t first_work_ns, copying_ns, seen_by_launch;
+static _Atomic bool has_watched; /* a launch, after which speed no longer matters */
+static Work *_Atomic frees;      /* that have yet to be appended, the latest first */
 
-Work *latest_work(void)
-{
-    return latest;
-}
+const Controls *controls;
 
 bool history_is_cut(void)
 {
@@ -77,7 +76,7 @@ static void forget_oldest(void)
 
 static Work *new_work(const Origin *origin, size_t parameter_bytes)
 {
-    static uint64_t serial;
+    static _Atomic uint64_t serial;
     Work *work = malloc(sizeof *work + parameter_bytes);
 
     if (work)
@@ -91,7 +90,7 @@ static Work *new_work(const Origin *origin, size_t parameter_bytes)
     return work;
 }
 
-static void append(Work *work)
+static void link_work(Work *work)
 {
     first_work_ns = first_work_ns ? first_work_ns : clock_ns();
     work->previous = latest;
@@ -100,6 +99,28 @@ static void append(Work *work)
     oldest_saved = oldest_saved ? oldest_saved : work;
     work_count++;
     forget_oldest();
+}
+
+static void append_frees(void)
+{
+    for (Work *work = latest && latest->original ? NULL : atomic_exchange(&frees, NULL), *next;
+         work; work = next) {
+        next = work->next;
+        work->next = NULL;
+        link_work(work);
+    }
+}
+
+static void append(Work *work)
+{
+    append_frees();
+    link_work(work);
+}
+
+Work *latest_work(void)
+{
+    append_frees();
+    return latest;
 }
 
 /* A rerun must be undone whatever that takes. */
@@ -120,8 +141,8 @@ static void save(Work *work, Allocation *allocation, uint64_t offset, uint64_t s
 
 static bool has_time_for(uint64_t size)
 {
-    return copying_ns + size * COPY_NS_PER_BYTE <=
-           FREE_COPYING_NS + (clock_ns() - first_work_ns) / COPYING_SHARE;
+    return has_watched || copying_ns + size * COPY_NS_PER_BYTE <=
+                              FREE_COPYING_NS + (clock_ns() - first_work_ns) / COPYING_SHARE;
 }
 
 /* Reading registered memory would count as the host's own access. */
@@ -194,6 +215,8 @@ Work *history_add_launch(const LaunchInfo *launch, bool saves_pages)
 {
     Work *work = new_launch(launch);
 
+    has_watched |= saves_pages;
+    seen_by_launch = newest_allocation;
     if (work)
         append(work);
     if (work && !(work->saves_pages = saves_pages))
@@ -222,11 +245,27 @@ void history_add_transfer(const Transfer *transfer)
     work->from =
         from && transfer->kind == TRANSFER_COPY ? from->address + transfer->from.offset : 0;
     append(work);
-    /* With no source, the bytes are there already. No launch has seen an allocation that is newer
-     * than the work before. */
-    if (work->previous && (to->serial <= work->previous->newest_allocation || to->name)) {
+    /* With no source, the bytes are there already. */
+    if (to->serial <= seen_by_launch || to->name) {
         work->is_saved = transfer->source;
         save_if_quick(work, to, work->to.offset, work->size);
+    }
+}
+
+/* The allocator is locked, so the debugger's lock would be out of order. */
+void history_add_free(Allocation *allocation)
+{
+    bool can_return = (allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_ARRAY) &&
+                      allocation->serial <= seen_by_launch;
+    Work *work = can_return ? new_work(&(Origin){0}, 0) : NULL;
+
+    if (!work)
+        return;
+    work->frees = true;
+    work->to = (Extent){allocation};
+    work->to_serial = allocation->serial;
+    save_if_quick(work, allocation, 0, work->size = allocation->size);
+    for (work->next = frees; !atomic_compare_exchange_weak(&frees, &work->next, work);) {
     }
 }
 
@@ -302,14 +341,27 @@ static void exchange_saved(const Work *work)
     }
 }
 
+static void undo(Work *work)
+{
+    work->is_revived = work->frees && controls->revive(work->to.allocation, work->to_serial);
+    exchange_saved(work);
+}
+
+static void redo(Work *work)
+{
+    exchange_saved(work);
+    if (work->is_revived)
+        controls->retire(work->to.allocation);
+}
+
 Work *history_wind_back(Work *launch)
 {
     Work *rerun = new_launch(&launch->launch);
 
     if (!rerun)
         return NULL;
-    for (const Work *work = latest; work != launch->previous; work = work->previous)
-        exchange_saved(work);
+    for (Work *work = latest_work(); work != launch->previous; work = work->previous)
+        undo(work);
     rerun->previous = launch->previous;
     rerun->original = launch;
     rerun->interrupted = latest;
@@ -323,10 +375,10 @@ bool history_wind_on(Work *rerun)
 
     exchange_saved(rerun);
     latest = rerun->interrupted;
-    for (const Work *work = rerun->original; work != latest && work != latest->original;
+    for (Work *work = rerun->original; work != latest && work != latest->original;
          work = work->next)
-        exchange_saved(work);
-    exchange_saved(latest);
+        redo(work);
+    redo(latest);
     history_end_launch(rerun);
     drop_saved(rerun);
     free(rerun);

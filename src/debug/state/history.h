@@ -5,8 +5,11 @@
 
 #include "check/common/targets.h"
 #include "events/host.h"
+#include "events/steering.h"
 
 #include <pthread.h>
+
+extern const Controls *controls;
 
 typedef struct {
     Allocation *allocation;
@@ -22,11 +25,12 @@ typedef struct Work {
     const HostStack *asked_at;
     uint64_t newest_allocation; /* the serial, when it began */
 
-    LaunchInfo launch; /* it has no kernel if this is a copy or a fill */
+    LaunchInfo launch; /* it has no kernel if this is a copy, a fill or a free */
     struct Run *run;   /* while it is steered */
     bool is_running;
 
     Extent to;
+    bool frees, is_revived;
     uint64_t to_serial, size, from; /* the last is zero unless it reads device memory */
 
     bool is_saved;        /* all that it has replaced is here */
@@ -52,7 +56,8 @@ void history_note_allocation(const Allocation *allocation);
 Work *history_add_launch(const LaunchInfo *launch, bool saves_pages);
 void history_end_launch(Work *work);
 void history_add_transfer(const Transfer *transfer);
-/* Before a store happens. Any thread may call it, with no lock. */
+/* Any thread may call these two, with no lock: before the free, and before the store. */
+void history_add_free(Allocation *allocation);
 void save_pages(Work *work, const Access *access);
 
 bool may_have_written(const Work *work, const Allocation *allocation, uint64_t offset,

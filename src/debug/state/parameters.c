@@ -160,7 +160,7 @@ void list_parameters(Arena *arena, KernelCode *code)
               *symbol});
     if (tritons) {
         take_from_triton(arena, code, tritons + strlen(TRITONS_LIST));
-    } else if (!take_from_dwarf(code)) {
+    } else if (!function->is_tritons && !take_from_dwarf(code)) {
         take_types_from_symbol(arena, code);
         take_names_from_source(arena, code);
     }

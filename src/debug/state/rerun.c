@@ -4,19 +4,13 @@
 
 _Atomic unsigned unsteered_launches;
 
-bool can_rerun(const Kernel *kernel)
-{
-    return !kernel->uses_heap && !kernel->calls_runtime;
-}
-
 bool with_rerun(Work *launch, bool (*use)(Work *rerun, void *argument), void *argument,
                 Error *error)
 {
-    const char *obstacle = !can_rerun(launch->launch.kernel)
-                               ? "it calls malloc, free or CUDA's runtime, which cannot be undone"
-                           : unsteered_launches
-                               ? "a kernel of another stream is still using the memory"
-                               : NULL;
+    const char *obstacle =
+        launch->launch.kernel->calls_runtime ? "it calls CUDA's runtime, which cannot be undone"
+        : unsteered_launches ? "a kernel of another stream is still using the memory"
+                             : NULL;
     bool was_muted = findings_are_muted;
 
     if (obstacle)

@@ -1,7 +1,5 @@
 #include "debug/state/run.h"
 
-const Controls *controls;
-
 enum { WORD_BITS = 64 };
 
 bool numbers_add(NumberSet *set, uint64_t number)

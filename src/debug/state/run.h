@@ -4,9 +4,6 @@
 #include "debug/state/code.h"
 #include "debug/state/history.h"
 #include "debug/trails/tracer.h"
-#include "events/steering.h"
-
-extern const Controls *controls;
 
 typedef struct Run Run;
 
@@ -113,7 +110,6 @@ Frames frames_of(Arena *arena, const Slot *slot, uint32_t thread);
 /* Counts the launches that run without the lock, since memory cannot be wound back under them. */
 extern _Atomic unsigned unsteered_launches;
 
-bool can_rerun(const Kernel *kernel);
 /* Runs it again on memory as it was, and undoes that. `use` calls controls->rerun(), with a new
  * work that must save its pages. */
 bool with_rerun(Work *launch, bool (*use)(Work *rerun, void *argument), void *argument,

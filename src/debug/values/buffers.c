@@ -5,13 +5,15 @@
 
 #include <inttypes.h>
 
-enum { DEEPEST_MEMBER = 4, MOST_ELEMENTS = 64 };
+enum { DEEPEST_MEMBER = 4, MOST_ELEMENTS = 1024 };
 
 typedef struct {
     const Viewpoint *view;
     const Allocation *allocation;
     uint64_t address;
     Buffer best;
+    bool follows_pointers;
+    uint64_t end;
 } Search;
 
 /* The nearest pointer that is not past the address, or failing that the nearest past it. */
@@ -22,8 +24,30 @@ static void consider(Search *search, const char *name, const SourceType *element
     if (!search->allocation ||
         search->view->work->launch.allocation_near(start) != search->allocation)
         return;
+    search->end = start > address ? MIN(search->end, start) : search->end;
     if (!search->best.name || (start <= address ? best > address || start > best : best > start))
         search->best = (Buffer){name, start, element && element->size ? element : NULL};
+}
+
+static bool holds_pointer(const SourceType *type)
+{
+    FOR_EACH (member, type->members)
+        if (holds_pointer(member->type))
+            return true;
+    return type->form == FORM_POINTER || (type->form == FORM_ARRAY && holds_pointer(type->target));
+}
+
+/* The first elements of a table of pointers. */
+static Value table_at(const Viewpoint *view, Value pointer)
+{
+    const SourceType *element = pointer.type->target;
+    uint64_t address = loaded(view, pointer).bits;
+    MemoryPlace place;
+    bool is_table =
+        holds_pointer(element) && controls->locate(&view->work->launch, NULL, 0, address, &place);
+
+    return value_at(array_of(view->arena, element, is_table ? place.room / element->size : 0),
+                    address);
 }
 
 static void search_value(Search *search, const char *name, Value value, unsigned depth)
@@ -35,6 +59,11 @@ static void search_value(Search *search, const char *name, Value value, unsigned
         consider(search, name, type->target, loaded(view, value).bits);
     if (depth == DEEPEST_MEMBER)
         return;
+    if (type->form == FORM_POINTER && search->follows_pointers) {
+        search->follows_pointers = false;
+        search_value(search, name, table_at(view, value), depth);
+        search->follows_pointers = true;
+    }
     FOR_EACH (member, type->members)
         if (member->type->form != FORM_REFERENCE)
             search_value(search,
@@ -72,21 +101,24 @@ static const SourceType *type_among(const Variables *variables, const char *symb
 
 Buffer buffer_holding(const Viewpoint *view, uint64_t address)
 {
-    Search search = {view, view->work->launch.allocation_near(address), address};
-    const Allocation *allocation = search.allocation;
+    const Allocation *allocation = view->work->launch.allocation_near(address);
+    Search search = {view, allocation, address,
+                     .end = allocation ? allocation->address + allocation->size : 0};
     uint64_t start = allocation ? allocation->address : address;
 
-    FOR_EACH (parameter, view->code->parameters)
-        search_value(&search, parameter->name, value_of_parameter(view, parameter), 0);
-    if (search.best.name)
-        return search.best;
-    if (allocation && allocation->name)
-        return variable_buffer(view, allocation->name,
-                               type_among(&view->code->info->globals, allocation->name), start);
-    return (Buffer){
-        arena_format(view->arena, "(%s at 0x%" PRIx64 ")",
-                     allocation && allocation->kind == MEMORY_ARRAY ? "array" : "buffer", start),
-        start};
+    for (int pass = 0; pass < 2 && !search.best.name; pass++) {
+        search.follows_pointers = pass;
+        FOR_EACH (parameter, view->code->parameters)
+            search_value(&search, parameter->name, value_of_parameter(view, parameter), 0);
+    }
+    Buffer buffer =
+        search.best.name ? search.best
+        : allocation && allocation->name
+            ? variable_buffer(view, allocation->name,
+                              type_among(&view->code->info->globals, allocation->name), start)
+            : (Buffer){arena_format(view->arena, "((char *)0x%" PRIx64 ")", start), start};
+    buffer.end = search.end;
+    return buffer;
 }
 
 static const SourceType *shared_type(const KernelCode *code, const char *symbol)

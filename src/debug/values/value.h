@@ -75,6 +75,7 @@ typedef struct {
     /* If it is a variable: its own name and type, with all its dimensions. */
     const char *variable;
     const SourceType *type;
+    uint64_t end; /* of global memory: the name holds from the address to here */
 } Buffer;
 
 Buffer buffer_holding(const Viewpoint *view, uint64_t address);

@@ -79,7 +79,9 @@ static Groups group_readings(Answer *answer)
     FOR_EACH (reading, answer->origin.readings) {
         if (reading->kind == TRAIL_UNWRITTEN_LOCAL)
             buffer = (Buffer){"a local variable", .is_scalar = true};
-        else
+        else if (reading == answer->origin.readings.items || reading[-1].kind != reading->kind ||
+                 reading->kind != TRAIL_GLOBAL || reading->address < reading[-1].address ||
+                 reading->address >= buffer.end)
             buffer = reading->kind == TRAIL_GLOBAL ? buffer_holding(view, reading->address)
                                                    : shared_array_holding(view, reading->address);
         add_outside_target(answer, &groups, *reading, &buffer);
@@ -133,11 +135,14 @@ static void add_group(Answer *answer, Group *group)
     FOR_EACH (run, runs)
         count += run->last - run->first + 1;
     const char *member = member_read(arena, group);
+    /* Its name is then that of a pointer to something else, or of a number. */
+    const char *name = buffer->element || *buffer->name == '('
+                           ? buffer->name
+                           : arena_format(arena, "((char *)%s)", buffer->name);
     if (buffer->is_scalar)
         ADD(answer, "\n    %s%s: ", buffer->name, member);
     else
-        ADD(answer, "\n    %s: %s, ",
-            describe_runs(arena, buffer->name, member, runs.items, runs.count),
+        ADD(answer, "\n    %s: %s, ", describe_runs(arena, name, member, runs.items, runs.count),
             counted(count, buffer->element ? "element" : "byte").text);
     ADD(answer, "%sread at %s", group->kind == TRAIL_GLOBAL ? "" : "undefined when ",
         level_place(group->level).text);
@@ -155,23 +160,24 @@ static int compare_groups(const void *a, const void *b)
 static void add_sources(Answer *answer)
 {
     static const char *const headings[] = {"computed from",
+                                           "chosen among constants, indices and parameters by",
                                            "with addresses or choices that came from"};
     Groups groups = group_readings(answer);
     bool has_heading[2] = {false};
 
     if (groups.count)
         qsort(groups.items, groups.count, sizeof(Group), compare_groups);
+    else
+        ADD(answer, "\n  computed from no buffer: only from constants, indices and parameters");
     for (int chosen = 0; chosen < 2; chosen++) {
         FOR_EACH (group, groups) {
             if (group->has_chosen != chosen)
                 continue;
             if (!has_heading[chosen])
-                ADD(answer, "\n  %s", headings[chosen]);
+                ADD(answer, "\n  %s", headings[chosen && has_heading[0] ? 2 : chosen]);
             has_heading[chosen] = true;
             add_group(answer, group);
         }
-        if (!chosen && !has_heading[0])
-            ADD(answer, "\n  computed from no buffer: only from constants, indices and parameters");
     }
 }
 
@@ -229,10 +235,8 @@ static void add_doubts(Answer *answer, const Allocation *allocation)
     else if (host_can_use(allocation) && (!origin->work || origin->differs))
         ADD(answer, "\n  the host can write this memory itself, and that is not seen");
     if (origin->had_later_inputs)
-        ADD(answer,
-            "\n  note: a launch was run again on inputs that have changed since, so indices "
-            "and branches that depend on data may differ; with a breakpoint in its kernel, "
-            "its inputs are kept");
+        ADD(answer, "\n  note: a launch was run again on memory that has changed since and could "
+                    "not be kept, so indices and branches that depend on data may differ");
     else if (origin->differs)
         ADD(answer, "\n  note: when run again, the launch gave another value: its threads' order "
                     "matters, or its memory has been changed unseen");

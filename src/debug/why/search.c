@@ -281,8 +281,9 @@ static bool survey(Work *rerun, void *argument)
         search->awaited = search->unfinished->ended.count;
         return rerun_steered(&(Run){&hooks, search}, rerun, &rerun->launch, NULL);
     }
-    bool has_run = controls->rerun(
-        &(Rerun){&rerun->launch, &survey_observer, search, NULL, search->is_cancelled});
+    Rerun again = {&rerun->launch, &survey_observer, search, NULL, search->is_cancelled};
+    bool has_run = controls->rerun(&again);
+    search->had_later_inputs |= again.has_missed_memory;
     search->origin->differs =
         memcmp(search->present, search->allocation->data + search->offset, search->size) != 0;
     return has_run;
@@ -327,7 +328,7 @@ static bool search_ended_clusters(Search *search, Work *work, Error *error)
     origin->differs = differs;
     /* Had it run on what it first found, it might have written the target after all. */
     FOR_EACH (input, search->inputs)
-        search->had_later_inputs |= !can_restore(work, *input) || !(*input)->usable;
+        search->had_later_inputs |= !can_restore(work, *input);
     forget_launch(search);
     return has_run;
 }
@@ -339,8 +340,13 @@ static bool search_launch(Search *search, Work *work, Error *error)
     for (Slot *slot = run ? run->slots : NULL; slot; slot = slot->next)
         if (slot->is_resident && !slot->tracer->rank)
             take_contribution(search, work, contribution_of(search, slot));
-    return !search->wanted || (run && !run->ended.count) ||
-           search_ended_clusters(search, work, error);
+    if (!search->wanted || (run && !run->ended.count))
+        return true;
+    if (!search_ended_clusters(search, work, error))
+        return false;
+    return search->origin->work || search->allocation->kind != MEMORY_HEAP || !work->saves_pages ||
+           fail(error, "a kernel's malloc gives other addresses when its launch is run again, so "
+                       "such memory can be followed only while the block that wrote it is running");
 }
 
 bool find_origin(const MemoryPlace *place, uint64_t size, const _Atomic bool *is_cancelled,

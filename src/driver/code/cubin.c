@@ -1,5 +1,6 @@
 #include "driver/code/cubin.h"
 
+#include "base/settings.h"
 #include "toolkit/cubins.h"
 
 #include <stdlib.h>
@@ -74,7 +75,8 @@ void heddle_cubin_keep_ptx(const void *cubin, size_t size, const char *ptx)
 
     if (!is_cubin((Slice){cubin, size}))
         return;
-    if (sources_load(cubin_bytes(cubin), &known)) {
+    /* Under the debugger, it ends with the names of the parameters. */
+    if (!getenv(SETTING_DEBUGGER) && sources_load(cubin_bytes(cubin), &known)) {
         free(known.bytes);
     } else if (sources_begin(&sources)) {
         sources_add(&sources, SOURCE_PTX, slice_of(ptx));

@@ -34,9 +34,8 @@ def benchmarker_of(tuner: Any) -> Callable[..., list[float]]:
 
     def benchmark(launch: Callable[[], None], quantiles: Any) -> list[float]:
         # Each tuning has a dictionary of its own.
-        if (is_checking() and not is_debugging()) or getattr(
-            tuner, "heddle_tuned", None
-        ) is not tuner.nargs:
+        runs_each = is_checking() and not is_debugging()
+        if runs_each or getattr(tuner, "heddle_tuned", None) is not tuner.nargs:
             launch()
             tuner.heddle_tuned = tuner.nargs
         return [1.0] * len(quantiles)

@@ -260,7 +260,6 @@ static void note_traits(Kernel *kernel, const PtxInsn *in)
     kernel->rounds_on_tensor_cores |=
         insn_is_tensor(in) && (in->types[0] == TYPE_F32 || in->types[0] == TYPE_F16);
     kernel->calls_runtime |= in->op == OP_runtime;
-    kernel->uses_heap |= in->op == OP_malloc || in->op == OP_free;
     kernel->tries_to_cancel |= insn_has(in, MOD_DECLINES);
 }
 

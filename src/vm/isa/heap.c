@@ -17,6 +17,7 @@ uint64_t heap_allocate(Gpu *gpu, const Insn *in, uint64_t size)
             &(Allocation){.size = MAX(size, 1),
                           .kind = MEMORY_HEAP,
                           .device = gpu->device,
+                          .owner = gpu->is_for_rerun ? gpu : NULL,
                           .made_in_kernel = source_line_keep(in->site->origin->location)});
     if (!block)
         gpu->heap_used -= charge;
@@ -37,6 +38,9 @@ bool heap_free(Warp *w, const Insn *in, unsigned lane, uint64_t address)
 {
     Allocation *block = memory_find(address);
 
+    if (w->launch->gpu->is_for_rerun && block && block->kind == MEMORY_HEAP &&
+        block->owner != w->launch->gpu)
+        return true;
     if (block && block->kind == MEMORY_HEAP && block->address == address &&
         memory_free(block, NULL)) {
         block->freed_in_kernel = source_line_keep(in->site->origin->location);

@@ -166,7 +166,7 @@ Step service_assert(Warp *w, const Insn *in, Mask active)
         char *condition = read_string(&caller, ((uint64_t *)reg(w, in->src[0]))[l], SIZE_MAX);
         char *file = read_string(&caller, ((uint64_t *)reg(w, in->src[1]))[l], SIZE_MAX);
         char *function = read_string(&caller, ((uint64_t *)reg(w, in->src[3]))[l], SIZE_MAX);
-        if (condition && file && function)
+        if (condition && file && function && !w->launch->gpu->is_for_rerun)
             fprintf(stderr,
                     "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
                     file, ((uint32_t *)reg(w, in->src[2]))[l], function, block.x, block.y, block.z,

@@ -367,6 +367,28 @@ bool memory_free(Allocation *allocation, const HostStack *freed_at)
     return was_live;
 }
 
+bool memory_revive(Allocation *allocation, uint64_t serial_then)
+{
+    Span *span = (Span *)allocation;
+
+    pthread_mutex_lock(&lock);
+    bool is_there = allocation->serial == serial_then && !allocation->usable;
+    if (is_there) {
+        dequeue(&device_zone.quarantine[span->shift], span);
+        allocation->usable = allocation->size;
+    }
+    pthread_mutex_unlock(&lock);
+    return is_there;
+}
+
+void memory_retire(Allocation *revived)
+{
+    pthread_mutex_lock(&lock);
+    revived->usable = 0;
+    retire((Span *)revived);
+    pthread_mutex_unlock(&lock);
+}
+
 void memory_each(void (*visit)(void *context, Allocation *allocation), void *context)
 {
     pthread_mutex_lock(&lock);

@@ -40,6 +40,10 @@ bool memory_overlay(Allocation *allocation, uint64_t offset, size_t size, void *
 Allocation *memory_register(const Allocation *request);
 /* False if it has been freed already. */
 bool memory_free(Allocation *allocation, const HostStack *freed_at);
+/* Makes freed memory that the host cannot use usable for a while, as zeros. False if its addresses
+ * have been given out again. Nobody is told of either. */
+bool memory_revive(Allocation *allocation, uint64_t serial);
+void memory_retire(Allocation *revived);
 
 /* Visits the live allocations, oldest first. The visitor may free the one that it is given. */
 void memory_each(void (*visit)(void *context, Allocation *allocation), void *context);
