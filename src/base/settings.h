@@ -2,7 +2,7 @@
  * child processes inherit. */
 #pragma once
 
-#define SETTING_MODE "HEDDLE_MODE" /* run, check or profile */
+#define SETTING_MODE "HEDDLE_MODE" /* run, check, profile or debug */
 #define SETTING_DEVICE "HEDDLE_DEVICE"
 #define SETTING_GPUS "HEDDLE_GPUS"
 #define SETTING_TOOLKIT "HEDDLE_TOOLKIT"   /* where its libraries are, if on no path */
@@ -33,7 +33,9 @@ static inline void settings_restore(void)
 /* After the name of a library that is to be loaded: NVIDIA's, and not Heddle's of that name. */
 #define VENDORS_OWN ".vendor"
 
-typedef enum { MODE_RUN, MODE_CHECK, MODE_PROFILE } Mode;
+/* The last is for a debugger that has breakpoints. It checks the insides of chosen launches, and
+ * nothing that would slow the host. */
+typedef enum { MODE_RUN, MODE_CHECK, MODE_PROFILE, MODE_DEBUG } Mode;
 
 #define DEFAULT_DEVICE "h100"
 

@@ -32,7 +32,11 @@ void checkers_subscribe(Mode mode)
 #include "findings/kinds.def"
 #undef KIND
     };
-    KindSet skipped = mode == MODE_CHECK ? skipped_kinds() : ~(KindSet)0;
+    KindSet on_host = kind_bit(KIND_STREAM_RACE) | kind_bit(KIND_UNCHECKED_ERROR) |
+                      kind_bit(KIND_LOST_OUTPUT) | kind_bit(KIND_LEAK);
+    KindSet skipped = mode == MODE_CHECK   ? skipped_kinds()
+                      : mode == MODE_DEBUG ? skipped_kinds() | on_host
+                                           : ~(KindSet)0;
 
     checked_mode = mode;
     for (FindingKind kind = 0; kind < KIND_COUNT; kind++) {
@@ -42,9 +46,10 @@ void checkers_subscribe(Mode mode)
         subscribe(checkers[kind]->kernels, checkers[kind]->host);
         subscribe(checkers[kind]->kernels_too, NULL);
     }
-    if (mode != MODE_CHECK)
+    if (mode != MODE_CHECK && mode != MODE_DEBUG)
         return;
-    subscribe(slab_checker.kernels, slab_checker.host);
+    if (mode == MODE_CHECK)
+        subscribe(slab_checker.kernels, slab_checker.host);
     subscribe(&stray_observer, NULL);
     if (is_checked(KIND_ASYNC_RACE))
         subscribe(&product_register_observer, NULL);

@@ -170,11 +170,12 @@ static int supervise_in_child(void)
     return run_and_report(request);
 }
 
-static bool start(const Strings *arguments, Error *error)
+static bool start(const Strings *arguments, bool has_breakpoints, Error *error)
 {
     if ((arguments && !arena_try(&request->arena, error, replace_arguments, (void *)arguments)) ||
         !build(error))
         return false;
+    request->mode = has_breakpoints ? "debug" : "check";
     fflush(NULL);
     if ((supervisor = fork()) == 0)
         _exit(supervise_in_child());

@@ -62,7 +62,7 @@ static bool find_own_library(const char *name, Path *found, Error *error)
 static bool use_virtual_card(const RunRequest *request, Error *error)
 {
     const char *name = run_option_value("--device");
-    bool checks = strcmp(request->mode, "check") == 0 || is_debugged(request);
+    bool checks = strcmp(request->mode, "check") == 0;
     Path loader, file;
 
     if (!find_own_library("libheddle-loader.so", &loader, error) ||
@@ -113,7 +113,7 @@ bool environment_prepare(const RunRequest *request, const char *channel, Error *
 
     if (toolkit_root(&toolkit))
         setenv(SETTING_TOOLKIT, toolkit.text, true);
-    setenv(SETTING_MODE, is_debugged(request) ? "check" : request->mode, true);
+    setenv(SETTING_MODE, request->mode, true);
     for (const RunOption *option = run_options; option; option = option->next)
         if (option->setting && option->option.value)
             setenv(option->setting, option->option.value, true);

@@ -174,11 +174,6 @@ bool parse_debug_request(RunRequest *request, char **arguments, Option *own, Err
     return arena_try(&request->arena, error, parse, &(Parser){request, arguments + 1, own});
 }
 
-bool is_debugged(const RunRequest *request)
-{
-    return strcmp(request->mode, "debug") == 0;
-}
-
 const char *request_target(const RunRequest *request)
 {
     const char *target = request->compiler.count ? NULL : request->command.items[0];

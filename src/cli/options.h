@@ -43,7 +43,6 @@ bool parse_run_request(RunRequest *request, char **arguments, Error *error);
 /* The same, with more options. The command is left empty if no program is named. */
 bool parse_debug_request(RunRequest *request, char **arguments, Option *own, Error *error);
 bool is_refused_by_debugger(const char *option);
-bool is_debugged(const RunRequest *request);
 /* For sources that did not compile. */
 void hint_at_late_nvcc_options(const RunRequest *request);
 /* The program, or the source that stands for it. */

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/real_gpu.h"
 #include "cli/supervise.h"
+#include "cli/watch.h"
 #include "device/card_file.h"
 #include "device/registers.h"
 #include "findings/json_values.h"
@@ -35,9 +36,11 @@ static int conclude(const RunRequest *request, const json_t *report, int status)
         fputc('\n', stderr);
     if (wants_real_card() && strcmp(request->mode, "run") != 0)
         fprintf(stderr, "heddle: %s\n", real_card_note);
+    bool is_cut_short = is_ended_by_debugger(status);
     if (checking_fails(report))
         status = EXIT_FINDINGS;
-    report_print_summary(report, stderr);
+    if (!is_cut_short)
+        report_print_summary(report, stderr);
     return write_reports(report, json_object_get(report, "failures") ? EXIT_CANNOT_GO_ON : status);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/cache_size.h"
 #include "base/process.h"
+#include "base/settings.h"
 #include "cli/checking.h"
 #include "cli/environment.h"
 #include "cli/preflight.h"
@@ -61,7 +62,7 @@ static json_t *watch_and_gather(const RunRequest *request, const char *program, 
     StatusLine line = {listener->board,
                        strcmp(request->mode, "run") != 0 && !checking_is_partial()};
     listener->board->wants_activity =
-        status_line_is_possible() && !wants_real_card() && !is_debugged(request);
+        status_line_is_possible() && !wants_real_card() && !getenv(SETTING_DEBUGGER);
     listener->count_findings = count_findings;
     bool ran = watch_program(program, request->command.items, checking_timeout(), listener, &line,
                              &outcome, error);

@@ -50,6 +50,11 @@ static void enter(Watch *watch, Phase phase)
         tree_signal(SIGTERM);
 }
 
+bool is_ended_by_debugger(int status)
+{
+    return status == 128 + SIGKILL && getenv(SETTING_DEBUGGER);
+}
+
 static void reap(Watch *watch)
 {
     int status;
@@ -60,9 +65,8 @@ static void reap(Watch *watch)
         watch->program = 0;
         watch->program_ended = now();
         watch->outcome->status = process_exit_status(status);
-        /* That is how the debugger ends it. */
-        bool is_asked_for = WTERMSIG(status) == SIGKILL && getenv(SETTING_DEBUGGER);
-        if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE && !is_asked_for)
+        if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE &&
+            !is_ended_by_debugger(watch->outcome->status))
             fprintf(stderr, "heddle: the program was ended by a signal: %s\n",
                     strsignal(WTERMSIG(status)));
     }

@@ -14,3 +14,5 @@ typedef struct {
  * program cannot be started. */
 bool watch_program(const char *program, const char *const *words, double timeout,
                    Listener *listener, StatusLine *line, Outcome *outcome, Error *error);
+/* By such an outcome's status. Nothing need then be said of its end. */
+bool is_ended_by_debugger(int status);

@@ -51,7 +51,9 @@ static void *begin_launch(const LaunchInfo *launch)
 static void end_launch(void *state)
 {
     const LaunchInfo *launch = state;
-    bool was_checked = checked_mode == MODE_CHECK && !launch->is_left_out, was_interrupted = false;
+    bool was_checked =
+             (checked_mode == MODE_CHECK || checked_mode == MODE_DEBUG) && !launch->is_left_out,
+         was_interrupted = false;
 
     for (size_t i = 0; i < launch->fault_count; i++) {
         FaultKind kind = launch->faults[i].kind;
@@ -98,7 +100,7 @@ void observers_start(Mode mode)
         subscribe(&launch_list_observer, NULL);
     if (mode == MODE_PROFILE)
         subscribe(&counter_observer, &counter_host_observer);
-    if (getenv(SETTING_DEBUGGER) && mode == MODE_CHECK)
+    if (getenv(SETTING_DEBUGGER) && (mode == MODE_CHECK || mode == MODE_DEBUG))
         debugger_subscribe(&launch_controls);
     subscribe(&lifetime_observer, NULL);
     for (unsigned i = 0; i < kernel_observers.count; i++)

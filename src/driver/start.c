@@ -54,6 +54,7 @@ static void start(void)
     machine.launches_block = strcmp(setting("CUDA_LAUNCH_BLOCKING", ""), "1") == 0;
     machine.mode = strcmp(mode, "check") == 0     ? MODE_CHECK
                    : strcmp(mode, "profile") == 0 ? MODE_PROFILE
+                   : strcmp(mode, "debug") == 0   ? MODE_DEBUG
                                                   : MODE_RUN;
     machine.open_context = open_context;
     machine.close_context = close_context;

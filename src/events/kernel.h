@@ -382,6 +382,15 @@ static inline uint64_t cluster_of(const LaunchInfo *launch, uint64_t block)
                           divided(position_in(launch->grid, block), launch->cluster));
 }
 
+static inline uint64_t block_in_cluster(const LaunchInfo *launch, uint64_t cluster, unsigned rank)
+{
+    Dim3 size = launch->cluster, inside = position_in(size, rank);
+    Dim3 corner = position_in(divided(launch->grid, size), cluster);
+
+    return index_in(launch->grid, (Dim3){corner.x * size.x + inside.x, corner.y * size.y + inside.y,
+                                         corner.z * size.z + inside.z});
+}
+
 /* A call of printf(), in words that outlast its launch. */
 typedef struct {
     const char *kernel; /* mangled */

@@ -29,10 +29,8 @@ typedef struct {
     bool judges_episodes;
     /* If it has repeat(): global loads cost alike when they lie a multiple of this apart. */
     uint32_t period;
-    bool needs_interpreter; /* compiled code does not tell of shuffles, votes and the like */
-    /* These two are for a debugger, and one observer at most may set them. */
-    struct Steering *steering;
-    bool (*passes_over)(void *launch_state, uint64_t cluster); /* which then does not start */
+    bool needs_interpreter;    /* compiled code does not tell of shuffles, votes and the like */
+    struct Steering *steering; /* for a debugger, of which there can be one */
 } Interests;
 
 /* An episode is what a block does from one of its barriers to the next. */

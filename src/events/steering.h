@@ -6,14 +6,22 @@
 
 typedef struct Block Block;
 
-/* A steered launch is interpreted on one thread, an instruction at a time. */
+/* Such a launch runs on one thread. The clusters that are steered are interpreted, an instruction
+ * at a time, and the rest run as usual. */
 typedef struct Steering {
-    void (*meet_block)(void *slot, Block *block); /* once, after open_slot() */
+    void (*meet_block)(void *slot, Block *block);              /* once, after open_slot() */
+    bool (*passes_over)(void *launch_state, uint64_t cluster); /* which then does not start */
+    bool (*steers)(void *launch_state, uint64_t cluster);      /* asked just before it starts */
+
+    /* The rest are told only of steered blocks, and whatever the observer's interests. */
+
     /* If it favours another warp or abandons the launch, the step is put off. */
     void (*before_step)(void *slot, const Trace *step);
+    void (*step)(void *slot, const Trace *step);
+    void (*access)(void *slot, const Access *access);
+    void (*sync)(void *slot, const Sync *sync);
+    void (*faulted)(void *slot, const Fault *fault); /* before the thread is stopped */
     void (*after_step)(void *slot, const Trace *step);
-    /* Told before the thread is stopped. */
-    void (*faulted)(void *slot, const Fault *fault);
 
     /* The observer changes these as it goes. This warp runs whenever it can, and failing that the
      * rest of its cluster. For so many steps, their loops do not yield. */
@@ -62,18 +70,18 @@ typedef struct {
     const Observer *observer;
     void *state;             /* in place of what its begin_launch() would give */
     const Observers *others; /* they hear each event first; may be null */
-    const _Atomic bool *is_abandoned;
+    const _Atomic bool *is_abandoned, *is_cancelled; /* either ends it */
     bool has_missed_memory; /* set if it tried to use some that has been freed */
 } Rerun;
 
-/* These may be called from a steered launch's callbacks, about its blocks. */
+/* These may be called from Steering's callbacks, about steered blocks. */
 typedef struct {
     void (*position_of)(const Block *block, uint32_t warp, WarpPosition *position);
     uint8_t *const *(*banks_of)(const Block *block, uint32_t warp);
     const uint64_t *(*frame_bases_of)(const Block *block, uint32_t warp); /* for each lane */
     /* Moves out to the caller's frame. False if there is none. */
     bool (*unwind)(const Block *block, uint32_t thread, StackFrame *frame);
-    /* Makes a cluster resident before its turn. The observer must then pass over it. */
+    /* Makes a cluster resident before its turn. It is steered, and must then be passed over. */
     bool (*start_early)(Block *any, uint64_t cluster);
 
     /* The rest may be called at any time. */

@@ -70,10 +70,12 @@ void report_print_summary(const json_t *report, FILE *out)
                 counted(report_count(report, "warning"), "warning").text);
     if (strcmp(text_at(report, "mode"), "check") == 0)
         fprintf(out, "heddle: %s\n", say_coverage(report).text);
-    else if (strcmp(text_at(report, "mode"), "debug") == 0 &&
-             number_at(coverage, "launches_left_out"))
-        fprintf(out, "heddle: %s had no breakpoint, and so had only bounds checked\n",
-                counted(number_at(coverage, "launches_left_out"), "launch").text);
+    else if (strcmp(text_at(report, "mode"), "debug") == 0)
+        fprintf(out,
+                "heddle: checked the insides of %s of the %s; with no breakpoints, `run` checks "
+                "everything\n",
+                grouped(number_at(coverage, "launches_checked")).text,
+                counted(number_at(coverage, "launches"), "launch").text);
     else if (number_at(coverage, "launches_left_out"))
         fprintf(out, "heddle: profiled %s of the %s%s\n",
                 grouped(number_at(coverage, "launches") - number_at(coverage, "launches_left_out"))

@@ -218,7 +218,7 @@ bool launch_rerun(Rerun *rerun)
     Launch *launch = workspace || !original->is_cooperative ? launch_create(&request) : NULL;
 
     if (launch) {
-        launch->is_abandoned = rerun->is_abandoned;
+        launch->rerun = rerun;
         launch->schedule = original->serial;
         enlist_observer(launch, rerun->observer, rerun->state);
         launch_run(launch, false);

@@ -117,8 +117,9 @@ static uint64_t cluster_at(const Launch *launch, uint64_t turn)
 
 static bool is_passed_over(const Launch *launch, uint64_t turn)
 {
-    return UNLIKELY(launch->passes_over) &&
-           launch->passes_over(launch->observer_states[launch->steerer], cluster_at(launch, turn));
+    return UNLIKELY(launch->steering) &&
+           launch->steering->passes_over(launch->observer_states[launch->steerer],
+                                         cluster_at(launch, turn));
 }
 
 static Block *next_block(Scheduler *scheduler, Worker *worker)
@@ -136,6 +137,15 @@ static Block *next_block(Scheduler *scheduler, Worker *worker)
     return worker->vacant;
 }
 
+/* Returns whether it has ended already. */
+static bool start_cluster(const Scheduler *scheduler, Block *first, uint64_t cluster)
+{
+    if (UNLIKELY(scheduler->launch->steering))
+        choose_steering(first, cluster);
+    bool is_interpreted = first->is_steered || launch_is_ending(scheduler->launch);
+    return tier_start_block(is_interpreted ? NULL : scheduler->variant, first, cluster);
+}
+
 /* Returns the last link, or null if there is no block to start. Compiled code may end it at once.
  */
 static Block **admit(Scheduler *scheduler, Worker *worker, Block **last)
@@ -151,8 +161,7 @@ static Block **admit(Scheduler *scheduler, Worker *worker, Block **last)
         has_place = false; /* no other worker can start what this one has claimed */
     }
     Block *block = next_block(scheduler, worker);
-    bool stays = block && !tier_start_block(launch_is_ending(launch) ? NULL : scheduler->variant,
-                                            block, cluster_at(launch, worker->next++));
+    bool stays = block && !start_cluster(scheduler, block, cluster_at(launch, worker->next++));
     if (stays != has_place)
         scheduler->resident_count += stays ? 1 : -1;
     if (!stays)
@@ -190,6 +199,7 @@ bool scheduler_start_early(Scheduler *scheduler, uint64_t cluster)
         return false;
     while (*link)
         link = &(*link)->next;
+    choose_steering(block, cluster);
     cluster_start(*link = block, cluster);
     worker->resident_count++;
     scheduler->resident_count++;

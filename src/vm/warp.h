@@ -81,9 +81,10 @@ struct Block {
     Dim3 position;
     uint8_t *shared;
     Mask alive, runnable; /* warps */
-    bool spins;           /* since its turn began, a warp has waited for memory to change */
-    bool has_advanced;    /* and one of its mbarriers has ended a phase */
-    bool holds_lanes;     /* and lanes were kept waiting for a sibling's loop */
+    bool is_steered;
+    bool spins;          /* since its turn began, a warp has waited for memory to change */
+    bool has_advanced;   /* and one of its mbarriers has ended a phase */
+    bool holds_lanes;    /* and lanes were kept waiting for a sibling's loop */
     bool releases_lanes; /* for the rest of the launch, since such a loop seemed to wait for them */
     uint32_t rank;
     Block *peers[MAX_CLUSTER_BLOCKS]; /* its cluster by rank, itself included */
@@ -148,10 +149,9 @@ struct Launch {
     Listeners listeners;
     unsigned observed, traced;
     Steering *steering;
-    bool (*passes_over)(void *observer_state, uint64_t cluster);
-    unsigned steerer;                 /* the observer that has set either of those */
-    const _Atomic bool *is_abandoned; /* null unless it is a rerun */
-    uint64_t schedule;                /* what a seed is mixed with */
+    unsigned steerer;   /* the observer */
+    const Rerun *rerun; /* null unless it is one */
+    uint64_t schedule;  /* what a seed is mixed with */
     uint64_t (*count_resident)(void *function, const LaunchInfo *launch);
     void *function;
     _Atomic FaultKind failure;
@@ -225,8 +225,14 @@ static inline bool is_told_as_store(const Access *access)
 
 static inline void warp_tell(Warp *w, Sync sync)
 {
-    if (w->launch->listeners.syncs[sync.kind])
+    if (w->launch->listeners.syncs[sync.kind] || UNLIKELY(w->block->is_steered))
         tell_sync(w, &sync);
+}
+
+/* A bit for each space whose accesses are told. */
+static inline unsigned observed_in(const Block *block)
+{
+    return block->is_steered ? UINT32_MAX : block->launch->observed;
 }
 
 /* For what a handler on trial may not do. Returns whether it is on one. */
@@ -284,7 +290,7 @@ bool warp_unwind(const Warp *w, unsigned lane, StackFrame *frame);
 
 static inline bool launch_is_abandoned(const Launch *launch)
 {
-    return launch->is_abandoned && *launch->is_abandoned;
+    return launch->rerun && (*launch->rerun->is_abandoned || *launch->rerun->is_cancelled);
 }
 
 /* schedule/block.c */
@@ -330,6 +336,8 @@ void run_seeded_warps(Block *block);
 
 /* schedule/steered.c */
 
+/* For a cluster that is about to start. */
+void choose_steering(Block *first, uint64_t cluster);
 /* Runs one instruction: of this warp's running lanes, unless the debugger favours others. */
 void steer(Warp *own);
 void run_steered_warps(Block *block);

@@ -47,6 +47,7 @@ json_t *tell_command(const char *event, json_t *message);
 void breakpoints_update(void);
 bool has_no_breakpoints(void);
 bool may_break_in(const Kernel *kernel);
+bool may_break_in_cluster(Run *run, uint64_t cluster);
 /* These that return a truth fill the stop if it is true. */
 bool hits_breakpoint(Slot *slot, const Trace *step, Stop *stop);
 /* The line if a thread can stop on it; or else the next such line of its function; or null. */
@@ -56,6 +57,8 @@ const Level *find_line(const KernelCode *code, const char *file, int line);
 
 void watches_update(const json_t *breakpoints);
 bool has_watches(void);
+/* Whether any may be changed by a block other than its own. */
+bool watches_any_block(void);
 /* Ties one to what its expression means here. Returns whether it ends with its thread or its
  * block. It works inside arena_try(). */
 bool watch_bind(const Viewpoint *view, int number);
@@ -137,4 +140,4 @@ void stop_at_fault(Slot *slot, const Fault *fault);
 /* For a rerun that has yet to reach its finding. */
 void pursue_quest(Slot *slot, const Trace *step);
 /* Has the launch's findings shown, and stops at them; and at an assertion or a trap. */
-void show_findings_of(Work *work, const LaunchInfo *live, bool was_steered);
+void show_findings_of(Work *work, const LaunchInfo *live, const NumberSet *faults_met);

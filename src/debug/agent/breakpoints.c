@@ -2,6 +2,8 @@
 #include "debug/agent/agent.h"
 #include "debug/common/names.h"
 
+#include <fnmatch.h>
+
 typedef struct {
     int number, line;
     const char *file, *function;
@@ -24,13 +26,15 @@ typedef struct Placement {
 typedef struct {
     const Kernel *kernel;
     const KernelCode *code;
-    Placement **sites; /* null if it has none */
+    Placement **sites;                /* null if it has none */
+    VECTOR(const Placement *) firsts; /* one for each breakpoint, and one for `brkpt` */
 } Placements;
 
 /* All of this is made again when the list changes. */
 static Arena arena;
 static VECTOR(Breakpoint) breakpoints;
 static Map kernels;
+static Placements *latest; /* that was asked for */
 static uint64_t changes_seen = UINT64_MAX;
 
 static const char *copy_of(const json_t *entry, const char *key)
@@ -66,6 +70,7 @@ void breakpoints_update(void)
     arena_release(&arena);
     memset(&breakpoints, 0, sizeof breakpoints);
     kernels = (Map){0};
+    latest = NULL;
     if (!arena_try(&arena, &error, read_list, list))
         report_failure("the breakpoints cannot be set: %s", error.message);
     watches_update(list);
@@ -85,6 +90,9 @@ static void add_placement(Placements *placements, uint32_t site, Placement place
     while (*link)
         link = &(*link)->next;
     *link = arena_copy(&arena, &placement, sizeof placement);
+    if (!placements->firsts.count ||
+        placements->firsts.items[placements->firsts.count - 1]->breakpoint != placement.breakpoint)
+        PUSH(&arena, placements->firsts, *link);
 }
 
 /* Matching names is slow, and few differ. */
@@ -190,8 +198,10 @@ static void place_all(void *argument)
 
 static const Placements *placements_in(const Kernel *kernel)
 {
+    if (latest && latest->kernel == kernel)
+        return latest->sites ? latest : NULL;
     bool is_new;
-    Placements *placements =
+    Placements *placements = latest =
         map_obtain(&arena, &kernels, KEY_OF(kernel), sizeof *placements, &is_new);
     Error error;
 
@@ -205,6 +215,70 @@ static const Placements *placements_in(const Kernel *kernel)
 bool may_break_in(const Kernel *kernel)
 {
     return placements_in(kernel);
+}
+
+static bool is_same_in_block(const Expression *expression)
+{
+    for (size_t i = 0; i < COUNT_OF(expression->operands); i++)
+        if (expression->operands[i] && !is_same_in_block(expression->operands[i]))
+            return false;
+    return expression->kind != EXPRESSION_NAME ||
+           fnmatch("@(blockIdx|blockDim|gridDim)", expression->name, FNM_EXTMATCH) == 0;
+}
+
+static bool rules_out_block(const Viewpoint *view, const Expression *condition)
+{
+    if (condition->kind == EXPRESSION_BINARY && condition->operation == OPERATOR('&', '&'))
+        return rules_out_block(view, condition->operands[0]) ||
+               rules_out_block(view, condition->operands[1]);
+    return is_same_in_block(condition) && !holds(view, condition);
+}
+
+typedef struct {
+    Viewpoint view;
+    const Expression *condition;
+    bool is_ruled_out;
+} BlockTest;
+
+static void test_block(void *argument)
+{
+    BlockTest *test = argument;
+
+    test->is_ruled_out = rules_out_block(&test->view, test->condition);
+}
+
+static bool may_hold_in_cluster(Run *run, const Expression *condition, uint64_t cluster)
+{
+    const LaunchInfo *launch = &run->work->launch;
+    Arena scratch = {0};
+    Slot block = {run};
+    bool may_hold = false;
+
+    for (unsigned rank = 0; !may_hold && rank < launch->cluster_size; rank++) {
+        BlockTest test = {{&scratch, run->work, run->code, &block}, condition};
+        block.index = block_in_cluster(launch, cluster, rank);
+        may_hold = !arena_try(&scratch, &(Error){0}, test_block, &test) || !test.is_ruled_out;
+    }
+    arena_release(&scratch);
+    return may_hold;
+}
+
+bool may_break_in_cluster(Run *run, uint64_t cluster)
+{
+    const Placements *placements = placements_in(run->code->kernel);
+    const Debugged *debugged = run->owner;
+
+    for (size_t i = 0; placements && i < placements->firsts.count; i++) {
+        const Placement *placement = placements->firsts.items[i];
+        const Breakpoint *breakpoint = placement->breakpoint;
+        if (placement->how == ONCE_A_LAUNCH &&
+            numbers_have(&debugged->kernel_breakpoints, breakpoint->number))
+            continue;
+        if (!breakpoint || !breakpoint->condition ||
+            may_hold_in_cluster(run, breakpoint->condition, cluster))
+            return true;
+    }
+    return false;
 }
 
 /* The lanes for which this is the line's first instruction since they last went back. */

@@ -78,12 +78,14 @@ static bool has_failed(const LaunchInfo *launch)
 
 static void conclude(Work *work, const LaunchInfo *live)
 {
-    bool was_steered = work->run;
+    const Debugged *debugged = work->run ? work->run->owner : NULL;
 
     if (course.run && course.run == work->run)
         course = (Course){GO_TO_END};
+    if (live->fault_count || debugger_board->wants_pause)
+        note_caller(work);
     history_end_launch(work);
-    show_findings_of(work, live, was_steered);
+    show_findings_of(work, live, debugged ? &debugged->faults : &(NumberSet){0});
     bool is_paused = debugger_board->wants_pause;
     if (is_paused || (course.pace == GO_TO_END && !course.run))
         stop_and_talk(&(Stop){
@@ -116,7 +118,21 @@ static void end_steered(Run *run)
     free(debugged);
 }
 
-const RunHooks debugged_hooks = {.before_step = before_step,
+/* A cluster in which nothing can stop runs at full speed. */
+static bool steers(Run *run, uint64_t cluster)
+{
+    debugger_lock();
+    breakpoints_update();
+    bool is_finishing = course.pace == GO_TO_END && course.run == run;
+    bool is_steered =
+        run->code->kernel->calls_runtime || debugger_board->wants_pause || watches_any_block() ||
+        (!is_finishing && (course.pace != GO_ON || may_break_in_cluster(run, cluster)));
+    debugger_unlock();
+    return is_steered;
+}
+
+const RunHooks debugged_hooks = {.steers = steers,
+                                 .before_step = before_step,
                                  .after_step = after_step,
                                  .access = on_access,
                                  .faulted = on_fault,

@@ -110,6 +110,11 @@ static json_t *failure_value(const LaunchInfo *launch, const Fault *fault)
                      fault->site->origin->line);
 }
 
+static uint64_t fault_key(const Fault *fault)
+{
+    return (uint64_t)fault->site->index * FAULT_NONE + fault->kind;
+}
+
 void stop_at_fault(Slot *slot, const Fault *fault)
 {
     Debugged *debugged = slot->run->owner;
@@ -118,7 +123,7 @@ void stop_at_fault(Slot *slot, const Fault *fault)
     if (debugged->quest && !slot->run->is_abandoned &&
         blames(debugged->quest->finding, fault->site, 1))
         arrive(slot, fault->thread, false);
-    uint64_t key = (uint64_t)fault->site->index * FAULT_NONE + fault->kind;
+    uint64_t key = fault_key(fault);
     if (slot->run->work->original || numbers_have(&debugged->faults, key))
         return;
     numbers_add(&debugged->faults, key);
@@ -147,15 +152,19 @@ static uint64_t index_at(const json_t *finding, const char *key, Dim3 size)
                                  json_integer_value(json_array_get(at, 2))});
 }
 
+static bool is_blamed(Run *run, uint64_t cluster)
+{
+    const Quest *quest = ((Debugged *)run->owner)->quest;
+
+    return !quest || quest->takes_any_thread ||
+           cluster == cluster_of(&run->work->launch, quest->block);
+}
+
 /* Where blocks cannot depend on each other, the one that is blamed may as well come first. */
 static bool is_on_the_way(Run *run, uint64_t cluster)
 {
-    const Debugged *debugged = run->owner;
-    const Quest *quest = debugged->quest;
-
-    return !quest || quest->takes_any_thread || run->code->kernel->communicates ||
-           is_kind(quest->finding, KIND_GLOBAL_RACE) ||
-           cluster == cluster_of(&run->work->launch, quest->block);
+    return is_blamed(run, cluster) || run->code->kernel->communicates ||
+           is_kind(((Debugged *)run->owner)->quest->finding, KIND_GLOBAL_RACE);
 }
 
 typedef struct {
@@ -166,17 +175,19 @@ typedef struct {
 
 static bool pursue(Work *rerun, void *argument)
 {
+    static const _Atomic bool never; /* Ctrl-C may be meant as a pause in it */
     Pursuit *pursuit = argument;
     RunHooks hooks = debugged_hooks;
     Debugged debugged = {{&hooks, &debugged, .high = UINT64_MAX}, .quest = &pursuit->quest};
     Observers checkers = pursuit->live ? repeatable_checkers() : (Observers){0};
 
     hooks.wants = is_on_the_way;
+    hooks.steers = is_blamed;
     hooks.launch_ends = NULL;
     occasion.rerun = &debugged;
     on_suspicion = suspect;
     bool has_run = rerun_steered(&debugged.run, rerun,
-                                 pursuit->live ? pursuit->live : &rerun->launch, &checkers);
+                                 pursuit->live ? pursuit->live : &rerun->launch, &checkers, &never);
     on_suspicion = NULL;
     pursuit->has_arrived = !debugged.quest;
     if (pursuit->has_arrived && course.pace != GO_ON)
@@ -267,15 +278,18 @@ void stop_at_findings(const json_t *findings)
     debugger_unlock();
 }
 
-void show_findings_of(Work *work, const LaunchInfo *live, bool was_steered)
+void show_findings_of(Work *work, const LaunchInfo *live, const NumberSet *faults_met)
 {
     occasion.ending = work;
     occasion.live = live;
     report_show();
-    for (size_t i = 0; !was_steered && i < live->fault_count; i++) {
+    for (size_t i = 0; i < live->fault_count; i++) {
+        const Fault *fault = &live->faults[i];
         json_t *failure =
-            name_of_failure(live->faults[i].kind) ? failure_value(live, &live->faults[i]) : NULL;
-        if (failure && course.pace == GO_ON)
+            name_of_failure(fault->kind) && !numbers_have(faults_met, fault_key(fault))
+                ? failure_value(live, fault)
+                : NULL;
+        if (failure)
             stop_at_finding(failure);
         json_decref(failure);
     }

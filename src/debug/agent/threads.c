@@ -170,7 +170,7 @@ void answer_threads(Request *request)
         return;
     const LaunchInfo *launch = &run->work->launch;
     for (Slot *slot = run->slots; slot; slot = slot->next)
-        if (slot->is_resident)
+        if (slot->is_resident && slot->is_steered)
             PUSH(request->view.arena, slots, slot);
     qsort((void *)slots.items, slots.count, sizeof(Slot *), compare_slots);
     FOR_EACH (slot, slots)
@@ -182,7 +182,8 @@ void answer_threads(Request *request)
             phrase("Launch %s of %.300s has %s: %s ended, %s running, and %s yet to start.",
                    grouped(launch->number).text, run->code->name,
                    counted(volume(launch->grid), "block").text,
-                   grouped(run->ended.count * launch->cluster_size).text, grouped(slots.count).text,
+                   grouped(run->ended.count * launch->cluster_size).text,
+                   grouped((run->started.count - run->ended.count) * launch->cluster_size).text,
                    grouped(volume(launch->grid) - run->started.count * launch->cluster_size).text)
                 .text));
 }
@@ -217,6 +218,8 @@ void answer_thread(Request *request)
     bool was_resident = slot_of(run, block);
     const Level *goal = view->frame ? view->frame->level : NULL;
     Slot *slot = summon_block(run, block);
+    if (!slot && !numbers_have(&run->ended, cluster_of(launch, block)))
+        arena_fail(view->arena, "that block began when it had no breakpoint, and runs unwatched");
     if (!slot || !group_of(slot, thread, &(LaneGroup){0}))
         arena_fail(
             view->arena,

@@ -33,6 +33,14 @@ bool has_watches(void)
     return watches;
 }
 
+bool watches_any_block(void)
+{
+    for (const Watch *watch = watches; watch; watch = watch->next)
+        if (watch->is_bound && (!watch->slot || (!watch->bytes && !watch->value.is_in_register)))
+            return true;
+    return false;
+}
+
 static Watch *watch_numbered(json_int_t number)
 {
     Watch *watch = watches;
@@ -109,9 +117,9 @@ static void bind_watch(const Viewpoint *view, Watch *watch)
     if (!value.is_in_memory && !view->slot)
         arena_fail(view->arena, "outside a thread, only memory can be watched");
     watch->text = phrase("%s", value_in_line(view, value, 0));
+    watch->value = value;
     if (value.is_in_memory) {
         watch->place = place_of_bytes(view, value.address, value.type->size);
-        watch->value = value;
         if (!arena_try(&watch->arena, view->arena->error, keep_value, watch))
             arena_escape(view->arena);
     }

@@ -13,8 +13,9 @@ typedef struct {
     const char *(*build)(Error *error);
     /* The source or script that the user is most likely to mean. May be null. */
     const char *(*main_file)(void);
-    /* The arguments may be null, for those that it had last. */
-    bool (*start)(const Strings *arguments, Error *error);
+    /* The arguments may be null, for those that it had last. With no breakpoints, all of it is
+     * checked. */
+    bool (*start)(const Strings *arguments, bool has_breakpoints, Error *error);
     /* Sends the signal to all of its processes. */
     void (*signal)(int number);
 

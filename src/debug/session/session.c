@@ -62,7 +62,7 @@ bool session_start(Session *session, const Strings *arguments, bool pauses, Erro
     session->debuggee->board->wants_pause = pauses;
     json_array_foreach (session->breakpoints, index, entry)
         json_object_del(entry, "is_placed");
-    if (!session->debuggee->start(arguments, error))
+    if (!session->debuggee->start(arguments, json_array_size(session->breakpoints), error))
         return false;
     session->state = SESSION_RUNNING;
     return true;

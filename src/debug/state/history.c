@@ -195,6 +195,14 @@ static void save_targets(Work *work)
     copying_ns = copied_before + clock_ns() - started;
 }
 
+void note_caller(Work *work)
+{
+    uint64_t started = clock_ns();
+
+    work->asked_at = work->asked_at ? work->asked_at : host_stack_here();
+    copying_ns += clock_ns() - started;
+}
+
 static Work *new_launch(const LaunchInfo *launch)
 {
     uint32_t parameter_bytes = launch->kernel->function->parameter_bytes;
@@ -216,6 +224,8 @@ Work *history_add_launch(const LaunchInfo *launch, bool saves_pages)
     Work *work = new_launch(launch);
 
     has_watched |= saves_pages;
+    if (work && saves_pages)
+        note_caller(work);
     seen_by_launch = newest_allocation;
     if (work)
         append(work);
@@ -245,6 +255,8 @@ void history_add_transfer(const Transfer *transfer)
     work->from =
         from && transfer->kind == TRANSFER_COPY ? from->address + transfer->from.offset : 0;
     append(work);
+    if (has_time_for(0))
+        note_caller(work);
     /* With no source, the bytes are there already. */
     if (to->serial <= seen_by_launch || to->name) {
         work->is_saved = transfer->source;

@@ -54,6 +54,8 @@ bool history_is_cut(void);
 void history_note_allocation(const Allocation *allocation);
 /* Null if memory runs out. One that does not save pages has its targets copied, if time allows. */
 Work *history_add_launch(const LaunchInfo *launch, bool saves_pages);
+/* Gives it its `asked_at`, which is dear, if it has none; its caller is then still on the stack. */
+void note_caller(Work *work);
 void history_end_launch(Work *work);
 void history_add_transfer(const Transfer *transfer);
 /* Any thread may call these two, with no lock: before the free, and before the store. */

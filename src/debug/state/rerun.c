@@ -30,13 +30,16 @@ bool with_rerun(Work *launch, bool (*use)(Work *rerun, void *argument), void *ar
     return fail_out_of_memory(error);
 }
 
-bool rerun_steered(Run *run, Work *rerun, const LaunchInfo *launch, const Observers *others)
+bool rerun_steered(Run *run, Work *rerun, const LaunchInfo *launch, const Observers *others,
+                   const _Atomic bool *is_cancelled)
 {
+    Rerun again = {launch, &run_observer, run, others, &run->is_abandoned, is_cancelled};
+
     run->work = rerun;
     run->code = code_of(launch->kernel);
     rerun->run = run;
-    bool has_run = run->code && controls->rerun(&(Rerun){launch, &run_observer, run, others,
-                                                         &run->is_abandoned});
+    bool has_run = run->code && controls->rerun(&again);
+    run->has_missed_memory = again.has_missed_memory;
     rerun->run = NULL;
     run_release(run);
     return has_run;

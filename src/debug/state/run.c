@@ -32,26 +32,26 @@ Slot *slot_of(const Run *run, uint64_t block)
 {
     Slot *slot = run->slots;
 
-    while (slot && !(slot->is_resident && slot->index == block))
+    while (slot && !(slot->is_resident && slot->is_steered && slot->index == block))
         slot = slot->next;
     return slot;
 }
 
 uint64_t block_of_rank(const Slot *slot, unsigned rank)
 {
-    const Slot *peer = slot->run->slots;
+    const LaunchInfo *launch = &slot->run->work->launch;
 
-    while (peer->tracer != slot->tracer->peers[rank])
-        peer = peer->next;
-    return peer->index;
+    return block_in_cluster(launch, cluster_of(launch, slot->index), rank);
 }
 
 Slot *summon_block(Run *run, uint64_t block)
 {
     uint64_t cluster = cluster_of(&run->work->launch, block);
 
+    run->is_summoning = true;
     if (!numbers_have(&run->started, cluster))
         controls->start_early(run->slots->block, cluster);
+    run->is_summoning = false;
     return slot_of(run, block);
 }
 
@@ -106,12 +106,13 @@ static void begin_block(void *state, uint64_t block)
 
     slot->index = block;
     slot->is_resident = true;
-    slot->is_traced = !run->hooks->traces || run->hooks->traces(run, cluster);
+    slot->is_steered = run->steers_next;
     numbers_add(&run->started, cluster);
+    if (!slot->is_steered)
+        return;
     arena_release(&slot->arena);
     slot->variables = slot->notes = (Map){0};
-    if (slot->is_traced)
-        tracer_begin_block(slot->tracer);
+    tracer_begin_block(slot->tracer);
     for (uint32_t i = 0; i < run->work->launch.warp_count; i++)
         slot->warps[i] = (WarpState){controls->banks_of(slot->block, i),
                                      controls->frame_bases_of(slot->block, i)};
@@ -142,19 +143,17 @@ static void before_step(void *state, const Trace *step)
         slot->run->hooks->before_step(slot, step);
 }
 
-static bool on_step(void *state, const Trace *step)
+static void on_step(void *state, const Trace *step)
 {
     Slot *slot = state;
     WarpState *warp = &slot->warps[step->warp];
     const SiteSource *source = &slot->run->code->sites[step->site->index];
 
     warp->has_begun = true;
-    if (!slot->is_traced)
-        return true;
+
     if (source->is_users || !warp->shown_site || !slot->run->code->has_users_lines)
         warp->shown_site = step->site;
     tracer_step(slot->tracer, step, warp->shown_site);
-    return true;
 }
 
 static void after_step(void *state, const Trace *step)
@@ -163,7 +162,7 @@ static void after_step(void *state, const Trace *step)
     WarpState *warp = &slot->warps[step->warp];
 
     tracer_end_step(slot->tracer);
-    if (slot->is_traced && slot->run->code->sites[step->site->index].assignments.count) {
+    if (slot->run->code->sites[step->site->index].assignments.count) {
         warp->assigning |= step->active;
         FOR_ACTIVE (l, step->active)
             warp->assignments[l] = step->site;
@@ -175,25 +174,30 @@ static void after_step(void *state, const Trace *step)
     slot->run->step = NULL;
 }
 
-static Wishes on_access(void *state, const Access *access)
+static Wishes on_global_access(void *state, const Access *access)
 {
     Slot *slot = state;
 
-    if (access->kind != ACCESS_LOAD && access->allocation)
-        save_pages(slot->run->work, access);
-    if (slot->is_traced)
-        tracer_access(slot->tracer, access);
-    if (slot->run->hooks->access)
-        slot->run->hooks->access(slot, access);
+    if (slot->run->hooks->global_access)
+        slot->run->hooks->global_access(slot, access);
+    if (access->kind == ACCESS_LOAD)
+        return WISH_NO_MORE;
+    save_pages(slot->run->work, access);
     return WISH_NOTHING;
 }
 
-static void on_sync(void *state, const Sync *sync)
+static void on_access(void *state, const Access *access)
 {
     Slot *slot = state;
 
-    if (slot->is_traced)
-        tracer_sync(slot->tracer, sync);
+    tracer_access(slot->tracer, access);
+    if (slot->run->hooks->access)
+        slot->run->hooks->access(slot, access);
+}
+
+static void on_sync(void *slot, const Sync *sync)
+{
+    tracer_sync(((Slot *)slot)->tracer, sync);
 }
 
 static void faulted(void *state, const Fault *fault)
@@ -212,14 +216,20 @@ static bool passes_over(void *state, uint64_t cluster)
            (run->hooks->wants && !run->hooks->wants(run, cluster));
 }
 
+static bool steers(void *state, uint64_t cluster)
+{
+    Run *run = state;
+
+    return run->steers_next = run->is_summoning || run->hooks->steers(run, cluster);
+}
+
 static void narrow_interests(void *state, Interests *interests)
 {
     Run *run = state;
 
-    run->steering = (Steering){meet_block, before_step, after_step, faulted};
+    run->steering = (Steering){meet_block, passes_over, steers,  before_step, on_step,
+                               on_access,  on_sync,     faulted, after_step};
     interests->steering = &run->steering;
-    interests->passes_over = passes_over;
-    interests->syncs = 1 << SYNC_COLLECTIVE | 1 << SYNC_RELEASE;
 }
 
 static void end_launch(void *state)
@@ -232,16 +242,13 @@ static void end_launch(void *state)
 
 const Observer run_observer = {
     .name = "debugger",
-    .spaces = 1 << SPACE_GLOBAL | 1 << SPACE_SHARED | 1 << SPACE_LOCAL | 1 << SPACE_PARAM,
-    .traces_every_warp = true,
+    .spaces = 1 << SPACE_GLOBAL,
     .hears_left_out = true,
     .open_slot = open_slot,
     .narrow_interests = narrow_interests,
     .join_cluster = join_cluster,
     .begin_block = begin_block,
-    .access = on_access,
-    .step = on_step,
-    .sync = on_sync,
+    .access = on_global_access,
     .end_block = end_block,
     .close_slot = close_slot,
     .end_launch = end_launch,

@@ -23,22 +23,25 @@ typedef struct Slot {
     struct Slot *next;
     Block *block;
     uint64_t index;
-    bool is_resident, is_traced;
+    bool is_resident, is_steered;
     Tracer *tracer;
     Arena arena; /* of the rest, for as long as the block lasts */
     Map variables, notes;
     WarpState warps[];
 } Slot;
 
-/* Any may be null. */
+/* Any but `steers` may be null. */
 typedef struct {
-    bool (*wants)(Run *run, uint64_t cluster);  /* to be run at all */
-    bool (*traces)(Run *run, uint64_t cluster); /* for its trails to be kept */
+    bool (*wants)(Run *run, uint64_t cluster); /* to be run at all */
+    bool (*steers)(Run *run, uint64_t cluster);
+    /* These two hear of every block, and the rest only of those that are steered. */
+    void (*global_access)(Slot *slot,
+                          const Access *access); /* of loads, perhaps only the first at each site */
+    void (*block_ends)(Slot *slot);
     void (*before_step)(Slot *slot, const Trace *step);
     void (*after_step)(Slot *slot, const Trace *step);
     void (*access)(Slot *slot, const Access *access);
     void (*faulted)(Slot *slot, const Fault *fault);
-    void (*block_ends)(Slot *slot);
     void (*launch_ends)(Run *run);
 } RunHooks;
 
@@ -62,6 +65,7 @@ struct Run {
     _Atomic bool is_abandoned;
     Slot *slots;
     NumberSet started, ended;
+    bool steers_next, is_summoning, has_missed_memory;
     Slot *stepping_slot; /* and the step that it is taking */
     const Trace *step;
 };
@@ -69,7 +73,7 @@ struct Run {
 /* Set the members above `steering` first. Its state is a Run, which it does not free. */
 extern const Observer run_observer;
 void run_release(Run *run);
-/* Null unless the block is resident. */
+/* Null unless the block is resident and steered. */
 Slot *slot_of(const Run *run, uint64_t block);
 /* The index of a block in the same cluster. */
 uint64_t block_of_rank(const Slot *slot, unsigned rank);
@@ -115,4 +119,5 @@ extern _Atomic unsigned unsteered_launches;
 bool with_rerun(Work *launch, bool (*use)(Work *rerun, void *argument), void *argument,
                 Error *error);
 /* For such a `use`, with a run whose hooks are set. The launch may be the one that is ending. */
-bool rerun_steered(Run *run, Work *rerun, const LaunchInfo *launch, const Observers *others);
+bool rerun_steered(Run *run, Work *rerun, const LaunchInfo *launch, const Observers *others,
+                   const _Atomic bool *is_cancelled);

@@ -169,19 +169,43 @@ static void move_bytes(const Lane *lane)
         set_trail(lane->tracer, lane->step->warp, lane->step->site->dst[i], lane->lane, results[i]);
 }
 
+/* Most steps copy a register, or do arithmetic on whole floats. */
+static bool trace_quickly(Tracer *tracer, const Trace *step, Mask lanes)
+{
+    static const RegisterTrails none;
+    const Site *site = step->site;
+    const PtxInsn *in = site->origin;
+    bool copies = (in->op == OP_mov || in->op == OP_cvta) && in->src_count == 1;
+    bool is_arithmetic =
+        (in->types[0] == TYPE_F32 || in->types[0] == TYPE_F64) && in->src_count <= 3 &&
+        (in->op == OP_add || in->op == OP_sub || in->op == OP_mul || in->op == OP_fma);
+    const RegisterTrails *sources[3];
+
+    if (in->dst_count != 1 || !site->dst[0] || !(copies || is_arithmetic))
+        return false;
+    for (unsigned i = 0; i < COUNT_OF(sources); i++)
+        sources[i] = i < in->src_count ? register_trails(tracer, step->warp, site->src[i]) : &none;
+    RegisterTrails *result = register_trails(tracer, step->warp, site->dst[0]);
+    FOR_ACTIVE (l, lanes)
+        result->of[l] = copies ? sources[0]->of[l]
+                               : trail_mix(&tracer->cluster->graph, lane_trail(sources[0], l),
+                                           lane_trail(sources[1], l), lane_trail(sources[2], l));
+    result->lanes |= lanes;
+    return true;
+}
+
 void trace_lanewise(Tracer *tracer, const Trace *step, Mask lanes)
 {
     const PtxInsn *in = step->site->origin;
-    bool copies = (in->op == OP_mov || in->op == OP_cvta) && in->src_count + in->dst_count == 2;
     Lane lane = {tracer, &tracer->cluster->graph, step, in};
 
-    FOR_ACTIVE (l, in->dst_count ? lanes : 0) {
+    FOR_ACTIVE (l, in->dst_count && !trace_quickly(tracer, step, lanes) ? lanes : 0) {
         lane.lane = l;
-        if (in->op == OP_mov && !copies) {
+        if (in->op == OP_mov) {
             move_bytes(&lane);
             continue;
         }
-        Trail result = copies ? source_trail(&lane, 0) : result_of(&lane);
+        Trail result = result_of(&lane);
         for (unsigned i = 0; i < in->dst_count; i++)
             set_trail(tracer, step->warp, step->site->dst[i], l, result);
     }

@@ -30,6 +30,8 @@ static Phrase real_text(Value value)
 
     if (isnan(real))
         return phrase("nan");
+    if (real == rint(real) && fabs(real) < 1e9)
+        return phrase("%.0f", real);
     for (int digits = FLT_DIG; value.type->size >= sizeof(float) && digits <= DBL_DECIMAL_DIG;
          digits++) {
         text = phrase("%.*g", digits, real);

@@ -21,8 +21,7 @@ typedef struct {
     bool is_full, lacks_memory, had_later_inputs;
 
     /* Of the launch that is being run again. */
-    const Run *unfinished; /* its own run, if that is still under way */
-    Work *rerun;
+    const Run *unfinished;            /* its own run, if that is still under way */
     NumberSet writers, read, written; /* the last two are of allocations' serials */
     VECTOR(const Allocation *) inputs;
     bool needs_others; /* its clusters may use each other's results */
@@ -142,10 +141,11 @@ static void take_contribution(Search *search, Work *work, Contribution part)
     free(part.readings.items);
 }
 
-static void survey_access(Search *search, uint64_t block, const Access *access)
+static void survey_access(Slot *slot, const Access *access)
 {
+    Search *search = slot->run->owner;
     const Allocation *allocation = access->allocation;
-    uint64_t cluster = cluster_of(&search->rerun->launch, block);
+    uint64_t cluster = cluster_of(&slot->run->work->launch, slot->index);
 
     if (access->kind != ACCESS_STORE && !numbers_have(&search->read, allocation->serial)) {
         search->lacks_memory |= !numbers_add(&search->read, allocation->serial);
@@ -163,57 +163,7 @@ static void survey_access(Search *search, uint64_t block, const Access *access)
             search->lacks_memory |= !numbers_add(&search->writers, cluster);
 }
 
-/* The first run of a launch that has ended is not steered, so that compiled code may serve. */
-
-typedef struct {
-    Search *search;
-    uint64_t block;
-} Surveyor;
-
-static void *open_surveyor(void *search)
-{
-    Surveyor *surveyor = calloc(1, sizeof *surveyor);
-
-    if (surveyor)
-        surveyor->search = search;
-    return surveyor;
-}
-
-static void begin_surveyed_block(void *surveyor, uint64_t block)
-{
-    ((Surveyor *)surveyor)->block = block;
-}
-
-static Wishes on_surveyed_access(void *state, const Access *access)
-{
-    const Surveyor *surveyor = state;
-
-    survey_access(surveyor->search, surveyor->block, access);
-    if (access->kind == ACCESS_LOAD)
-        return WISH_NO_MORE;
-    save_pages(surveyor->search->rerun, access);
-    return WISH_NOTHING;
-}
-
-static void close_surveyor(void *search, void *surveyor)
-{
-    free(surveyor);
-}
-
-static bool stays_on_one_thread(void *search)
-{
-    return false;
-}
-
-static const Observer survey_observer = {.name = "survey",
-                                         .spaces = 1 << SPACE_GLOBAL,
-                                         .open_slot = open_surveyor,
-                                         .may_spread = stays_on_one_thread,
-                                         .begin_block = begin_surveyed_block,
-                                         .access = on_surveyed_access,
-                                         .close_slot = close_surveyor};
-
-/* The hooks of the steered runs. Each ends once the clusters that it awaits have. */
+/* Each run ends once the clusters that it awaits have. */
 
 static bool had_started(Run *run, uint64_t cluster)
 {
@@ -227,7 +177,7 @@ static bool is_writer(Run *run, uint64_t cluster)
     return numbers_have(&((Search *)run->owner)->writers, cluster);
 }
 
-static bool is_never_traced(Run *run, uint64_t cluster)
+static bool is_never_steered(Run *run, uint64_t cluster)
 {
     return false;
 }
@@ -238,24 +188,12 @@ static bool is_needed(Run *run, uint64_t cluster)
                                                 : is_writer(run, cluster);
 }
 
-static void stop_if_cancelled(Slot *slot, const Trace *step)
-{
-    if (*((Search *)slot->run->owner)->is_cancelled)
-        slot->run->is_abandoned = true;
-}
-
-static void survey_steered_access(Slot *slot, const Access *access)
-{
-    if (access->allocation)
-        survey_access(slot->run->owner, slot->index, access);
-}
-
 static void end_surveyed_block(Slot *slot)
 {
     Search *search = slot->run->owner;
 
-    if (!slot->tracer->rank &&
-        numbers_have(&search->unfinished->ended, cluster_of(&search->rerun->launch, slot->index)))
+    if (search->unfinished && !slot->tracer->rank &&
+        numbers_have(&search->unfinished->ended, cluster_of(&slot->run->work->launch, slot->index)))
         slot->run->is_abandoned = !--search->awaited;
 }
 
@@ -263,7 +201,7 @@ static void end_traced_block(Slot *slot)
 {
     Search *search = slot->run->owner;
 
-    if (slot->tracer->rank || !slot->is_traced)
+    if (slot->tracer->rank || !slot->is_steered)
         return;
     APPEND(search, search->contributions, contribution_of(search, slot));
     slot->run->is_abandoned |= !--search->awaited;
@@ -271,28 +209,23 @@ static void end_traced_block(Slot *slot)
 
 static bool survey(Work *rerun, void *argument)
 {
-    static const RunHooks hooks = {had_started, is_never_traced, stop_if_cancelled,
-                                   .access = survey_steered_access,
-                                   .block_ends = end_surveyed_block};
+    static const RunHooks hooks = {had_started, is_never_steered, survey_access,
+                                   end_surveyed_block};
     Search *search = argument;
+    Run run = {&hooks, search};
 
-    search->rerun = rerun;
-    if (search->unfinished) {
-        search->awaited = search->unfinished->ended.count;
-        return rerun_steered(&(Run){&hooks, search}, rerun, &rerun->launch, NULL);
-    }
-    Rerun again = {&rerun->launch, &survey_observer, search, NULL, search->is_cancelled};
-    bool has_run = controls->rerun(&again);
-    search->had_later_inputs |= again.has_missed_memory;
+    search->awaited = search->unfinished ? search->unfinished->ended.count : 0;
+    bool has_run = rerun_steered(&run, rerun, &rerun->launch, NULL, search->is_cancelled);
+    search->had_later_inputs |= run.has_missed_memory;
     search->origin->differs =
+        !search->unfinished &&
         memcmp(search->present, search->allocation->data + search->offset, search->size) != 0;
     return has_run;
 }
 
 static bool trace_writers(Work *rerun, void *argument)
 {
-    static const RunHooks hooks = {is_needed, is_writer, stop_if_cancelled,
-                                   .block_ends = end_traced_block};
+    static const RunHooks hooks = {is_needed, is_writer, .block_ends = end_traced_block};
     Search *search = argument;
 
     search->awaited = search->writers.count;
@@ -301,7 +234,7 @@ static bool trace_writers(Work *rerun, void *argument)
         search->needs_others |= numbers_have(&search->written, (*input)->serial);
     return rerun_steered(
         &(Run){&hooks, search, .low = search->address, .high = search->address + search->size},
-        rerun, &rerun->launch, NULL);
+        rerun, &rerun->launch, NULL, search->is_cancelled);
 }
 
 static void forget_launch(Search *search)
@@ -338,7 +271,7 @@ static bool search_launch(Search *search, Work *work, Error *error)
     const Run *run = work->run;
 
     for (Slot *slot = run ? run->slots : NULL; slot; slot = slot->next)
-        if (slot->is_resident && !slot->tracer->rank)
+        if (slot->is_resident && slot->is_steered && !slot->tracer->rank)
             take_contribution(search, work, contribution_of(search, slot));
     if (!search->wanted || (run && !run->ended.count))
         return true;

@@ -25,7 +25,7 @@ def install() -> None:
 
 
 def is_checking() -> bool:
-    return os.environ.get("HEDDLE_MODE") == "check"
+    return os.environ.get("HEDDLE_MODE") in ("check", "debug")
 
 
 def is_debugging() -> bool:

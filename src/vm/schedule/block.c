@@ -162,7 +162,7 @@ BlockState block_run(Block *block)
     /* A probe needs turns that are alike. */
     if (launches_are_seeded() && !block->probe)
         run_seeded_warps(block);
-    else if (UNLIKELY(block->launch->steering))
+    else if (UNLIKELY(block->is_steered))
         run_steered_warps(block);
     else
         run_warps(block);

@@ -46,20 +46,13 @@ void cluster_destroy(Block *first)
 void cluster_start(Block *first, uint64_t index)
 {
     const LaunchInfo *info = &first->launch->info;
-    Dim3 size = info->cluster;
 
     if (LIKELY(info->cluster_size == 1)) {
         block_start(first, index);
         return;
     }
-    Dim3 corner = position_in(divided(info->grid, size), index);
     FOR_PEERS(peer, first)
-    {
-        Dim3 inside = position_in(size, peer->rank);
-        block_start(peer, index_in(info->grid, (Dim3){corner.x * size.x + inside.x,
-                                                      corner.y * size.y + inside.y,
-                                                      corner.z * size.z + inside.z}));
-    }
+    block_start(peer, block_in_cluster(info, index, peer->rank));
 }
 
 void cluster_abandon(Block *first, FaultKind why)

@@ -84,7 +84,7 @@ void warp_fault(Warp *w, const Insn *in, Mask lanes, Fault fault)
     fault.block = w->block->index;
     fault.thread = w->index * WARP_SIZE + first_lane(lanes);
     find_callers(w, first_lane(lanes), &fault);
-    if (launch->steering)
+    if (w->block->is_steered)
         launch->steering->faulted(w->block->slots[launch->steerer], &fault);
     pthread_mutex_lock(&launch->lock);
     FOR_EACH (other, launch->faults)
@@ -129,7 +129,7 @@ void launches_interrupt_when(const _Atomic bool *flag)
 /* A rerun may be showing where an interruption found its original. */
 bool launch_is_interrupted(const Launch *launch)
 {
-    return launch->is_abandoned ? *launch->is_abandoned : interrupted || *outside_flag;
+    return launch->rerun ? launch_is_abandoned(launch) : interrupted || *outside_flag;
 }
 
 bool launch_is_ending(const Launch *launch)

@@ -39,7 +39,7 @@ struct Probe {
 static void listen(Block *block, bool listens)
 {
     for (Warp *w = block->warps; w < block->warps + block->launch->info.warp_count; w++) {
-        w->observed = listens ? UINT32_MAX : block->launch->observed;
+        w->observed = listens ? UINT32_MAX : observed_in(block);
         w->traced = listens ? w->traced | TRACED_BY_PROBE : w->traced & ~TRACED_BY_PROBE;
     }
 }

@@ -83,7 +83,7 @@ static bool run_stint(Warp *w)
     if (!(keeps_apart ? choose_any_group(w) : warp_choose_lanes(w)))
         return false;
     for (unsigned left = 1 + draw(w->block, LONGEST_STINT); left && w->running; left--) {
-        (w->launch->steering ? steer : warp_step)(w);
+        (w->block->is_steered ? steer : warp_step)(w);
         if (!keeps_apart)
             warp_choose_lanes(w);
     }

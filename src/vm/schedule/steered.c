@@ -1,6 +1,19 @@
 /* The schedule of a launch that a debugger steers. Left alone, it is the usual one. */
 #include "vm/warp.h"
 
+void choose_steering(Block *first, uint64_t cluster)
+{
+    const Launch *launch = first->launch;
+    bool is_steered = launch->steering->steers(launch->observer_states[launch->steerer], cluster);
+
+    FOR_PEERS(peer, first)
+    {
+        peer->is_steered = is_steered;
+        for (uint32_t i = 0; i < launch->info.warp_count; i++)
+            peer->warps[i].observed = observed_in(peer);
+    }
+}
+
 static bool can_step(Warp *w)
 {
     if (!(w->block->runnable >> w->index & 1))
@@ -49,6 +62,7 @@ void steer(Warp *own)
         steering->patience--;
         warp_refuel(w);
     }
+    steering->step(slot, &step);
     warp_step(w);
     steering->after_step(slot, &step);
     if (w->fuel < 0 && !launches_are_seeded())

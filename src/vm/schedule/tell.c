@@ -23,13 +23,12 @@ void listeners_add(Launch *launch, unsigned index)
     listeners->extents |= observer->extent ? bit : 0;
     listeners->repeats |= observer->repeat ? bit : 0;
     listeners->period = MAX(listeners->period, interests.period);
-    if (interests.steering || interests.passes_over) {
+    if (interests.steering) {
         launch->steering = interests.steering;
-        launch->passes_over = interests.passes_over;
         launch->steerer = index;
     }
-    listeners->need_interpreter |= interests.steering || interests.needs_interpreter ||
-                                   (observer->traces_every_warp && !observer->add_steps);
+    listeners->need_interpreter |=
+        interests.needs_interpreter || (observer->traces_every_warp && !observer->add_steps);
     launch->observed |=
         interests.spaces | (observer->store ? 1 << SPACE_GLOBAL | 1 << SPACE_SHARED : 0);
     launch->traced |= observer->traces_every_warp ? bit : 0;
@@ -78,6 +77,8 @@ void tell_access(Warp *w, const Insn *in, const Access *access)
         tell_one_of_access(w, access, i);
     if (is_told_as_store(access))
         tell_of_store(w->block, access->site, w->index, access->active, listeners->stores);
+    if (UNLIKELY(w->block->is_steered))
+        w->launch->steering->access(w->block->slots[w->launch->steerer], access);
 }
 
 void tell_access_ended(Warp *w)
@@ -94,6 +95,8 @@ void tell_sync(Warp *w, Sync *sync)
         w->block->relay->sync(w, sync);
     else
         tell_of_sync(w, sync, w->launch->listeners.syncs[sync->kind]);
+    if (UNLIKELY(w->block->is_steered))
+        w->launch->steering->sync(w->block->slots[w->launch->steerer], sync);
 }
 
 void tell_steps(const Block *block, const Site *site, const Steps *steps)

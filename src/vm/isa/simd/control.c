@@ -153,7 +153,7 @@ static Step trap(Warp *w, const Insn *in, Mask active)
 /* A debugger has stopped before it. With none, it is a trap, as on a card. */
 static Step brkpt(Warp *w, const Insn *in, Mask active)
 {
-    return w->launch->steering || w->launch->gpu->is_for_rerun ? STEP_NEXT : trap(w, in, active);
+    return w->launch->steering ? STEP_NEXT : trap(w, in, active);
 }
 
 static Step nanosleep_(Warp *w, const Insn *in, Mask active)
