@@ -51,6 +51,7 @@ endif()
 install(DIRECTORY src/hooks/ DESTINATION lib/heddle/python PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/heddle.1 DESTINATION share/man/man1)
 install(FILES packaging/heddle.bash DESTINATION share/bash-completion/completions RENAME heddle)
+install(DIRECTORY packaging/vscode DESTINATION share/heddle USE_SOURCE_PERMISSIONS)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/heddle)
 install(DIRECTORY docs examples DESTINATION share/doc/heddle PATTERN __pycache__ EXCLUDE)
 

@@ -69,6 +69,12 @@ set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT
 
 add_subdirectory(library)
 
+if(HEDDLE_SANITIZE)
+    file(GLOB debuggers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} debug/test_*.py)
+    set_tests_properties(${debuggers} PROPERTIES LABELS sanitize)
+    set_property(TEST ${debuggers} APPEND PROPERTY ENVIRONMENT HEDDLE_LINK_OPTIONS=${case_options})
+endif()
+
 # Python is not linked with the sanitizer's runtime, so it is preloaded; and Python leaks.
 if(HEDDLE_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan

@@ -171,22 +171,28 @@ __global__ void across_grid(const float *in, float *middle, float *out)
     out[i] = middle[127 - i];
 }
 
-__global__ void sampled(cudaTextureObject_t texture, float *out)
+__global__ void through_table(float **rows, float *out)
 {
-    out[threadIdx.x] = tex1Dfetch<float>(texture, 3 * threadIdx.x);
+    out[threadIdx.x] = rows[threadIdx.x][4];
+}
+
+__global__ void from_freed(const float *in, float *out)
+{
+    out[600] = in[0] + in[1];
 }
 
 __global__ void talks(float *out)
 {
-    if (threadIdx.x == 0)
+    if (threadIdx.x + blockIdx.x == 0)
         printf("said once\n");
     atomicAdd(out, 1);
 }
 
 __global__ void allocates(float *out)
 {
-    free(malloc(16));
-    out[threadIdx.x] = 1;
+    float *own = (float *)malloc(16);
+    out[threadIdx.x] = own != nullptr;
+    free(own);
 }
 
 // Where it reads depends on what it later overwrites.
@@ -217,11 +223,8 @@ int main()
     for (int i = 0; i < 32; i++)
         chosen[i] = i * i;
     cudaMemcpy(indices, chosen, sizeof chosen, cudaMemcpyDefault);
-    cudaResourceDesc resource = {cudaResourceTypeLinear};
-    resource.res.linear = {in, cudaCreateChannelDesc<float>(), 4096};
-    cudaTextureDesc sampling = {};
-    cudaTextureObject_t texture;
-    cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+    float **table = buffer<float *>(2), *rows[] = {middle, in}, *brief = buffer<float>(2);
+    cudaMemcpy(table, rows, sizeof rows, cudaMemcpyDefault);
     void *arguments[] = {&in, &middle, &out};
 
     count_up<<<4, 256>>>(in);
@@ -240,7 +243,9 @@ int main()
     warpgroup<<<1, 128>>>(a, b, out);
     neighbours<<<4, 32>>>(in, out);
     cudaLaunchCooperativeKernel((void *)across_grid, 4, 32, arguments);
-    sampled<<<1, 32>>>(texture, out);
+    through_table<<<1, 2>>>(table, out);
+    from_freed<<<1, 1>>>(brief, out);
+    cudaFree(brief);
     allocates<<<1, 32>>>(middle);
     cudaMemset(middle, 0, 4);
     talks<<<2, 32>>>(middle);
@@ -249,7 +254,7 @@ int main()
     cudaMemcpy(middle + 100, out + 2, 16, cudaMemcpyDefault); // the copy
     last<<<1, 32>>>(in, out, middle, indices);
     printf("%g, %s\n", sum, cudaGetErrorName(cudaDeviceSynchronize()));
-    for (void *each :
-         {(void *)in, (void *)out, (void *)middle, (void *)a, (void *)b, (void *)indices})
+    for (void *each : {(void *)in, (void *)out, (void *)middle, (void *)a, (void *)b,
+                       (void *)indices, (void *)table})
         cudaFree(each);
 }

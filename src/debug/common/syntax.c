@@ -126,7 +126,8 @@ static Expression parse_number(Parser *parser)
     errno = 0;
     Expression number = {EXPRESSION_NUMBER,
                          .bits = strtoull(start + 2 * is_binary, &end, is_binary ? 2 : 0)};
-    if (real_end > end && strpbrk(arena_string(parser->arena, start, real_end - start), ".eEpP")) {
+    if (real_end > end && !starts_with(end, "..") &&
+        strpbrk(arena_string(parser->arena, start, real_end - start), ".eEpP")) {
         bool is_single = tolower((unsigned char)*real_end) == 'f';
         number.type = builtin_type(is_single ? "float" : "double");
         number.bits = is_single ? float_bits((float)real) : double_bits(real);

@@ -18,6 +18,7 @@ typedef struct {
     const char *function_name;
     Map variables; /* by register: those that it may hold */
     Map seen_scopes;
+    Map writes; /* by register: how many copies write it */
 } Describer;
 
 static Arena kept;
@@ -193,9 +194,29 @@ static void note_registers(Describer *describer, const SourceScope *scope)
     }
 }
 
+static void count_writes(Describer *describer, const PtxInsn *in)
+{
+    if (in->op == OP_mov && in->dst[0].kind == OPERAND_REGISTER && !in->unset)
+        ++*(unsigned *)map_require(&kept, &describer->writes, KEY_OF(in->dst[0].index),
+                                   sizeof(unsigned), NULL);
+}
+
+/* Where paths meet, each first copies its value to one register. For `c ? x : 7`, DWARF counts that
+ * register among x's, although the other path puts 7 in it. */
+static bool is_copy_for_join(const Describer *describer, const PtxInsn *in)
+{
+    const unsigned *writes = in->op == OP_mov && in->dst[0].kind == OPERAND_REGISTER
+                                 ? map_get(&describer->writes, KEY_OF(in->dst[0].index))
+                                 : NULL;
+
+    return writes && *writes > 1;
+}
+
 static void find_assignments(const Describer *describer, const PtxInsn *in, SiteSource *source)
 {
-    for (uint32_t i = 0; i < in->dst_count && !in->unset; i++) {
+    if (in->unset || is_copy_for_join(describer, in))
+        return;
+    for (uint32_t i = 0; i < in->dst_count; i++) {
         const Variables *held = in->dst[i].kind == OPERAND_REGISTER
                                     ? map_get(&describer->variables, KEY_OF(in->dst[i].index))
                                     : NULL;
@@ -226,8 +247,10 @@ static void describe_function(KernelCode *code, const Site *first, const Site *e
     while (body < end && is_prologue(as_written(body)))
         body++;
     body = body < end ? body : first; /* this compiler gives no columns */
-    for (const Site *site = first; site < end; site++)
+    for (const Site *site = first; site < end; site++) {
         note_registers(&describer, scope_at(describer.info, as_written(site)->line));
+        count_writes(&describer, site->origin);
+    }
     for (const Site *site = first; site < end; site++) {
         SiteSource *source = &code->sites[site->index];
         const PtxInsn *in = as_written(site);

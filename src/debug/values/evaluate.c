@@ -309,6 +309,18 @@ static Value evaluate_cast(const Viewpoint *view, const Expression *expression)
                                             : in_memory(view, expression->operands[0]).address);
 }
 
+/* The parser cannot tell `sizeof(Body)` from `sizeof(body)`. */
+static const SourceType *sized_type(const Viewpoint *view, const Expression *expression)
+{
+    const Expression *operand = expression->operands[0];
+
+    if (!operand)
+        return look_up_type(view, &expression->type_name);
+    const SourceType *named =
+        operand->kind == EXPRESSION_NAME ? find_type(view, operand->name) : NULL;
+    return named ? named : evaluate(view, operand).type;
+}
+
 Value evaluate(const Viewpoint *view, const Expression *expression)
 {
     const Expression *const *operands = expression->operands;
@@ -334,9 +346,7 @@ Value evaluate(const Viewpoint *view, const Expression *expression)
     case EXPRESSION_SIZEOF:
         break;
     }
-    return integer_value(builtin_type("size_t"),
-                         operands[0] ? evaluate(view, operands[0]).type->size
-                                     : look_up_type(view, &expression->type_name)->size);
+    return integer_value(builtin_type("size_t"), sized_type(view, expression)->size);
 }
 
 bool holds(const Viewpoint *view, const Expression *condition)

@@ -283,13 +283,20 @@ Value look_up(const Viewpoint *view, const char *name)
     refuse_name(view, info, name);
 }
 
+const SourceType *find_type(const Viewpoint *view, const char *name)
+{
+    const SourceType *type = builtin_type(name);
+
+    return type || local_named(view, name)
+               ? type
+               : map_get(&debug_info_of(view->arena, function_of(view)->body.unit)->types,
+                         slice_of(name));
+}
+
 const SourceType *look_up_type(const Viewpoint *view, const TypeName *name)
 {
-    const SourceType *type = builtin_type(name->base);
+    const SourceType *type = find_type(view, name->base);
 
-    if (!type)
-        type = map_get(&debug_info_of(view->arena, function_of(view)->body.unit)->types,
-                       slice_of(name->base));
     if (!type)
         arena_fail(view->arena, "there is no type `%s` here", name->base);
     for (unsigned i = 0; i < name->pointers; i++)

@@ -45,6 +45,7 @@ Value element_of(Value array, uint64_t index);
 Value look_up(const Viewpoint *view, const char *name);
 Value value_of_variable(const Viewpoint *view, const Variable *variable);
 Value value_of_parameter(const Viewpoint *view, const Parameter *parameter);
+const SourceType *find_type(const Viewpoint *view, const char *name);
 const SourceType *look_up_type(const Viewpoint *view, const TypeName *name);
 /* It looks inside bases and anonymous members too. */
 bool find_member(const Viewpoint *view, Value whole, const char *name, Value *found);

@@ -1,0 +1,3 @@
+#!/bin/sh
+# VS Code starts an adapter only from inside its extension.
+exec heddle debug --dap
