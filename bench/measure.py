@@ -52,6 +52,10 @@ WAYS = {
     "profile": on_heddle("profile", "jit", 4),
     "profile-avx2": on_heddle("profile", "jit", 4, HEDDLE_VECTORS="avx2"),
     "profile-interpreter": on_heddle("profile", "interpreter", 2),
+    # Its breakpoint is in a kernel that is never launched.
+    "debug": Way(
+        "cuda", [HEDDLE, "debug", "--ex", "break later", "--ex", "run"], {"HEDDLE_ENGINE": "jit"}
+    ),
     "pocl": Way("opencl", runs=6),
     "c": Way("c"),
     "oclgrind": Way("opencl", ["oclgrind", "--data-races", "--uninitialized"], runs=1),
@@ -67,7 +71,14 @@ def program(name: str) -> str:
 
 def run(command: list[str], settings: dict[str, str]) -> subprocess.CompletedProcess[str]:
     environment = {**os.environ, **settings}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
     return done
@@ -92,5 +103,7 @@ def measure(
     # The twins that verify a result must not leave threads spinning beside the one being timed.
     waiting = {} if way == "c" else {"OMP_WAIT_POLICY": "passive"}
     done = run(command_for(kernel, way, size, runs), {**WAYS[way].settings, **waiting, **settings})
-    figures: dict[str, float] = json.loads(done.stdout)
+    figures: dict[str, float] = json.loads(
+        done.stdout[done.stdout.index("{") : done.stdout.rindex("}") + 1]
+    )
     return figures

@@ -175,6 +175,14 @@ def checkers() -> None:
         at_most("check / baseline, worst", worst, 1.5)
 
 
+def debugging() -> None:
+    table([*KERNELS], ["jit", "debug"])
+    at_most("debug before its breakpoint / run", ratio(KERNELS, "debug", "jit"), 1.1)
+    print(f"the worst of them: {max(ratio([kernel], 'debug', 'jit') for kernel in KERNELS):.2f}")
+    take_turns("empty", ["jit", "debug"])
+    print(f"an empty launch: {best['empty', 'jit']:.4g} ms, and {best['empty', 'debug']:.4g} ms")
+
+
 def libraries() -> None:
     print()
     for mode, limit in (("run", 1.5), ("check", None)):
@@ -198,5 +206,15 @@ def oclgrind() -> None:
 
 REPORTS: dict[str, Callable[[], None]] = {
     report.__name__: report
-    for report in (engines, kinds, hardware, latency, observers, checkers, libraries, oclgrind)
+    for report in (
+        engines,
+        kinds,
+        hardware,
+        latency,
+        observers,
+        checkers,
+        debugging,
+        libraries,
+        oclgrind,
+    )
 }
