@@ -45,10 +45,27 @@ Phrase counted(uint64_t number, const char *noun)
     return phrase("%s %s%s", grouped(number).text, noun, number == 1 ? "" : ending);
 }
 
+/* The demangler refuses a symbol of over a kilobyte, to spare the stack, and CUTLASS's are longer.
+ * It is then given only what comes before the first template arguments. */
+static Phrase without_template_arguments(const char *symbol)
+{
+    bool is_nested = starts_with(symbol, "_ZN");
+    char *at = (char *)symbol + (starts_with(symbol, "_Z") ? strlen("_Z") + is_nested : 0);
+
+    for (size_t length; *at > '0' && *at <= '9'; at += strnlen(at, length))
+        length = strtoul(at, &at, 10);
+    Phrase head = phrase("%.*s%s", (int)(at - symbol), symbol, is_nested ? "E" : "");
+    char *name = *at == 'I' ? cplus_demangle_v3(head.text, DMGL_NO_OPTS) : NULL;
+    Phrase result = name ? phrase("%s<...>", name) : phrase("%s", symbol);
+
+    free(name);
+    return result;
+}
+
 Phrase demangled(const char *symbol)
 {
     char *name = cplus_demangle_v3(symbol, DMGL_NO_OPTS);
-    Phrase result = phrase("%s", name ? name : symbol);
+    Phrase result = name ? phrase("%s", name) : without_template_arguments(symbol);
 
     free(name);
     return result;
@@ -143,4 +160,12 @@ bool ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+Phrase brief_name(const char *name)
+{
+    enum { LONGEST = 80 };
+    size_t length = strlen(name) > LONGEST ? strcspn(name, "<") : strlen(name);
+
+    return phrase("%.*s%s", (int)length, name, name[length] ? "<...>" : "");
 }

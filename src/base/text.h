@@ -20,6 +20,8 @@ Phrase counted(uint64_t number, const char *noun);
 
 /* "transpose<0>" for "_Z9transposeILi0EEvPKfPf". A name that is not mangled stays as it is. */
 Phrase demangled(const char *symbol);
+/* Of a demangled name. A library's function may have pages of template arguments. */
+Phrase brief_name(const char *name);
 /* "tile" for the symbol of a variable declared inside a function or namespace. */
 Phrase demangled_leaf(const char *symbol);
 

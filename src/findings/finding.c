@@ -218,14 +218,19 @@ void report_when_shown(void (*tell)(const json_t *fresh))
     when_shown = tell;
 }
 
-void report_show(void)
+static void show(bool is_ending)
 {
-    if (findings_are_muted || !has_unshown || !atomic_exchange(&has_unshown, false))
-        return;
-    json_t *fresh = outbox_ask("shows", json_false());
+    json_t *fresh = outbox_ask("shows", json_boolean(is_ending));
+
     if (when_shown && json_array_size(fresh))
         when_shown(fresh);
     json_decref(fresh);
+}
+
+void report_show(void)
+{
+    if (!findings_are_muted && has_unshown && atomic_exchange(&has_unshown, false))
+        show(false);
 }
 
 void report_finding(const Finding *finding)
@@ -245,5 +250,5 @@ void report_retract(const Finding *finding)
 __attribute__((destructor(101))) static void show_the_rest(void)
 {
     if (has_provisional == getpid())
-        outbox_send("shows", json_true(), true);
+        show(true);
 }

@@ -49,22 +49,12 @@ static Phrase position(const json_t *triple)
                : phrase("%lld", x);
 }
 
-/* A library's kernel may have pages of template arguments. */
-static void print_kernel(const char *name, FILE *out)
-{
-    enum { LONGEST = 80 };
-    int length = strlen(name) > LONGEST ? (int)strcspn(name, "<") : LONGEST;
-
-    print_plain(out, "      in kernel %.*s%s", length, name,
-                strlen(name) > (size_t)length ? "<...>" : "");
-}
-
 static void print_context(const json_t *finding, FILE *out)
 {
     json_int_t count = number_at(finding, "count");
 
     if (json_object_get(finding, "kernel"))
-        print_kernel(text_at(finding, "kernel"), out);
+        print_plain(out, "      in kernel %s", brief_name(text_at(finding, "kernel")).text);
     else if (count > 1)
         fputs("      on the host", out);
     else

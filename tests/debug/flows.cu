@@ -176,6 +176,13 @@ __global__ void through_table(float **rows, float *out)
     out[threadIdx.x] = rows[threadIdx.x][4];
 }
 
+__device__ const float *kept;
+
+__global__ void through_variable(float *out)
+{
+    out[threadIdx.x] = kept[threadIdx.x + 9];
+}
+
 __global__ void from_freed(const float *in, float *out)
 {
     out[600] = in[0] + in[1];
@@ -244,6 +251,8 @@ int main()
     neighbours<<<4, 32>>>(in, out);
     cudaLaunchCooperativeKernel((void *)across_grid, 4, 32, arguments);
     through_table<<<1, 2>>>(table, out);
+    cudaMemcpyToSymbol(kept, &in, sizeof in);
+    through_variable<<<1, 2>>>(out);
     from_freed<<<1, 1>>>(brief, out);
     cudaFree(brief);
     allocates<<<1, 32>>>(middle);

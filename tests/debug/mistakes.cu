@@ -37,6 +37,14 @@ __global__ void unset(int *values)
     values[threadIdx.x] = sum > 3 ? values[sum % 4 + 100] : 0;
 }
 
+__global__ void unread(int *values)
+{
+    __shared__ int tile[8];
+    if (threadIdx.x != 6)
+        tile[threadIdx.x] = 1;
+    values[threadIdx.x] = tile[threadIdx.x] + 1; // never copied back
+}
+
 __global__ void asserts(int *values)
 {
     int i = 64 * blockIdx.x + threadIdx.x;
@@ -74,6 +82,11 @@ int main(int count, char **arguments)
         race<<<1, 64>>>(values);
     if (!strcmp(which, "unset"))
         unset<<<1, 8>>>(values);
+    if (!strcmp(which, "unread")) {
+        unread<<<1, 8>>>(values);
+        cudaFree(values);
+        return cudaDeviceReset();
+    }
     if (!strcmp(which, "asserts"))
         asserts<<<2, 64>>>(values);
     if (!strcmp(which, "stuck"))

@@ -68,6 +68,12 @@ def test_an_unset_element_stops_where_it_is_read():
     assert "tile[5]: 1 element, undefined when read at mistakes.cu" in why
 
 
+def test_a_finding_that_stands_only_as_the_program_ends_stops_too():
+    stop, thread, end = session("unread", "run", "print threadIdx.x", "continue")
+    assert shown_line(stop) == line_of(SOURCE, "never copied back")
+    assert value(thread) == "6" and end.endswith("with status 66.")
+
+
 @pytest.mark.parametrize(
     "breakpoint", ["info breakpoints", f"break {ASSERTION} if i < 0", "break asserts if 0"]
 )

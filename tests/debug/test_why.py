@@ -30,10 +30,11 @@ FLOWS = {
     ("neighbours", "out[70]"): ("6", "2", ["in[102]"]),
     ("across_grid", "out[3]"): ("3", "0", ["middle[124]"]),
     ("through_table", "out[1]"): ("1", "0", ["rows[1][4]", "rows[1]"]),
+    ("through_variable", "out[1]"): ("1", "0", ["kept[10]"]),
     ("allocates", "out[2]"): ("2", "0", []),
 }
-# Without DWARF, these structs have no members, and that variable no type.
-NEED_TYPES = {"members", "gathered"}
+# Without DWARF, these structs have no members, and those variables no types.
+NEED_TYPES = {"members", "gathered", "through_variable"}
 
 
 def origin(answer):

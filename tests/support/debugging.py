@@ -15,7 +15,9 @@ LINK_OPTIONS = shlex.split(os.environ.get("HEDDLE_LINK_OPTIONS", ""))
 def line_of(source, mark):
     """The number of the one line that ends with this comment."""
     lines = source.read_text().splitlines()
-    [number] = [index + 1 for index, line in enumerate(lines) if line.endswith(f"// {mark}")]
+    [number] = [
+        index + 1 for index, line in enumerate(lines) if line.endswith((f"// {mark}", f"# {mark}"))
+    ]
     return number
 
 

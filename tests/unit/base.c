@@ -97,6 +97,9 @@ static void numbers_and_names_read_well(void **state)
     assert_string_equal(counted(1, "byte").text, "1 byte");
     assert_string_equal(demangled("_Z9transposeILi0EEvPKfPf").text, "transpose<0>");
     assert_string_equal(demangled("_Zbroken").text, "_Zbroken");
+    char longest[2000] = "_ZN7cutlass6kernelI";
+    memcpy((char *)memset(longest + strlen(longest), 'i', 1900) + 1900, "EEvv", sizeof "EEvv");
+    assert_string_equal(demangled(longest).text, "cutlass::kernel<...>");
 }
 
 static void a_shell_reads_back_any_word(void **state)

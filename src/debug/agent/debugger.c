@@ -88,12 +88,13 @@ static void conclude(Work *work, const LaunchInfo *live)
     show_findings_of(work, live, debugged ? &debugged->faults : &(NumberSet){0});
     bool is_paused = debugger_board->wants_pause;
     if (is_paused || (course.pace == GO_TO_END && !course.run))
-        stop_and_talk(&(Stop){
-            is_paused ? REASON_PAUSE : REASON_STEP,
-            phrase("Launch %s of %.300s has %s. Its buffers can still be printed.",
-                   grouped(live->number).text, demangled(live->kernel->function->symbol->name).text,
-                   has_failed(live) ? "failed" : "ended"),
-            .work = work});
+        stop_and_talk(
+            &(Stop){is_paused ? REASON_PAUSE : REASON_STEP,
+                    phrase("Launch %s of %s has %s. Its buffers can still be printed.",
+                           grouped(live->number).text,
+                           brief_name(demangled(live->kernel->function->symbol->name).text).text,
+                           has_failed(live) ? "failed" : "ended"),
+                    .work = work});
 }
 
 void debugged_release(Debugged *debugged)

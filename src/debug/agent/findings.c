@@ -267,8 +267,9 @@ void stop_at_findings(const json_t *findings)
     json_array_foreach (findings, index, finding) {
         Stop stop = stop_for(finding, occasion.slot ? occasion.slot->run->work : NULL,
                              occasion.slot, occasion.thread);
-        /* These two come as the program ends, when there is nothing left to look at. */
-        if (is_kind(finding, KIND_LEAK) || is_kind(finding, KIND_LOST_OUTPUT))
+        /* These come as the program ends, and have no step to go back to. */
+        if (is_kind(finding, KIND_LEAK) || is_kind(finding, KIND_LOST_OUTPUT) ||
+            is_kind(finding, KIND_UNCHECKED_ERROR))
             continue;
         if (occasion.slot)
             stop_and_talk(&stop);

@@ -180,7 +180,7 @@ void answer_threads(Request *request)
         request->reply, "text",
         json_text(
             phrase("Launch %s of %.300s has %s: %s ended, %s running, and %s yet to start.",
-                   grouped(launch->number).text, run->code->name,
+                   grouped(launch->number).text, brief_name(run->code->name).text,
                    counted(volume(launch->grid), "block").text,
                    grouped(run->ended.count * launch->cluster_size).text,
                    grouped((run->started.count - run->ended.count) * launch->cluster_size).text,

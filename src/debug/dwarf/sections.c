@@ -128,7 +128,10 @@ static void read_line(Assembler *assembler, const char *at, const char *end, int
     Slice word = word_at(at);
     const char *rest = skip_blanks(at + word.length);
 
-    if (word.length && *rest == ':' && !assembler->is_second_pass)
+    bool is_label = word.length && *rest == ':';
+    if (is_label && assembler->is_second_pass)
+        return;
+    if (is_label)
         ((Label *)map_require(assembler->arena, &assembler->labels, word, sizeof(Label), NULL))
             ->address = assembler->open ? assembler->open->size : (uint64_t)number;
     else if (slice_is(word, ".section"))
@@ -137,7 +140,8 @@ static void read_line(Assembler *assembler, const char *at, const char *end, int
         read_data(assembler, at);
     else if (assembler->is_second_pass && slice_is(word, ".loc"))
         note_inlined_name(assembler, rest, end);
-    if (assembler->open && *at != '/' && !starts_with(at, ".b") && memchr(at, '}', end - at))
+    if (assembler->open && !is_label && *at != '/' && !starts_with(at, ".b") &&
+        memchr(at, '}', end - at))
         assembler->open = NULL;
 }
 

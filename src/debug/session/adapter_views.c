@@ -98,9 +98,10 @@ static json_t *frame_body(Adapter *adapter, const json_t *frame, json_int_t id, 
     const char *file = text_at(frame, "file");
     json_t *source = *file ? json_pack("{ss ss}", "name", path_name(file), "path", file) : NULL;
 
-    return json_pack("{sI ss so* sI si ss}", "id", id, "name", text_at(frame, "function"), "source",
-                     source, "line", source ? number_at(frame, "line") - adapter->line_shift : 0,
-                     "column", source != NULL, "presentationHint", hint);
+    return json_pack("{sI so so* sI si ss}", "id", id, "name",
+                     json_text(brief_name(text_at(frame, "function")).text), "source", source,
+                     "line", source ? number_at(frame, "line") - adapter->line_shift : 0, "column",
+                     source != NULL, "presentationHint", hint);
 }
 
 /* A client opens the top frame, so the library's calls inside the user's line are left out. */

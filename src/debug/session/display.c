@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "debug/session/session.h"
 
-enum { LONGEST_NAME = 100 };
-
 void print_source_lines(const char *file, int first, int last, int marked, FILE *out)
 {
     Blob text;
@@ -20,13 +18,9 @@ void print_source_lines(const char *file, int first, int last, int marked, FILE 
     free(text.bytes);
 }
 
-/* A library's function may have pages of template arguments. */
 static Phrase function_of(const json_t *frame)
 {
-    const char *name = text_at(frame, "function");
-
-    return strlen(name) > LONGEST_NAME ? phrase("%.*s<...>", (int)strcspn(name, "<"), name)
-                                       : phrase("%s", name);
+    return brief_name(text_at(frame, "function"));
 }
 
 static Phrase place_of_frame(const json_t *frame)

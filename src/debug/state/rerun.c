@@ -16,7 +16,8 @@ bool with_rerun(Work *launch, bool (*use)(Work *rerun, void *argument), void *ar
     if (obstacle)
         return fail(error, "launch %s of %s cannot be run again: %s",
                     grouped(launch->launch.number).text,
-                    demangled(launch->launch.kernel->function->symbol->name).text, obstacle);
+                    brief_name(demangled(launch->launch.kernel->function->symbol->name).text).text,
+                    obstacle);
     Work *rerun = history_wind_back(launch);
     if (!rerun)
         return fail_out_of_memory(error);

@@ -99,6 +99,26 @@ static const SourceType *type_among(const Variables *variables, const char *symb
     return NULL;
 }
 
+static void search_variables(Search *search)
+{
+    const Viewpoint *view = search->view;
+    const Kernel *kernel = view->code->kernel;
+
+    FOR_EACH (parameter, view->code->parameters)
+        search_value(search, parameter->name, value_of_parameter(view, parameter), 0);
+    for (size_t i = 0; !search->best.name && i < view->code->info->globals.count; i++) {
+        const Variable *global = view->code->info->globals.items[i];
+        const PtxSymbol *symbol = global->symbol && holds_pointer(global->type)
+                                      ? ptx_variable_named(kernel->function, global->symbol)
+                                      : NULL;
+        uint64_t address = symbol && symbol->space != SPACE_SHARED
+                               ? controls->address_of(kernel, symbol, 0, 0)
+                               : 0;
+        if (address)
+            search_value(search, global->name, value_at(global->type, address), 0);
+    }
+}
+
 Buffer buffer_holding(const Viewpoint *view, uint64_t address)
 {
     const Allocation *allocation = view->work->launch.allocation_near(address);
@@ -108,14 +128,15 @@ Buffer buffer_holding(const Viewpoint *view, uint64_t address)
 
     for (int pass = 0; pass < 2 && !search.best.name; pass++) {
         search.follows_pointers = pass;
-        FOR_EACH (parameter, view->code->parameters)
-            search_value(&search, parameter->name, value_of_parameter(view, parameter), 0);
+        search_variables(&search);
     }
     Buffer buffer =
         search.best.name ? search.best
         : allocation && allocation->name
             ? variable_buffer(view, allocation->name,
                               type_among(&view->code->info->globals, allocation->name), start)
+        : allocation && allocation->kind == MEMORY_ARRAY
+            ? (Buffer){"(a CUDA array)", start}
             : (Buffer){arena_format(view->arena, "((char *)0x%" PRIx64 ")", start), start};
     buffer.end = search.end;
     return buffer;

@@ -230,7 +230,7 @@ static _Noreturn void refuse_name(const Viewpoint *view, const DebugInfo *info, 
         arena_fail(view->arena,
                    "there is no variable `%s` here: no thread is running, so only the parameters "
                    "of %s and global variables are left",
-                   name, view->code->name);
+                   name, brief_name(view->code->name).text);
     if (!function_of(view)->body.unit->debug)
         arena_fail(view->arena,
                    "there is no variable `%s` here: this code was not built with -G, so only the "

@@ -201,7 +201,8 @@ static void add_writer(Answer *answer)
     ADD(answer, "\n  last written by thread %s of block %s, in launch %s of %s, at %s",
         position_text(position_in(launch->block, origin->thread), launch->block).text,
         position_text(position_in(launch->grid, origin->block), launch->grid).text,
-        grouped(launch->number).text, answer->view.code->name, level_place(level).text);
+        grouped(launch->number).text, brief_name(answer->view.code->name).text,
+        level_place(level).text);
     add_source_line(answer, level);
     if (origin->stores > 1)
         ADD(answer, "\n  %s stores of that launch went into it", grouped(origin->stores).text);
@@ -227,10 +228,11 @@ static void add_doubts(Answer *answer, const Allocation *allocation)
     const ValueOrigin *origin = &answer->origin;
 
     if (!origin->work)
-        ADD(answer, history_is_cut()
+        ADD(answer, origin->had_later_inputs ? "\n  its writer was not found"
+                    : history_is_cut()
                         ? "\n  none of the launches and copies that are remembered wrote it"
                         : "\n  no kernel or copy has written it");
-    if (!origin->work && allocation->name)
+    if (!origin->work && allocation->name && !origin->had_later_inputs && !history_is_cut())
         ADD(answer, ", so it has the value that its variable began with");
     else if (host_can_use(allocation) && (!origin->work || origin->differs))
         ADD(answer, "\n  the host can write this memory itself, and that is not seen");
