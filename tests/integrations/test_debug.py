@@ -9,13 +9,14 @@ from debugging import answers, line_of, shown_line, value
 def test_a_triton_kernel():
     script = Path(__file__).parent / "pytorch/debugged.py"
     load, callee = line_of(script, "the load"), line_of(script, "in the callee")
-    _, _, first, stride, elements, second, trace, *_, of_sum, of_input, end = answers(
+    _, _, first, stride, elements, _, second, trace, *_, of_sum, of_input, end = answers(
         [ROOT / ".venv/pytorch/bin/python", script],
         f"break debugged.py:{load} if blockIdx.x == 2",
         f"break debugged.py:{callee} if blockIdx.x == 3",
         "run",
         "print stride",
         "print x[stride]@2",
+        "delete 1",
         "continue",
         "backtrace",
         "delete",
