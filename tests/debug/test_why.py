@@ -59,7 +59,7 @@ def origins_of(target, flows, **variables):
 @pytest.fixture(scope="module")
 def optimised(tmp_path_factory):
     program = tmp_path_factory.mktemp("optimised") / "flows"
-    run(HEDDLE, "build", "nvcc", *LINK_OPTIONS, "-arch=sm_90a", SOURCE, "-o", program)
+    run("nvcc", "-cudart=shared", "-arch=sm_90a", "-lineinfo", *LINK_OPTIONS, SOURCE, "-o", program)
     return [program]
 
 

@@ -130,6 +130,7 @@ static const Sample samples[] = {
     {OP_malloc, .why_silent = "the block is an allocation, with bounds of its own"},
     {OP_free, .why_silent = "the allocator tells of it"},
     {OP_runtime, .why_silent = "the driver answers it"},
+    {OP_brkpt, .why_silent = "it is a fault, or a debugger stops at it"},
     {OP_assert, .why_silent = "it is a fault"},
     {OP_unknown, .why_silent = "it is a fault"},
 };
