@@ -39,6 +39,14 @@ foreach(list_file IN LISTS folders)
     install_products(${folder})
 endforeach()
 
+# VS Code's package is a zip of the folder named `extension`.
+set(vsix ${PROJECT_BINARY_DIR}/share/heddle/heddle.vsix)
+file(GLOB extension_files CONFIGURE_DEPENDS packaging/vscode/extension/*)
+add_custom_command(OUTPUT ${vsix} COMMAND ${CMAKE_COMMAND} -E tar cf ${vsix} --format=zip extension
+                   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/packaging/vscode DEPENDS ${extension_files})
+add_custom_target(heddle-vsix ALL DEPENDS ${vsix})
+add_dependencies(heddle-all heddle-vsix)
+
 write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 configure_file(packaging/heddle.pc.in heddle.pc @ONLY)
 install(DIRECTORY include/heddle DESTINATION include)
@@ -51,7 +59,7 @@ endif()
 install(DIRECTORY src/hooks/ DESTINATION lib/heddle/python PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/heddle.1 DESTINATION share/man/man1)
 install(FILES packaging/heddle.bash DESTINATION share/bash-completion/completions RENAME heddle)
-install(DIRECTORY packaging/vscode DESTINATION share/heddle USE_SOURCE_PERMISSIONS)
+install(FILES ${vsix} DESTINATION share/heddle)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/heddle)
 install(DIRECTORY docs examples DESTINATION share/doc/heddle PATTERN __pycache__ EXCLUDE)
 

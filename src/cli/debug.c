@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/debuggee.h"
 #include "debug/session/session.h"
+#include "toolkit/tools.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -38,6 +39,7 @@ static void print_options(void)
     puts("  -D, -I, -L, -l, -std, -arch and the like go to nvcc with the .cu files\n\nThe "
          "commands:");
     run_command(&session, "help", stdout, &(Error){0});
+    printf("\nThe extension for VS Code is %s/share/heddle/heddle.vsix\n", own_prefix().text);
 }
 
 /* The protocol gets descriptors of its own, so that nothing else can write among its messages. */

@@ -72,7 +72,7 @@ void report_print_summary(const json_t *report, FILE *out)
         fprintf(out, "heddle: %s\n", say_coverage(report).text);
     else if (strcmp(text_at(report, "mode"), "debug") == 0)
         fprintf(out,
-                "heddle: checked the insides of %s of the %s; with no breakpoints, `run` checks "
+                "heddle: checked the insides of %s of %s; with no breakpoints, `run` checks "
                 "everything\n",
                 grouped(number_at(coverage, "launches_checked")).text,
                 counted(number_at(coverage, "launches"), "launch").text);

@@ -2,16 +2,17 @@
 the protocol's schema, which that package carries."""
 
 import json
-import os
 import queue
+import re
 import site
 import subprocess
+import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
 import jsonschema
 import pytest
-from as_a_user import CANNOT_GO_ON, EXAMPLES, HEDDLE, ROOT
+from as_a_user import CANNOT_GO_ON, EXAMPLES, HEDDLE, ROOT, run
 from debugging import HERE, LINK_OPTIONS, line_of
 
 site.addsitedir(next(ROOT.glob(".venv/lib/python*/site-packages")))
@@ -44,9 +45,9 @@ def check_against_schema(message):
 
 
 class Editor:
-    def __init__(self, command=(HEDDLE, "debug", "--dap"), **variables):
+    def __init__(self):
         self.adapter = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | variables
+            [HEDDLE, "debug", "--dap"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.stream, self.incoming = RecordedStream.from_process(self.adapter), queue.Queue()
         self.channel = messaging.JsonMessageChannel(
@@ -258,9 +259,10 @@ def test_a_broken_stream_ends_it_with_the_cause(sent):
     assert done.stderr.startswith(b"heddle: a message ")
 
 
-def test_the_extension_for_vs_code_starts_the_adapter():
-    folder = ROOT / "packaging/vscode"
-    [debugger] = json.loads((folder / "package.json").read_text())["contributes"]["debuggers"]
-    editor = Editor([folder / debugger["program"]], PATH=f"{HEDDLE.parent}:{os.environ['PATH']}")
-    assert editor.abilities.supportsConditionalBreakpoints
-    editor.close()
+def test_the_help_names_a_whole_extension_for_vs_code():
+    [path] = re.findall(r"for VS Code is (.*)", run(HEDDLE, "debug", "--help").stdout)
+    with zipfile.ZipFile(path) as package:
+        manifest = json.loads(package.read("extension/package.json"))
+        assert f"extension/{manifest['main']}" in package.namelist()
+    [debugger] = manifest["contributes"]["debuggers"]
+    assert manifest["activationEvents"] == [f"onDebugResolve:{debugger['type']}"]

@@ -57,7 +57,7 @@ def test_a_race_is_found_in_a_kernel_with_a_breakpoint_and_not_looked_for_elsewh
     assert "Stopped by the shared-race" in session("race", "break race", "run", "continue")[-1]
     *_, stop, end = session("race", "break harmless", "run", "continue")
     assert stop.startswith("Breakpoint 1, in harmless")
-    assert "checked the insides of 1 of the 2 launches" in end
+    assert "checked the insides of 1 of 2 launches" in end
 
 
 def test_an_unset_element_stops_where_it_is_read():
