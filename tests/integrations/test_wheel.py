@@ -50,6 +50,12 @@ def test_a_cmake_project(alone, tmp_path):
     assert "saxpy_wrong.cu:8: error" in done.stderr
 
 
+def test_the_debugger(alone, tmp_path):
+    (tmp_path / "commands").write_text("break multiply\nrun\nfinish\nwhy c[13]\n")
+    assert "a[12..27]" in alone("sh", "-c", "heddle debug wrong_numbers.cu <commands").stdout
+    alone("test", "-f", alone("heddle", "debug", "--help").stdout.split()[-1])
+
+
 def test_the_python_package(alone):
     assert alone("heddle", "run", "python", "python/arrays.py").stdout.count("agrees") == 6
 
