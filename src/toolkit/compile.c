@@ -11,8 +11,10 @@
 #include "toolkit/tools.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 typedef struct {
@@ -193,6 +195,28 @@ static bool is_built(const Build *build)
     return true;
 }
 
+/* A rival's build of the same source stays: it may be running, and its source lines are read from
+ * its file. */
+static void install_program(Build *build, const char *partial)
+{
+    int folder = open(path_parent(partial).text, O_RDONLY | O_CLOEXEC), failure = 0;
+    uint64_t size;
+
+    flock(folder, LOCK_EX);
+    if (is_built(build)) {
+        unlink(partial);
+    } else if (rename(partial, build->program->text) != 0) {
+        failure = errno;
+    } else {
+        CacheKey seal = seal_of(build, &size);
+        cache_store("seals", seal, slice_of(""));
+        cache_note_growth(seal, size);
+    }
+    close(folder);
+    if (failure)
+        arena_fail(&build->arena, "cannot write %s: %s", build->program->text, strerror(failure));
+}
+
 static void link_program(Build *build)
 {
     Path partial = path_format("%s.%d", build->program->text, getpid());
@@ -213,12 +237,7 @@ static void link_program(Build *build)
     PUSH(&build->arena, more, "-o");
     PUSH(&build->arena, more, partial.text);
     print_plain(stderr, "%s", run_nvcc(build, &more));
-    if (rename(partial.text, build->program->text) != 0)
-        arena_fail(&build->arena, "cannot write %s: %s", build->program->text, strerror(errno));
-    uint64_t size;
-    CacheKey seal = seal_of(build, &size);
-    cache_store("seals", seal, slice_of(""));
-    cache_note_growth(seal, size);
+    install_program(build, partial.text);
 }
 
 /* nvcc pastes its arguments into shell commands, between double quotes. */

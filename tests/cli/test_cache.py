@@ -1,9 +1,10 @@
 """The cache is never stale, and keeps to its size."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from as_a_user import CANNOT_GO_ON, HEDDLE, run
+from as_a_user import CANNOT_GO_ON, FOUND_ERRORS, HEDDLE, run
 
 MIB = 1 << 20
 
@@ -23,6 +24,31 @@ def test_an_unrelated_file_causes_no_new_build(tmp_path):
     first = run(HEDDLE, "run", "app.cu", cwd=tmp_path).stdout
     (tmp_path / "notes.h").touch()
     assert run(HEDDLE, "run", "app.cu", cwd=tmp_path).stdout == first
+
+
+OVERRUN_ONCE_BOTH_RUN = """#include <cstdio>
+#include <unistd.h>
+__global__ void overrun(int *one) { one[1] = 1; }
+int main(int, char **names) {
+    fclose(fopen(names[1], "w"));
+    while (access(names[2], F_OK))
+        usleep(1000);
+    int *one;
+    cudaMalloc(&one, sizeof *one);
+    overrun<<<1, 1>>>(one);
+}
+"""
+
+
+def test_a_rival_build_leaves_a_running_program_its_source_lines(tmp_path):
+    (tmp_path / "app.cu").write_text(OVERRUN_ONCE_BOTH_RUN)
+
+    def check(names):
+        return run(HEDDLE, "check", "app.cu", *names, cwd=tmp_path, status=FOUND_ERRORS).stderr
+
+    with ThreadPoolExecutor(2) as pool:
+        for said in pool.map(check, [("first", "second"), ("second", "first")]):
+            assert "allocated at app.cu:9" in said
 
 
 def test_the_entries_used_longest_ago_go_and_nothing_else(tmp_path):
