@@ -73,7 +73,8 @@ def test_a_report_that_does_not_fit_leaves_the_old_one(program, tmp_path):
     report = tmp_path / "r.html"
     assert heddle("run", "--html", report, program).returncode == 0  # fills the cache too
     old = report.read_text()
-    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 2; exec "$@"', "sh"]
+    # The shared counters fit in 2 KiB, and the page does not.
+    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 4; exec "$@"', "sh"]
     done = subprocess.run(
         [*limited, HEDDLE, "run", "--html", report, program], check=False, **PIPES
     )
