@@ -14,6 +14,7 @@ typedef struct {
     bool estimated;                /* the registers were counted for another card */
     bool doubles;                  /* it computes in double precision */
     uint32_t local_bytes;          /* for each thread */
+    uint32_t stack_bytes; /* what ptxas has kept of those, with its spills; see `registers` */
     uint32_t parameter_bytes;
     uint32_t barriers;
 } KernelNeeds;

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum { LINE_BYTES = 128, KEPLER_ROW_BYTES = 256, HASH_BITS = 10 };
+enum { KEPLER_ROW_BYTES = 256, HASH_BITS = 10 };
 
 #define GOLDEN_RATIO 0x9e3779b1U
 
@@ -115,6 +115,25 @@ Cost shared_wavefronts(const Card *card, const Pattern *pattern)
         cost.ideal += pieces;
     }
     return cost;
+}
+
+/* The cache has the banks of shared memory, and looks up four lines in a cycle. */
+uint32_t cache_wavefronts(const Card *card, const Pattern *pattern)
+{
+    enum { LINES_AT_ONCE = 4 };
+    uint32_t lines[WARP_SIZE], wavefronts = 0;
+    unsigned count = distinct_units(pattern, pattern->active, LINE_BYTES, lines);
+    Pattern some = *pattern;
+
+    for (unsigned first = 0; first < count; first += LINES_AT_ONCE) {
+        some.active = 0;
+        FOR_ACTIVE (lane, pattern->active)
+            if (is_listed(lines + first, MIN(count - first, LINES_AT_ONCE),
+                          pattern->offsets[lane] / LINE_BYTES))
+                some.active |= lane_bit(lane);
+        wavefronts += shared_wavefronts(card, &some).actual;
+    }
+    return wavefronts;
 }
 
 /* On 1.0 and 1.1, lane k must take word k of an aligned segment, or each lane is served alone. */

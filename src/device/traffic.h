@@ -3,7 +3,12 @@
 
 #include "device/card.h"
 
-enum { BANK_BYTES = 4, SECTOR_BYTES = 32 };
+enum {
+    BANK_BYTES = 4,
+    SECTOR_BYTES = 32,
+    LINE_BYTES = 128,
+    LINE_SECTORS = LINE_BYTES / SECTOR_BYTES
+};
 
 typedef struct {
     Mask active;
@@ -27,6 +32,9 @@ Cost global_sectors(const Card *card, const Pattern *pattern);
 Cost sector_cost(const Card *card, const Pattern *pattern, unsigned touched);
 /* The offsets are those in each thread's own stack. */
 Cost local_sectors(const Pattern *pattern);
+
+/* The cycles for which a global access holds the L1 cache. */
+uint32_t cache_wavefronts(const Card *card, const Pattern *pattern);
 
 /* Moving every lane by a multiple of this leaves the cost as it is. */
 uint32_t shared_period(const Card *card);

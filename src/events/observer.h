@@ -20,6 +20,11 @@ static inline void *declined_launch(const LaunchInfo *launch)
     return (void *)&launch->origin;
 }
 
+/* How long a warp takes if nothing is in its way: so many cycles, and so many waits for memory. */
+typedef struct {
+    uint64_t cycles, waits;
+} WarpTime;
+
 /* What an observer wants to hear of one launch. */
 typedef struct {
     unsigned spaces; /* a bit for each PtxSpace */
@@ -29,8 +34,9 @@ typedef struct {
     bool judges_episodes;
     /* If it has repeat(): global loads cost alike when they lie a multiple of this apart. */
     uint32_t period;
-    bool needs_interpreter;    /* compiled code does not tell of shuffles, votes and the like */
-    struct Steering *steering; /* for a debugger, of which there can be one */
+    const WarpTime *site_times; /* if it has warp_times(): what each site adds to its warp's */
+    bool needs_interpreter;     /* compiled code does not tell of shuffles, votes and the like */
+    struct Steering *steering;  /* for a debugger, of which there can be one */
 } Interests;
 
 /* An episode is what a block does from one of its barriers to the next. */
@@ -39,6 +45,13 @@ typedef enum {
     REVIEW_EVENTFUL = 1,   /* or it might */
     REVIEW_UNFINISHED = 2, /* the observer carries something of it into the next */
 } Review;
+
+/* What an observer needs of compiled code for the block that is about to begin. */
+typedef enum {
+    ATTEND_AS_USUAL = 0,
+    ATTEND_TO_ARREARS = 1,    /* first, to be told all that it was spared of earlier global loads */
+    ATTEND_TO_EVERY_LOAD = 2, /* to be spared none of this block's */
+} Attention;
 
 /* How often an instruction has run. All but the first count what departs from a whole warp. */
 typedef struct {
@@ -101,6 +114,10 @@ typedef struct {
                    uint64_t to);
     /* In place of step(). The numbers wrap round, so some may be taken back. */
     void (*add_steps)(void *slot, const Site *site, const Steps *steps);
+    /* With add_steps(): one for each warp, to which compiled code adds as it runs. */
+    WarpTime *(*warp_times)(void *slot);
+    /* Asked before begin_block(). */
+    Attention (*attention)(void *slot, uint64_t block);
     /* Of what it has heard since it was last asked. Asked after begin_block(), and each episode. */
     Review (*review)(void *slot);
     /* Until the next call, each access stands for so many that it was spared. */

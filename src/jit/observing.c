@@ -151,6 +151,20 @@ static void add_to_count(const Emitter *e, uint32_t operation, size_t which, Val
           apply(e, LLVMAdd, load(e, integers(e, 64, 1), count), resize(e, more, 64, false)));
 }
 
+static void add_warp_time(const Emitter *e)
+{
+    LLVMTypeRef pair = integers(e, 64, 2);
+    Value regions =
+        load_fixed(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, region_times)));
+    Value warps = load_fixed(e, e->pointer, field(e, e->frame, offsetof(NativeFrame, warp_times)));
+    Value sum = offset_by(
+        e, warps, apply_number(e, LLVMMul, resize(e, e->warp, 64, false), sizeof(WarpTime)));
+
+    store(e, sum,
+          apply(e, LLVMAdd, load(e, pair, sum),
+                load_fixed(e, pair, field(e, regions, e->region.first * sizeof(WarpTime)))));
+}
+
 static void count_region(const Emitter *e)
 {
     Value running = get(e, e->running);
@@ -158,6 +172,7 @@ static void count_region(const Emitter *e)
     add_to_count(e, e->region.first, offsetof(Steps, runs), word(e, 1));
     add_to_count(e, e->region.first, offsetof(Steps, idle_lanes),
                  INTRINSIC(e, "llvm.ctpop", invert(e, running)));
+    add_warp_time(e);
     FOR_EACH (guard, e->region.guards) {
         Value guarded = apply(e, LLVMXor, running, guard->lanes);
         add_to_count(e, guard->operation, offsetof(Steps, guarded_lanes),

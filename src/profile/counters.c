@@ -15,8 +15,8 @@ typedef struct {
     const Plan *plan;
     uint32_t periods[CHANNEL_COUNT];
     bool replays;
-    Footprint footprint;
-    uint64_t sectors; /* in the footprint */
+    Recording recording;
+    uint64_t sectors; /* in its footprint */
     Counts counts;
 } Counting;
 
@@ -27,14 +27,15 @@ typedef struct {
     uint32_t steps[WARP_SIZE], active[WARP_SIZE]; /* from the first lane; all ones or zero */
     Cost cost;
     uint32_t collisions;
+    uint32_t wavefronts; /* of the cache; zero until they are needed */
     unsigned sector_count;
     int32_t sectors[WARP_SIZE]; /* from the first lane's */
-} Shape;
+} LastAccess;
 
 /* One site's accesses. */
 typedef struct {
-    Shape last;
-    Traffic traffic[CHANNEL_COUNT];
+    LastAccess last;
+    SiteAccesses seen;
     int kinds[CHANNEL_COUNT];
     Atomics atomics;
     Sample worst[SAMPLED_CHANNELS];
@@ -49,6 +50,10 @@ typedef struct {
     Mask running; /* at the last instruction */
     unsigned idle_lanes;
     FootprintView view;
+    Recorder recorder;
+    const WarpTime *site_times;
+    Collisions collisions; /* of the last atomic that was learnt */
+    const Probe *collided; /* and whose that was */
     Probe *probes;
     Steps steps[];
 } CounterSlot;
@@ -64,18 +69,26 @@ static void *begin_launch(const LaunchInfo *info)
     const Plan *plan = plan_of(info->kernel);
     Counting *launch = plan ? malloc(sizeof *launch) : NULL;
 
-    if (launch)
-        *launch = (Counting){info,
-                             plan,
-                             {shared_period(info->card), global_period(info->card), BANK_BYTES, 1},
-                             plan->tally->launches < REPLAYED_LAUNCHES,
-                             {PTHREAD_MUTEX_INITIALIZER}};
-    return launch;
+    if (!launch)
+        return NULL;
+    *launch = (Counting){info,
+                         plan,
+                         {shared_period(info->card), global_period(info->card), BANK_BYTES, 1},
+                         plan->tally->launches < REPLAYED_LAUNCHES};
+    tallies_lock();
+    KernelNeeds needs = plan->tally->needs;
+    tallies_unlock();
+    if (recording_open(&launch->recording, info, plan, needs))
+        return launch;
+    recording_close(&launch->recording);
+    free(launch);
+    return NULL;
 }
 
 static void narrow_interests(void *launch, Interests *interests)
 {
     interests->period = ((const Counting *)launch)->periods[CHANNEL_GLOBAL];
+    interests->site_times = ((const Counting *)launch)->plan->site_times;
     interests->judges_episodes = true;
 }
 
@@ -86,14 +99,36 @@ static void *open_slot(void *state)
     CounterSlot *slot =
         calloc(1, sizeof *slot + sites * sizeof(Steps) + launch->plan->probe_count * sizeof(Probe));
 
-    if (!slot)
+    if (!slot || !recorder_open(&slot->recorder, &launch->recording)) {
+        free(slot);
         return NULL;
+    }
     slot->launch = launch;
     slot->weight = 1;
     slot->plan = launch->plan->sites;
-    slot->view.footprint = &launch->footprint;
+    slot->site_times = launch->plan->site_times;
+    slot->view.footprint = &launch->recording.footprint;
     slot->probes = (Probe *)(slot->steps + sites);
     return slot;
+}
+
+static uint64_t era_of(const CounterSlot *slot, uint64_t block)
+{
+    return UINT64_C(1) << block / slot->launch->recording.era_blocks;
+}
+
+static Attention attention(void *state, uint64_t block)
+{
+    CounterSlot *slot = state;
+
+    return (slot->view.era != era_of(slot, block) ? ATTEND_TO_ARREARS : ATTEND_AS_USUAL) |
+           (recording_follows(&slot->launch->recording, block) ? ATTEND_TO_EVERY_LOAD
+                                                               : ATTEND_AS_USUAL);
+}
+
+static WarpTime *warp_times(void *slot)
+{
+    return ((CounterSlot *)slot)->recorder.warp_times;
 }
 
 static void begin_block(void *state, uint64_t block)
@@ -103,6 +138,8 @@ static void begin_block(void *state, uint64_t block)
     bool chosen = slot->launch->replays && (block == 0 || block == last / 2 || block == last);
 
     slot->block = block;
+    slot->view.era = era_of(slot, block);
+    slot->recorder.follows = recording_follows(&slot->launch->recording, block);
     slot->replays_left = chosen ? REPLAYS_IN_A_BLOCK : 0;
 }
 
@@ -129,20 +166,25 @@ static bool count_step(void *state, const Trace *trace)
     Steps *steps = &slot->steps[trace->site->index];
 
     steps->runs++;
+    slot->recorder.warp_times[trace->warp].cycles += slot->site_times[trace->site->index].cycles;
+    slot->recorder.warp_times[trace->warp].waits += slot->site_times[trace->site->index].waits;
     if (UNLIKELY(trace->running != slot->running || trace->active != slot->running))
         return count_departure(slot, steps, trace);
     steps->idle_lanes += slot->idle_lanes;
     return true;
 }
 
-static void add_steps(void *slot, const Site *site, const Steps *more)
+static void add_site_steps(Steps *steps, const Steps *more)
 {
-    Steps *steps = &((CounterSlot *)slot)->steps[site->index];
-
     steps->runs += more->runs;
     steps->idle_lanes += more->idle_lanes;
     steps->guarded_lanes += more->guarded_lanes;
     steps->splits += more->splits;
+}
+
+static void add_steps(void *slot, const Site *site, const Steps *more)
+{
+    add_site_steps(&((CounterSlot *)slot)->steps[site->index], more);
 }
 
 static Channel channel_of(const Access *access)
@@ -177,7 +219,7 @@ static void pattern_of(const CounterSlot *slot, const Access *restrict access,
         pattern->offsets[lane] -= lane * stack;
 }
 
-static void list_sectors(Shape *shape, const Pattern *pattern)
+static void list_sectors(LastAccess *shape, const Pattern *pattern)
 {
     uint32_t first = pattern->offsets[first_lane(pattern->active)] / SECTOR_BYTES;
 
@@ -198,10 +240,10 @@ static Cost cost_of(const Card *card, Channel channel, const Pattern *pattern, u
                : (Cost){distinct_units(pattern, pattern->active, 1, addresses), 1};
 }
 
-__attribute__((noinline)) static void learn_shape(CounterSlot *slot, Probe *restrict probe,
-                                                  const Access *restrict access, Channel channel)
+__attribute__((noinline)) static void learn_access(CounterSlot *slot, Probe *restrict probe,
+                                                   const Access *restrict access, Channel channel)
 {
-    Shape *shape = &probe->last;
+    LastAccess *shape = &probe->last;
     uint32_t origin = access->offsets[first_lane(access->active)], addresses[WARP_SIZE];
     Pattern pattern;
 
@@ -212,6 +254,8 @@ __attribute__((noinline)) static void learn_shape(CounterSlot *slot, Probe *rest
         FOR_LANES (lane)
             shape->active[lane] = -(access->active >> lane & 1);
     shape->contiguous = access->contiguous;
+    shape->wavefronts = 0;
+    slot->collided = NULL;
     if (channel == CHANNEL_GLOBAL)
         list_sectors(shape, &pattern);
     shape->cost = cost_of(slot->launch->info->card, channel, &pattern, shape->sector_count);
@@ -230,7 +274,7 @@ __attribute__((noinline)) static void learn_shape(CounterSlot *slot, Probe *rest
         probe->worst[channel] = (Sample){pattern, shape->cost, slot->block};
 }
 
-static bool has_steps(const Shape *shape, const Access *access, uint32_t origin)
+static bool has_steps(const LastAccess *shape, const Access *access, uint32_t origin)
 {
     uint32_t differences = 0;
 
@@ -262,6 +306,68 @@ static bool is_free(const Access *access)
            access->warp % WARPGROUP_WARPS;
 }
 
+__attribute__((noinline)) static void follow_reuse(CounterSlot *slot, Probe *probe,
+                                                   const Access *access, uint64_t address)
+{
+    LastAccess *shape = &probe->last;
+    Pattern pattern;
+
+    if (!shape->wavefronts) {
+        pattern_of(slot, access, &pattern);
+        shape->wavefronts = cache_wavefronts(slot->launch->info->card, &pattern);
+    }
+    reuse_add(
+        &slot->recorder.reuse, &probe->seen.reuse,
+        &(Request){access->warp,
+                   access->continues || access->part ? 0 : slot->plan[access->site->index].ticks,
+                   shape->wavefronts, access->is_range, address / SECTOR_BYTES, shape->sectors,
+                   shape->sector_count});
+}
+
+/* Returns how many of its sectors no such access had touched. */
+static unsigned count_global(CounterSlot *slot, Probe *probe, const Access *access,
+                             uint64_t address)
+{
+    const Allocation *allocation = access->allocation;
+    SiteAccesses *seen = &probe->seen;
+
+    if (UNLIKELY(seen->buffer.address != allocation->address))
+        note_buffer(seen, (Buffer){allocation->address, allocation->size, allocation->kind});
+    seen->global_kind = access->kind;
+    seen->global_bytes += slot->weight * count_lanes(access->active) * access->bytes;
+    if (UNLIKELY(slot->recorder.follows))
+        follow_reuse(slot, probe, access, address);
+    return footprint_add(&slot->view, access->kind, address / SECTOR_BYTES, probe->last.sectors,
+                         probe->last.sector_count);
+}
+
+static void count_contention(CounterSlot *slot, Probe *probe, const Access *access,
+                             uint64_t address)
+{
+    Operation operation = slot->launch->plan->code.sites[access->site->index].operation;
+    bool is_shared = access->space == SPACE_SHARED;
+    Pattern pattern;
+
+    if (slot->collided != probe) {
+        pattern_of(slot, access, &pattern);
+        pattern.active &= operation == OPERATION_COMBINED_ATOMIC ? -pattern.active : ALL_LANES;
+        if (is_shared)
+            find_shared_collisions(&pattern, operation == OPERATION_RETRIED_ATOMIC,
+                                   &slot->collisions);
+        else
+            find_global_collisions(&pattern, &slot->collisions);
+        slot->collided = probe;
+    }
+    probe->seen.atomic_passes[is_shared ? CHANNEL_SHARED : CHANNEL_GLOBAL] +=
+        slot->weight * slot->collisions.passes;
+    if (is_shared)
+        add_shared_spots(slot->recorder.hot_spots, &slot->collisions, address, slot->weight);
+    else
+        add_global_spots(slot->recorder.hot_spots, &slot->collisions, address,
+                         !type_is_integer(access->site->origin->types[0]),
+                         is_contested(&slot->launch->plan->code, access->site->index));
+}
+
 static Wishes count_access(void *state, const Access *access)
 {
     CounterSlot *slot = state;
@@ -270,7 +376,7 @@ static Wishes count_access(void *state, const Access *access)
     if (!number || merge_of(slot, access).absorbed || is_free(access))
         return WISH_NOTHING;
     Probe *probe = &slot->probes[number];
-    Shape *shape = &probe->last;
+    LastAccess *shape = &probe->last;
     Channel channel = channel_of(access);
     uint32_t origin = access->offsets[first_lane(access->active)], fresh = 0;
     uint64_t address =
@@ -279,21 +385,21 @@ static Wishes count_access(void *state, const Access *access)
     uint64_t key = access->active | (phase << 16 | access->bytes << 2 | channel) << WARP_SIZE;
 
     if (UNLIKELY(key != shape->key || !has_steps(shape, access, origin))) {
-        learn_shape(slot, probe, access, channel);
+        learn_access(slot, probe, access, channel);
         shape->key = key;
     }
-    probe->traffic[channel].requests += access->continues ? 0 : slot->weight;
-    probe->traffic[channel].cost += slot->weight * shape->cost.actual;
-    probe->traffic[channel].ideal += slot->weight * shape->cost.ideal;
+    probe->seen.traffic[channel].requests += access->continues ? 0 : slot->weight;
+    probe->seen.traffic[channel].cost += slot->weight * shape->cost.actual;
+    probe->seen.traffic[channel].ideal += slot->weight * shape->cost.ideal;
     if (channel == CHANNEL_GLOBAL)
-        slot->sectors += fresh = footprint_add(&slot->view, access->kind, address / SECTOR_BYTES,
-                                               shape->sectors, shape->sector_count);
+        slot->sectors += fresh = count_global(slot, probe, access, address);
     else if (UNLIKELY(slot->replays_left) && channel == CHANNEL_SHARED && !access->async)
         keep_for_replay(slot, access);
     if (is_atomic(access)) {
         probe->atomics.lanes += slot->weight * count_lanes(access->active);
         probe->atomics.collisions += slot->weight * shape->collisions;
         probe->atomics.sectors += fresh;
+        count_contention(slot, probe, access, address);
     }
     return WISH_NOTHING;
 }
@@ -325,6 +431,7 @@ static void end_block(void *state)
 {
     CounterSlot *slot = state;
 
+    recorder_end_block(&slot->recorder, slot->block);
     /* What is told between blocks was told in an earlier one too. */
     slot->block = UINT64_MAX;
     slot->replays_left = 0;
@@ -349,7 +456,7 @@ static void add_probe(Counts *sum, const Probe *probe)
     Counts counts = {.atomics = probe->atomics};
 
     for (Channel channel = 0; channel < CHANNEL_COUNT; channel++)
-        counts.traffic[channel][probe->kinds[channel]] = probe->traffic[channel];
+        counts.traffic[channel][probe->kinds[channel]] = probe->seen.traffic[channel];
     counts_add(sum, &counts);
 }
 
@@ -379,6 +486,11 @@ static void close_slot(void *launch_state, void *state)
         if (slot->steps[i].runs && slot->plan[i].counted)
             add_site(launch, &slot->plan[i], &slot->steps[i], &slot->probes[slot->plan[i].probe]);
     tallies_unlock();
+    for (uint32_t i = 0; i < launch->info->kernel->site_count; i++)
+        add_site_steps(&launch->recording.steps[i], &slot->steps[i]);
+    for (uint32_t i = 1; i < launch->plan->probe_count; i++)
+        add_site_accesses(&launch->recording.accesses[i], &slot->probes[i].seen);
+    recorder_close(&slot->recorder);
     launch->sectors += slot->sectors;
     free(slot);
 }
@@ -387,9 +499,8 @@ static void end_launch(void *state)
 {
     Counting *launch = state;
 
-    tally_add_launch(launch->plan->tally, launch->info, &launch->counts,
-                     launch->sectors * SECTOR_BYTES);
-    arena_release(&launch->footprint.arena);
+    tally_add_launch(&launch->recording, &launch->counts, launch->sectors * SECTOR_BYTES);
+    recording_close(&launch->recording);
     free(launch);
 }
 
@@ -406,6 +517,8 @@ const Observer counter_observer = {
     .end_block = end_block,
     .extent = add_extent,
     .add_steps = add_steps,
+    .warp_times = warp_times,
+    .attention = attention,
     .review = review,
     .repeat = repeat,
     .close_slot = close_slot,

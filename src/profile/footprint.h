@@ -2,6 +2,7 @@
  * caches work. */
 #pragma once
 
+#include "device/traffic.h"
 #include "profile/counts.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@ enum { RECENT_SETS = 61 };
 /* A slot's own way into it. Start from zero, and set the footprint. */
 typedef struct {
     Footprint *footprint;
+    uint64_t era; /* one bit: which of 64 parts of the launch is under way */
     FootprintChunk *recent[ACCESS_KINDS][RECENT_SETS][2];
 } FootprintView;
 
@@ -29,3 +31,17 @@ unsigned footprint_add(FootprintView *view, AccessKind kind, uint64_t origin,
                        const int32_t *sectors, unsigned count);
 /* The same for the sectors from the first to the one before the end. */
 uint64_t footprint_add_run(FootprintView *view, AccessKind kind, uint64_t first, uint64_t end);
+
+/* Memory is read in atoms of two sectors. */
+enum { ATOM_BYTES = 2 * SECTOR_BYTES };
+
+typedef struct {
+    double sectors, atoms, lines;
+    double atoms_in_eras; /* each counts once for every era in which it, or one near it, is used */
+    double atoms_again;   /* and here for each time that it is used after a pause */
+} Spread;
+
+/* What accesses of one kind have touched between two addresses. A pause is of more than so many
+ * eras. No slot may still be adding. */
+Spread footprint_spread(const Footprint *footprint, AccessKind kind, uint64_t from, uint64_t to,
+                        unsigned pause);

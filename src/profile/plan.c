@@ -112,14 +112,16 @@ typedef struct {
     Arena scratch;
     const Kernel *kernel;
     const Merge *merges;
+    MachineCode code;
     Plan *plan;
 } Planning;
 
-static void merge_sites(void *argument)
+static void model_ptxas(void *argument)
 {
     Planning *planning = argument;
 
     planning->merges = find_merges(&planning->scratch, planning->kernel);
+    planning->code = machine_code_of(&planning->scratch, planning->kernel, planning->merges);
 }
 
 static void plan_sites(void *argument)
@@ -144,7 +146,24 @@ static void plan_sites(void *argument)
             .counted = !in->implicit,
             .branches = in->op == OP_bra && in->guard.kind,
         };
+        plan->has_atomics |= insn_category(in) == CATEGORY_ATOMIC;
+        plan->has_barriers |= insn_category(in) == CATEGORY_BARRIER;
     }
+    plan_warp_times(&tallies_arena, plan);
+}
+
+/* A kernel frees each of its notes, so the plan is one block. Null if memory runs out. */
+static Plan *new_plan(const MachineCode *code)
+{
+    size_t count = code->kernel->site_count;
+    size_t head = ROUND_UP(sizeof(Plan) + count * sizeof(SitePlan), sizeof(WarpTime));
+    Plan *plan = calloc(1, head + count * sizeof(WarpTime) + machine_code_bytes(code));
+
+    if (plan) {
+        plan->site_times = (WarpTime *)((char *)plan + head);
+        plan->code = machine_code_copy(code, plan->site_times + count);
+    }
+    return plan;
 }
 
 /* The tallies are locked. */
@@ -156,8 +175,8 @@ static Plan *find_plan(const Kernel *kernel)
 
     if (*note)
         return *note;
-    planning.plan = malloc(sizeof(Plan) + kernel->site_count * sizeof(SitePlan));
-    if (planning.plan && arena_try(&planning.scratch, &ignored, merge_sites, &planning) &&
+    if (arena_try(&planning.scratch, &ignored, model_ptxas, &planning) &&
+        (planning.plan = new_plan(&planning.code)) &&
         arena_try(&tallies_arena, &ignored, plan_sites, &planning))
         *note = planning.plan;
     else

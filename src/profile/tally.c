@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "device/explain.h"
+#include "findings/failure.h"
 #include "findings/finding.h"
 #include "findings/json_values.h"
 #include "findings/totals.h"
@@ -188,7 +189,7 @@ static Roofline roofline_of(const Card *card, const Counts *counts, uint64_t foo
 }
 
 static void list_launch(const KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
-                        const Roofline *bound)
+                        const Roofline *bound, const Estimate *estimate)
 {
     json_t *entry =
         launch_entry(tally->symbol, launch->grid, launch->block, launch->dynamic_shared_bytes);
@@ -201,16 +202,29 @@ static void list_launch(const KernelTally *tally, const LaunchInfo *launch, cons
         occupancy_summary(&(Residency){launch->card, tally->needs, (uint32_t)volume(launch->block),
                                        launch->dynamic_shared_bytes}));
     json_object_set_new(entry, "roofline_bound", roofline_value(bound));
+    json_object_set_new(entry, "time_estimate", estimate_value(estimate, launch->card));
     report_record("launches", entry);
 }
 
-void tally_add_launch(KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
-                      uint64_t footprint_bytes)
+void tally_add_launch(const Recording *recording, const Counts *counts, uint64_t footprint_bytes)
 {
+    const LaunchInfo *launch = recording->info;
+    KernelTally *tally = recording->plan->tally;
     Roofline bound = roofline_of(launch->card, counts, footprint_bytes);
+    double *site_seconds = malloc(launch->kernel->site_count * sizeof *site_seconds);
+    Estimate estimate;
 
+    if (!site_seconds || !estimate_launch(recording, &estimate, site_seconds)) {
+        free(site_seconds);
+        report_failure("out of memory for the profile");
+        return;
+    }
     pthread_mutex_lock(&lock);
-    list_launch(tally, launch, counts, &bound);
+    for (uint32_t site = 0; site < launch->kernel->site_count; site++)
+        recording->plan->sites[site].line->seconds += site_seconds[site];
+    free(site_seconds);
+    estimate_add(&tally->estimate, &estimate);
+    list_launch(tally, launch, counts, &bound, &estimate);
     tally->card = launch->card;
     tally->unreported = true;
     counts_add(&tally->counts, counts);

@@ -5,8 +5,7 @@
 #include "device/layout.h"
 #include "device/occupancy.h"
 #include "events/host.h"
-#include "profile/counts.h"
-#include "profile/merges.h"
+#include "profile/estimate/estimate.h"
 
 /* The access that wasted the most, and of several the one in the earliest block. */
 typedef struct {
@@ -25,10 +24,11 @@ static inline bool sample_beats(Cost cost, uint64_t block, const Sample *other)
     return waste > other_waste || (waste && waste == other_waste && block < other->block);
 }
 
-typedef struct {
+typedef struct LineTally {
     const char *frames; /* as JSON */
     int ptx_line;
     Counts counts;
+    double seconds; /* estimated */
     Sample worst[SAMPLED_CHANNELS];
 } LineTally;
 
@@ -44,7 +44,7 @@ typedef struct {
     double seconds; /* the longest of those */
 } Roofline;
 
-typedef struct {
+typedef struct KernelTally {
     const char *symbol;
     unsigned number;
     bool unreported;
@@ -53,6 +53,7 @@ typedef struct {
     _Atomic uint64_t launches;
     Counts counts;
     Roofline roofline;
+    Estimate estimate;
     struct {
         Dim3 grid, block;
         uint32_t dynamic_shared;
@@ -69,23 +70,6 @@ typedef struct {
     json_t *layouts;         /* what the replays have shown; null when there are new ones */
 } KernelTally;
 
-typedef struct {
-    LineTally *line;
-    uint32_t probe; /* its number among the sites that may access memory; zero for the rest */
-    Merge merge;
-    Mix mix : 8;
-    uint8_t flops; /* for each lane */
-    bool counted;  /* a card would run it */
-    bool branches;
-} SitePlan;
-
-/* What is worked out once about a kernel. */
-typedef struct {
-    KernelTally *tally;
-    uint32_t probe_count;
-    SitePlan sites[];
-} Plan;
-
 /* plan.c. Null if memory runs out. */
 const Plan *plan_of(const Kernel *kernel);
 /* Notes what the kernel needs of the card, before each launch. */
@@ -100,8 +84,7 @@ KernelTally *tally_of_kernel(const Kernel *kernel);
 LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in);
 
 void tally_add_replay(KernelTally *tally, const Pattern *pattern, uint32_t element_bytes);
-void tally_add_launch(KernelTally *tally, const LaunchInfo *launch, const Counts *counts,
-                      uint64_t footprint_bytes);
+void tally_add_launch(const Recording *recording, const Counts *counts, uint64_t footprint_bytes);
 void tally_add_copy(const Transfer *transfer);
 
 /* tally_value.c. These need the lock. */

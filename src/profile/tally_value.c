@@ -46,8 +46,9 @@ static json_t *sample_value(const Sample *sample)
 static json_t *line_value(const KernelTally *tally, const LineTally *line)
 {
     const Sample *shared = &line->worst[CHANNEL_SHARED], *global = &line->worst[CHANNEL_GLOBAL];
-    json_t *value = json_pack("{so si}", "frames", json_loads(line->frames, 0, NULL), "ptx_line",
-                              line->ptx_line);
+    json_t *value =
+        json_pack("{so si s{sf}}", "frames", json_loads(line->frames, 0, NULL), "ptx_line",
+                  line->ptx_line, "time_estimate", "seconds", line->seconds);
 
     counts_describe(&line->counts, false, value);
     if (shared->cost.actual) {
@@ -125,6 +126,7 @@ json_t *tally_value(KernelTally *tally)
         json_dim3(tally->heaviest.grid), "block", json_dim3(tally->heaviest.block), "occupancy",
         occupancy, "roofline_bound", roofline_value(&tally->roofline), "layouts", layouts_of(tally),
         "lines", lines);
+    json_object_set_new(value, "time_estimate", estimate_value(&tally->estimate, tally->card));
     counts_describe(&tally->counts, true, value);
     return value;
 }

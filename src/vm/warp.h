@@ -93,6 +93,8 @@ struct Block {
     void *slots[MAX_OBSERVERS];
     struct NativeFrame *frame; /* once compiled code has used the block */
     void (*close_frame)(Block *block);
+    void (*tell_arrears)(struct NativeFrame *frame);
+    Attention attention;
     /* Warps that compiled code runs by turns, how it does so, and how it gives them all up. */
     Mask native_warps;
     bool has_gone_on; /* one of them has got past a wait */
@@ -128,8 +130,9 @@ typedef struct {
     unsigned accesses[SPACE_CODE + 1], syncs[SYNC_KINDS];
     unsigned stores, block_starts, block_ends;
     unsigned episodes; /* see Interests */
-    unsigned views, steps, extents, repeats;
+    unsigned views, steps, extents, repeats, attentions;
     uint32_t period;
+    const WarpTime *site_times;
     bool need_interpreter;
 } Listeners;
 
@@ -214,7 +217,7 @@ void tell_sync(Warp *w, Sync *sync);
 void tell_odd_value(Warp *w, OddValue value);
 void tell_steps(const Block *block, const Site *site, const Steps *steps);
 void tell_weight(const Block *block, uint64_t times);
-void tell_block_begins(const Block *block);
+void tell_block_begins(Block *block);
 void tell_block_ends(const Block *block);
 
 static inline bool is_told_as_store(const Access *access)

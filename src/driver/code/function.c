@@ -83,6 +83,7 @@ CUresult function_count_registers(Function *function)
                                 &listed, &error))) {
         function->local_bytes = listed.stack + listed.local;
         function->counted = function->decoded;
+        function->counted.stack_bytes = function->local_bytes;
         add_registers(machine.card, function->kernel, MAX(listed.registers, 1), &function->counted);
         function->registers = function->counted.registers;
     }

@@ -1,4 +1,4 @@
-#include "profile/merges.h"
+#include "profile/ptxas/merges.h"
 
 enum { WORD = 4, WIDEST = 16, ALL_BITS = 32 };
 

@@ -22,6 +22,8 @@ void listeners_add(Launch *launch, unsigned index)
     listeners->steps |= observer->add_steps ? bit : 0;
     listeners->extents |= observer->extent ? bit : 0;
     listeners->repeats |= observer->repeat ? bit : 0;
+    listeners->attentions |= observer->attention ? bit : 0;
+    listeners->site_times = interests.site_times ? interests.site_times : listeners->site_times;
     listeners->period = MAX(listeners->period, interests.period);
     if (interests.steering) {
         launch->steering = interests.steering;
@@ -123,8 +125,14 @@ void tell_odd_value(Warp *w, OddValue value)
             start_tracing(w, i);
 }
 
-void tell_block_begins(const Block *block)
+void tell_block_begins(Block *block)
 {
+    block->attention = ATTEND_AS_USUAL;
+    FOR_ACTIVE (i, block->launch->listeners.attentions)
+        block->attention |=
+            block->launch->observers.items[i]->attention(block->slots[i], block->index);
+    if (block->attention & ATTEND_TO_ARREARS && block->frame)
+        block->tell_arrears(block->frame);
     FOR_ACTIVE (i, block->launch->listeners.block_starts)
         block->launch->observers.items[i]->begin_block(block->slots[i], block->index);
 }

@@ -284,6 +284,7 @@ static bool open_frame(const Native *native, Block *block)
     frame->block = block;
     frame->saved = (uint8_t *)frame + head;
     block->close_frame = close_frame;
+    block->tell_arrears = tell_arrears;
     if (native->observation && !observed_open(frame))
         close_frame(block);
     return block->frame;

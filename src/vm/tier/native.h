@@ -93,7 +93,9 @@ struct NativeFrame {
     uint8_t store_record[sizeof(RecordHead) + WARP_SIZE * sizeof(uint64_t)];
     void (*open_barrier)(NativeFrame *frame, const uint8_t *saved);
     Shadow shared_shadow;
-    Steps *steps; /* for each of the kernel's own instructions */
+    Steps *steps;           /* for each of the kernel's own instructions */
+    WarpTime *region_times; /* likewise; that of a region is at its first */
+    WarpTime *warp_times;   /* the observer's, for each warp */
     void (*tell_odd_value)(Warp *w, OddValue value);
     struct Observed *observed;
 

@@ -75,6 +75,8 @@ bool tell_patch(Warp *w, const Site *site, const Patch *patch);
 void store_through_tap(NativeFrame *frame, Warp *w, const Entry *entry);
 /* The observers that want extents hear of an empty one. */
 void announce_allocation(const NativeFrame *frame, const Site *site, Allocation *allocation);
+/* Tells of the loads and the extents that have been held back. */
+void tell_arrears(NativeFrame *frame);
 void close_taps(NativeFrame *frame);
 
 /* replay.c */

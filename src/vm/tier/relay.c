@@ -155,6 +155,25 @@ static void open_barrier(NativeFrame *frame, const uint8_t *saved)
     renew_views(frame);
 }
 
+static bool open_counts(NativeFrame *frame)
+{
+    const Block *block = frame->block;
+    const Listeners *listeners = &block->launch->listeners;
+    const WarpTime *each = listeners->site_times + frame->program->entry->site->index;
+    size_t count = own_instructions(frame->program), observer = first_lane(listeners->steps);
+
+    frame->steps = calloc(count, sizeof(Steps));
+    frame->region_times = calloc(count, sizeof(WarpTime));
+    frame->warp_times =
+        block->launch->observers.items[observer]->warp_times(block->slots[observer]);
+    for (size_t at = 0, region = 0; frame->region_times && at < count; at++) {
+        region = frame->native->starts_region[at] ? at : region;
+        frame->region_times[region].cycles += each[at].cycles;
+        frame->region_times[region].waits += each[at].waits;
+    }
+    return frame->steps && frame->region_times;
+}
+
 bool observed_open(NativeFrame *frame)
 {
     const Listeners *listeners = &frame->block->launch->listeners;
@@ -178,8 +197,7 @@ bool observed_open(NativeFrame *frame)
             return false;
         journal->limit = journal->start + JOURNAL_BYTES;
     }
-    return !listeners->steps ||
-           (frame->steps = calloc(own_instructions(frame->program), sizeof(Steps)));
+    return !listeners->steps || open_counts(frame);
 }
 
 /* Only the first instruction of each region has been counted, but for guards. */
@@ -208,6 +226,7 @@ void observed_close(NativeFrame *frame)
     for (Journal *journal = frame->journals; journal < frame->journals + JOURNAL_COUNT; journal++)
         free(journal->start);
     free(frame->steps);
+    free(frame->region_times);
     free(frame->observed);
 }
 

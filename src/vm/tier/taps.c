@@ -243,9 +243,11 @@ void tell_global_loads(NativeFrame *frame)
         const RecordHead *head = (const RecordHead *)record;
         const RecordForm *form = &frame->native->forms[head->form_and_warp >> FORM_SHIFT];
         FormTap *form_tap = &frame->observed->form_taps[head->form_and_warp >> FORM_SHIFT];
-        if (form_tap->aims == frame->observed->aims && head->lanes == ALL_LANES &&
-            (!period || are_congruent(form, record, form_tap->last, period)) &&
-            add_groups(frame, form, record))
+        if (UNLIKELY(frame->block->attention & ATTEND_TO_EVERY_LOAD))
+            tell_entries(frame, form, record);
+        else if (form_tap->aims == frame->observed->aims && head->lanes == ALL_LANES &&
+                 (!period || are_congruent(form, record, form_tap->last, period)) &&
+                 add_groups(frame, form, record))
             form_tap->spared += period != 0;
         else
             tell_record(frame, form, form_tap, record);
@@ -275,15 +277,21 @@ void store_through_tap(NativeFrame *frame, Warp *w, const Entry *entry)
     end_access(w);
 }
 
+void tell_arrears(NativeFrame *frame)
+{
+    for (uint32_t form = 0; form < frame->native->form_count; form++)
+        tell_spared(frame, &frame->native->forms[form], &frame->observed->form_taps[form]);
+    for (uint32_t site = 0; site < frame->program->kernel.site_count; site++) {
+        Tap *tap = &frame->observed->taps[site];
+        tell_extent(frame, tap);
+        tap->from = tap->to = 0;
+    }
+}
+
 void close_taps(NativeFrame *frame)
 {
-    FormTap *form_taps = frame->observed->form_taps;
-
-    for (uint32_t form = 0; form < frame->native->form_count; form++) {
-        tell_spared(frame, &frame->native->forms[form], &form_taps[form]);
-        free(form_taps[form].last);
-    }
-    free(form_taps);
-    for (uint32_t site = 0; site < frame->program->kernel.site_count; site++)
-        tell_extent(frame, &frame->observed->taps[site]);
+    tell_arrears(frame);
+    for (uint32_t form = 0; form < frame->native->form_count; form++)
+        free(frame->observed->form_taps[form].last);
+    free(frame->observed->form_taps);
 }

@@ -1,0 +1,37 @@
+/* The words of a time estimate, for those who make one and those who show one. */
+#pragma once
+
+typedef enum {
+#define CAUSE(name, ...) CAUSE_##name,
+#include "profile/causes.def"
+#undef CAUSE
+    CAUSE_COUNT
+} Cause;
+
+/* The units come first: the multiprocessors' own, and then the card's. */
+enum { OWN_UNITS = CAUSE_L2, UNIT_COUNT = CAUSE_MEMORY_WAIT };
+
+typedef struct {
+    const char *key, *words;
+} CauseName;
+
+extern const CauseName cause_names[CAUSE_COUNT];
+
+/* What a piece of advice would change. */
+typedef enum {
+    FIX_NONE,
+    FIX_BANK_CONFLICTS,
+    FIX_COALESCING,
+    FIX_CONSTANTS,
+    FIX_PARTIAL_WARPS,
+    FIX_DIVERGENCE,
+    FIX_LOCAL_MEMORY,
+    FIX_ATOMICS,
+    FIX_DOUBLES,
+    FIX_GRID,
+    FIX_OCCUPANCY,
+    FIX_COUNT
+} Fix;
+
+/* The `kind` of that advice. */
+extern const char *const fix_kinds[FIX_COUNT];

@@ -1,0 +1,55 @@
+/* What must happen one after another, however much of the card is free. */
+#include "profile/estimate/model.h"
+
+#include <math.h>
+
+/* Rivals that try in vain slow the one that succeeds. */
+#define RIVALRY 1.3
+
+/* From taking the lock to the atomic or the strong store that gives it up. */
+static double holding_time(const Model *model, const Loop *loop)
+{
+    const MachineCode *code = &model->recording->plan->code;
+    double waited = 0;
+
+    for (uint32_t site = loop->head; site < code->kernel->site_count; site++) {
+        const PtxInsn *in = insn_at(code, site);
+        for (Wait wait = 0; wait < WAIT_KINDS; wait++)
+            waited += model->sites[site].waited[wait];
+        if (site > loop->latch && (insn_category(in) == CATEGORY_ATOMIC ||
+                                   (in->op == OP_st && order_releases(in->qualifiers.order))))
+            break;
+    }
+    return share_of(waited, model->sites[loop->head].runs);
+}
+
+/* Each success at an address sends all its rivals round again. */
+static double contested_cycles(const Model *model)
+{
+    const Recording *recording = model->recording;
+    const MachineCode *code = &recording->plan->code;
+    double attempts = 0, cycles = 0;
+
+    for (uint32_t site = 0; site < code->kernel->site_count; site++) {
+        const Loop *loop = code->sites[site].loop;
+        if (!is_contested(code, site) || !model->sites[site].is_global)
+            continue;
+        attempts += (double)recording->steps[site].runs;
+        cycles += model->sites[site].runs * (loop->role == LOOP_LOCKS
+                                                 ? holding_time(model, loop)
+                                                 : RIVALRY * model->timing->atomic_latency);
+    }
+    return share_of(cycles, attempts) * above_chance(recording->hot_spots->contested_words);
+}
+
+void add_serial_demand(Model *model)
+{
+    const HotSpots *spots = model->recording->hot_spots;
+
+    if (!spots || model->fix == FIX_ATOMICS)
+        return;
+    double passes = fmax(hottest(spots->slices) * model->timing->slice_pass,
+                         hottest(spots->float_sectors) * model->timing->float_pass);
+    model->demand[CAUSE_ATOMICS] =
+        hypot(model->demand[CAUSE_ATOMICS], fmax(passes, contested_cycles(model)));
+}
