@@ -19,10 +19,10 @@ static bool is_named_as_source(const char *path)
 static bool begins_as_report(const char *path)
 {
     static const char *const beginnings[] = {
-        "{\"schema\":[0-9],\"@(device|findings|cards|virtual|ok|job)\":*",
+        "{\"schema\":[0-9],\"@(device|findings|cards|virtual|ok|job|old)\":*",
         "{\"card_format\":[0-9]*",
         "{\"$schema\":*sarif*\"driver\":{\"name\":\"Heddle\"*",
-        "<!doctypehtml>*<title>heddle@(run|check|profile)*",
+        "<!doctypehtml>*<title>heddle@(run|check|profile|compare)*",
     };
     char head[512];
     size_t length = 0;

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/template_name.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <libiberty/demangle.h>
@@ -165,7 +167,13 @@ bool ends_with(const char *text, const char *suffix)
 Phrase brief_name(const char *name)
 {
     enum { LONGEST = 80 };
-    size_t length = strlen(name) > LONGEST ? strcspn(name, "<") : strlen(name);
 
-    return phrase("%.*s%s", (int)length, name, name[length] ? "<...>" : "");
+    return shortened(name, LONGEST);
+}
+
+const char *past_byte_order_mark(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+
+    return starts_with(text, mark) ? text + strlen(mark) : text;
 }

@@ -20,7 +20,7 @@ Phrase counted(uint64_t number, const char *noun);
 
 /* "transpose<0>" for "_Z9transposeILi0EEvPKfPf". A name that is not mangled stays as it is. */
 Phrase demangled(const char *symbol);
-/* Of a demangled name. A library's function may have pages of template arguments. */
+/* A demangled name, shortened to fit a line. */
 Phrase brief_name(const char *name);
 /* "tile" for the symbol of a variable declared inside a function or namespace. */
 Phrase demangled_leaf(const char *symbol);
@@ -35,3 +35,5 @@ bool is_near_spelling(const char *typed, const char *meant);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+/* Editors on Windows start a file with one. */
+const char *past_byte_order_mark(const char *text);

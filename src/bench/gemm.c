@@ -3,7 +3,12 @@
 #include <cblas.h>
 #include <stdlib.h>
 
-enum { DEFAULT_SIDE = 100, LARGEST_SIDE = 8192, LARGEST_ELEMENTS = 200000000 };
+enum {
+    DEFAULT_SIDE = 100,
+    LARGEST_SIDE = 8192,
+    LARGEST_ELEMENTS = 200000000,
+    VIRTUAL_MULTIPLY_ADDS = 1 << 30
+};
 
 typedef struct {
     int side;
@@ -81,11 +86,11 @@ static void run(const Bench *bench)
     size_t area = (size_t)side * side;
     Phrase title = phrase("Products of f32 matrices, %d by %d", side, side);
 
-    race_run(bench,
-             &(Race){title.text, "OpenBLAS", "matrices", .first_size = 1,
-                     .last_size = LARGEST_ELEMENTS / area, .growth = 4,
-                     .last_virtual_size = MIN(5000000 / area / side, 1024), .tolerance = 1e-5,
-                     .state = &(Products){side}, prepare, on_cpu, on_gpu, with_transfers, error});
+    race_run(bench, &(Race){title.text, "OpenBLAS", "matrices", .first_size = 1,
+                            .last_size = LARGEST_ELEMENTS / area, .growth = 4,
+                            .last_virtual_size = MIN(VIRTUAL_MULTIPLY_ADDS / area / side, 1 << 16),
+                            .tolerance = 1e-5, .state = &(Products){side}, prepare, on_cpu, on_gpu,
+                            with_transfers, error});
 }
 
 BENCH_JOB(gemm, 30, "[N]", "batches of N by N matrix products (N is 100 by default)", run)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 typedef struct {
-    HeddleDevice device;  /* if it is virtual, no time of the GPU may be shown or recorded */
+    HeddleDevice device;  /* if it is virtual, the GPU is not timed, and only estimates are shown */
     const char *argument; /* the word after the job's name, or null */
     const char *output;   /* --output, or null */
     size_t max_size;      /* --max-size, or SIZE_MAX */

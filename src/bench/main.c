@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/options.h"
 #include "base/output.h"
+#include "base/settings.h"
 #include "base/text.h"
 #include "bench/job.h"
 
@@ -140,22 +141,26 @@ int main(int count, char **arguments)
     const BenchJob *job = choose_job(&request, &bench);
     if (json && strcmp(json, "-") != 0 && !output_check(json, &error))
         bench_fail("%s", error.message);
+    /* The virtual GPU estimates times only while it profiles. */
+    if (!getenv(SETTING_MODE) || strcmp(getenv(SETTING_MODE), "run") == 0)
+        setenv(SETTING_MODE, "profile", true);
     must(heddle_device(&bench.device));
     bench.out = json && strcmp(json, "-") == 0 ? stderr : stdout;
     bench.report = json_pack("{si ss ss sb}", "schema", 1, "job", job->name, "device",
                              bench.device.name, "virtual", bench.device.is_virtual);
     if (bench.device.is_virtual)
         bench_print(&bench,
-                    "GPU: virtual. Its results are checked, but its times would say nothing "
-                    "about a card, so none is shown.\n");
+                    "GPU: a virtual %s. Its results are checked. It is not timed: a time with "
+                    "~ is an estimate for that card.\n",
+                    bench.device.name);
     else
         bench_print(&bench, "GPU: %s\n", bench.device.name);
     job->run(&bench);
     if (bench.device.is_virtual)
-        bench_print(&bench, "\nFor the GPU's times, run this on a machine with an NVIDIA card; "
+        bench_print(&bench, "\nFor measured times, run this on a machine with an NVIDIA card; "
                             "`heddle doctor` says what one needs.\n"
-                            "With no card, `heddle profile app.cu` counts what your own kernels "
-                            "would cost on one.\n");
+                            "With no card, `heddle profile app.cu` estimates what your own kernels "
+                            "would take on one.\n");
     if (json)
         write_json(bench.report, json);
     json_decref(bench.report);

@@ -10,7 +10,6 @@
 #include <strings.h>
 
 #define BLANKS " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BANNER "MatrixMarket"
 
 /* In the order of their words in read_banner(). */
@@ -55,8 +54,8 @@ static bool next_line(Reader *reader, bool wants_banner)
 {
     while (getline(&reader->line, &reader->line_capacity, reader->file) >= 0) {
         char *text = reader->line;
-        if (++reader->line_number == 1 && starts_with(text, BYTE_ORDER_MARK))
-            text += strlen(BYTE_ORDER_MARK);
+        if (++reader->line_number == 1)
+            text += past_byte_order_mark(text) - text;
         text += strspn(text, BLANKS);
         reader->rest = text;
         if (wants_banner && strncasecmp(text + strspn(text, "% "), BANNER, strlen(BANNER)) == 0)

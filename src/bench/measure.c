@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "kernels/core/driver.h"
 #include "kernels/core/types.h"
 
 #include <math.h>
@@ -55,6 +56,14 @@ static void run_and_wait(void *argument)
 double seconds_on_gpu(Work *work, void *state)
 {
     return seconds_of(run_and_wait, &(Queued){work, state});
+}
+
+double seconds_estimated(Work *work, void *state)
+{
+    must(heddle_synchronize(NULL));
+    driver.take_estimate();
+    run_and_wait(&(Queued){work, state});
+    return driver.take_estimate();
 }
 
 Phrase duration(double seconds)

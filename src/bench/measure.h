@@ -10,6 +10,9 @@ typedef void Work(void *state);
 double seconds_of(Work *work, void *state);
 /* The same for work queued on the default stream, with the wait for its end. */
 double seconds_on_gpu(Work *work, void *state);
+/* Runs it once on the virtual GPU, and says what that would take on the card, with the wait. Not a
+ * number where there is no estimate, as under `heddle check`. */
+double seconds_estimated(Work *work, void *state);
 /* "35.2 us", "1.20 ms". */
 Phrase duration(double seconds);
 int cpu_cores(void);

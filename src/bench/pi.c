@@ -5,6 +5,7 @@
 #include "bench/measure.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,7 +44,27 @@ static double seconds_since(uint64_t start)
     return (double)(clock_ns() - start) / NS_PER_SECOND;
 }
 
-static Outcome race(size_t decimals)
+typedef struct {
+    PiMachine *machine;
+    Outcome *outcome;
+} Computing;
+
+static void compute_on_gpu(void *state)
+{
+    const Computing *computing = state;
+
+    computing->outcome->worst_rounding = pi_on_gpu(computing->machine, computing->outcome->digits);
+}
+
+static double seconds_of_one_run(Work *work, void *state)
+{
+    uint64_t start = clock_ns();
+
+    work(state);
+    return seconds_since(start);
+}
+
+static Outcome race(size_t decimals, bool is_virtual)
 {
     Outcome outcome = {decimals, trial_host(decimals + 2)};
     char *from_cpu = trial_host(decimals + 2);
@@ -54,9 +75,8 @@ static Outcome race(size_t decimals)
     outcome.planning_seconds = seconds_since(start);
 
     bench_progress("%s on the GPU", counted(decimals, "digit").text);
-    start = clock_ns();
-    outcome.worst_rounding = pi_on_gpu(machine, outcome.digits);
-    outcome.gpu_seconds = seconds_since(start);
+    outcome.gpu_seconds = (is_virtual ? seconds_estimated : seconds_of_one_run)(
+        compute_on_gpu, &(Computing){machine, &outcome});
     pi_machine_destroy(machine);
     if (!(outcome.worst_rounding < ROUNDING_LIMIT))
         bench_fail("a product's rounding error was %.2g, so the GPU's digits cannot be trusted",
@@ -87,6 +107,10 @@ static void print_outcome(const Bench *bench, const Outcome *outcome)
     if (!bench->device.is_virtual)
         bench_print(bench, "  GPU %10s   Gauss-Legendre, after %s of planning: a gain of %.3gx\n",
                     duration(outcome->gpu_seconds).text, duration(outcome->planning_seconds).text,
+                    outcome->cpu_seconds / outcome->gpu_seconds);
+    else if (!isnan(outcome->gpu_seconds))
+        bench_print(bench, "  GPU %10s   Gauss-Legendre, by the estimate: a gain of ~%.3gx\n",
+                    phrase("~%s", duration(outcome->gpu_seconds).text).text,
                     outcome->cpu_seconds / outcome->gpu_seconds);
     bench_print(bench,
                 "The digits agree. The GPU's worst rounding error was %.2g, of %g allowed.\n",
@@ -124,7 +148,7 @@ static void run_pi(const Bench *bench)
 
     if (bench->output)
         fclose(open_output(bench, "a"));
-    Outcome outcome = race(decimals);
+    Outcome outcome = race(decimals, bench->device.is_virtual);
     print_outcome(bench, &outcome);
     json_object_set_new(
         bench->report, "pi",
@@ -132,6 +156,9 @@ static void run_pi(const Bench *bench)
                   outcome.cpu_seconds, "gpu_seconds", card_seconds(bench, outcome.gpu_seconds),
                   "planning_seconds", card_seconds(bench, outcome.planning_seconds),
                   "worst_rounding_error", outcome.worst_rounding, "results_agree", true));
+    if (bench->device.is_virtual)
+        json_object_set_new(json_object_get(bench->report, "pi"), "gpu_seconds_estimated",
+                            json_real(outcome.gpu_seconds));
     if (bench->output)
         write_digits(bench, outcome.digits);
     trial_end();

@@ -8,7 +8,7 @@ typedef struct {
     const char *cpu_name;  /* "OpenBLAS"; it should use all cores */
     const char *size_name; /* what a size counts: "elements" */
     size_t first_size, last_size, growth;
-    size_t last_virtual_size; /* the virtual GPU runs, once and untimed, only this far */
+    size_t last_virtual_size; /* the virtual GPU runs, once, only this far */
     double tolerance;
 
     void *state;

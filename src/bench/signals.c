@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { SIGNAL_SAMPLES = 4096, SIGNAL_TAPS = 64, IMAGE_SIDE = 256, IMAGE_TAPS = 5 };
-enum { LAST_VALUES = 1 << 26, LAST_VIRTUAL_VALUES = 1 << 16, GROWTH = 4 };
+enum { LAST_VALUES = 1 << 26, LAST_VIRTUAL_VALUES = 1 << 22, GROWTH = 4 };
 
 /* A batch of items, and either a transform or a filter for them. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { STENCIL_POINTS = 27, PARALLEL_FROM = 20000, LAST_VIRTUAL_ENTRIES = 2000000 };
+enum { STENCIL_POINTS = 27, PARALLEL_FROM = 20000, LAST_VIRTUAL_ENTRIES = 20000000 };
 
 typedef struct {
     const Bench *bench;
@@ -142,7 +142,7 @@ static void run(const Bench *bench)
                  .first_size = 1 << 9,
                  .last_size = 1 << 21,
                  .growth = 4,
-                 .last_virtual_size = 1 << 13,
+                 .last_virtual_size = 1 << 17,
                  .tolerance = 1e-12,
                  .state = &job,
                  prepare_stencil,

@@ -76,7 +76,7 @@ static double error(void *state)
 static void run(const Bench *bench)
 {
     race_run(bench, &(Race){"Sum of f32", "a vectorised loop", "elements", .first_size = 1 << 10,
-                            .last_size = 1 << 28, .growth = 4, .last_virtual_size = 1 << 20,
+                            .last_size = 1 << 28, .growth = 4, .last_virtual_size = 1 << 24,
                             .tolerance = 1e-5, .state = &(Sum){0}, prepare, on_cpu, on_gpu,
                             with_transfers, error});
 }

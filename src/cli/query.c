@@ -46,6 +46,8 @@ static void parse(Query *query, char **arguments)
     if (line.operands.count && !query->is_operand)
         arena_fail(&query->arena, "heddle %s takes only options, and `%s` is not one", line.command,
                    line.operands.items[0]);
+    if (json.value && !is_json_file(json.value))
+        arena_fail(&query->arena, "--json would replace %s, which is an input", json.value);
     if (json.value && strcmp(json.value, "-") != 0 && !output_check(json.value, query->arena.error))
         arena_escape(&query->arena);
     query->operands = line.operands;

@@ -113,7 +113,6 @@ static const Card *read_card(json_t *document, Error *error)
 
 const Card *card_load(const char *path, Error *error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct stat status;
     json_error_t problem;
     Error cause;
@@ -126,7 +125,7 @@ const Card *card_load(const char *path, Error *error)
     }
     if (!file_read(path, &text, error))
         return NULL;
-    size_t skipped = starts_with(text.bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    size_t skipped = past_byte_order_mark(text.bytes) - text.bytes;
     json_t *document = json_loadb(text.bytes + skipped, text.size - skipped, 0, &problem);
     const Card *card = document ? read_card(document, &cause) : NULL;
     if (!document)

@@ -11,7 +11,6 @@ enum { H100_MULTIPROCESSORS = 132 };
 #define HOST_LINK_EFFICIENCY 0.82
 
 #define LAUNCH_SECONDS 0.86e-6
-#define QUEUED_LAUNCH_SECONDS 3.1e-6
 #define COPY_CALL_SECONDS 6e-6
 #define PAGEABLE_BYTES_A_SECOND 10.5e9
 
@@ -63,6 +62,17 @@ static double tensor_rate(const Card *card)
                                                   : 256;
 }
 
+/* Some drivers tell nothing of a card's memory. It is then taken to be in step with its size. */
+static double memory_rate(const Card *card)
+{
+    const Card *model = card_named("h100");
+
+    return DRAM_EFFICIENCY *
+           (card_memory_rate(card) > 0
+                ? card_memory_rate(card)
+                : card_memory_rate(model) * card_cycle_rate(card) / card_cycle_rate(model));
+}
+
 Timing timing_of(const Card *card)
 {
     Timing timing = h100;
@@ -87,7 +97,7 @@ Timing timing_of(const Card *card)
     timing.l1_and_shared_bytes = card->shared_per_multiprocessor + (28 << 10);
     timing.l2_bytes = card->l2_bytes / (is_split ? 2.0 : 1);
     timing.l2_unwritten_bytes = card->l2_bytes / 4.0;
-    timing.dram_bytes = DRAM_EFFICIENCY * card_memory_rate(card) / timing.cycles_a_second;
+    timing.dram_bytes = memory_rate(card) / timing.cycles_a_second;
     timing.host_bytes = HOST_LINK_EFFICIENCY * card_host_link_rate(card) / timing.cycles_a_second;
     return timing;
 }
@@ -95,14 +105,9 @@ Timing timing_of(const Card *card)
 double copy_seconds(const Card *card, CopyRoute route, uint64_t bytes)
 {
     double link = HOST_LINK_EFFICIENCY * card_host_link_rate(card);
-    double rate = route == COPY_ON_CARD  ? DRAM_EFFICIENCY * card_memory_rate(card) / 2
+    double rate = route == COPY_ON_CARD  ? memory_rate(card) / 2
                   : route == COPY_PINNED ? link
                                          : MIN(link, PAGEABLE_BYTES_A_SECOND);
 
     return COPY_CALL_SECONDS + (double)bytes / rate;
-}
-
-double launch_gap_seconds(void)
-{
-    return QUEUED_LAUNCH_SECONDS - LAUNCH_SECONDS;
 }

@@ -51,5 +51,6 @@ Timing timing_of(const Card *card);
 typedef enum { COPY_PAGEABLE, COPY_PINNED, COPY_ON_CARD } CopyRoute;
 
 double copy_seconds(const Card *card, CopyRoute route, uint64_t bytes);
-/* What a launch adds to its kernel's time, when the host does not wait for it. */
-double launch_gap_seconds(void);
+
+#define LAUNCH_GAP_SECONDS 2.3e-6 /* what a launch in a queue adds to its kernel's time */
+#define HOST_WAIT_SECONDS 5.2e-6  /* until the host sees that the queue is empty */

@@ -14,6 +14,7 @@
 #include "vm/vm.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -98,8 +99,10 @@ void observers_start(Mode mode)
     checkers_subscribe(mode);
     if (mode == MODE_CHECK)
         subscribe(&launch_list_observer, NULL);
-    if (mode == MODE_PROFILE)
+    if (mode == MODE_PROFILE) {
+        profile_choose_card(machine.card);
         subscribe(&counter_observer, &counter_host_observer);
+    }
     if (getenv(SETTING_DEBUGGER) && (mode == MODE_CHECK || mode == MODE_DEBUG))
         debugger_subscribe(&launch_controls);
     subscribe(&lifetime_observer, NULL);
@@ -117,6 +120,13 @@ void observers_start(Mode mode)
         catch_unless_handled(SIGINT);
         catch_unless_handled(SIGTERM);
     }
+}
+
+/* For `heddle bench`. Not a number, unless the launches are being profiled. */
+EXPORT double heddle_take_estimate(void);
+double heddle_take_estimate(void)
+{
+    return machine.mode == MODE_PROFILE ? profile_take_lap() : NAN;
 }
 
 static void announce_if_owed(void *unused, Allocation *allocation)

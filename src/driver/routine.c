@@ -22,6 +22,7 @@ static bool run_routine(Work *work, bool nonblocking)
         CUresult result = routine->function(routine, routine->arguments);
         if (result != CUDA_SUCCESS)
             work->context->sticky = result;
+        ANNOUNCE(routine_ran, &work->origin);
     }
     return true;
 }

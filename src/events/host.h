@@ -159,6 +159,10 @@ typedef struct {
     /* Heddle reaches registered memory by the host's own addresses, until host_left(). */
     void (*will_reach)(Extent extent, uint64_t size);
     void (*transferring)(const Transfer *transfer);
+    /* A copy that the program asked for has moved so many bytes, in however many rows. */
+    void (*copied)(const Allocation *to, const Allocation *from, uint64_t size);
+    /* A stand-in has done a library's work on the CPU, with no kernel. */
+    void (*routine_ran)(const Origin *origin);
     /* The work leaves these bytes undefined. */
     void (*spoiled)(const Origin *origin, Extent extent, uint64_t size);
     /* A library's routine uses what only one work at a time may. The words follow "both use". */

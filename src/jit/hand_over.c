@@ -125,6 +125,8 @@ static void restore_at_barrier(const Handing *h, uint32_t barrier, bool has_pass
     if (steps && !has_passed) {
         steps[barrier].runs--;
         steps[barrier].idle_lanes -= count_lanes(~alive);
+        h->frame->warp_times[h->w->index].cycles -= h->frame->region_times[barrier].cycles;
+        h->frame->warp_times[h->w->index].waits -= h->frame->region_times[barrier].waits;
     }
     add_group(h, barrier + has_passed, alive);
     if (has_passed)

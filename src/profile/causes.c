@@ -17,4 +17,6 @@ const char *const fix_kinds[FIX_COUNT] = {
     [FIX_DOUBLES] = "slow-doubles",
     [FIX_GRID] = "small-grid",
     [FIX_OCCUPANCY] = "low-occupancy",
+    [FIX_LATENCY] = "exposed-latency",
+    [FIX_BLOCKS] = "short-blocks",
 };

@@ -30,6 +30,8 @@ typedef enum {
     FIX_DOUBLES,
     FIX_GRID,
     FIX_OCCUPANCY,
+    FIX_LATENCY, /* twice the independent work in flight */
+    FIX_BLOCKS,  /* a quarter as many to start */
     FIX_COUNT
 } Fix;
 

@@ -3,11 +3,9 @@
 #include "base/file.h"
 #include "base/geometry.h"
 #include "findings/json_values.h"
+#include "profile/causes.h"
 
 #include <stdlib.h>
-
-/* What a multiprocessor does in a cycle. */
-enum { INSTRUCTIONS_A_CYCLE = 4 };
 
 double real_at(const json_t *object, const char *key)
 {
@@ -23,7 +21,7 @@ double total(const json_t *object, const char *group)
 {
     const char *key;
     json_t *value;
-    double sum = 0;
+    double sum = real_at(object, group);
 
     json_object_foreach (json_object_get(object, group), key, value)
         sum += json_number_value(value);
@@ -33,6 +31,23 @@ double total(const json_t *object, const char *group)
 double ratio(double part, double whole)
 {
     return whole > 0 ? part / whole : 0;
+}
+
+void add_figures(json_t *sum, const json_t *more)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)more, key, value) {
+        if (!json_object_get(sum, key))
+            json_object_set_new(sum, key, json_deep_copy(value));
+        else if (json_is_object(value))
+            add_figures(json_object_get(sum, key), value);
+        else if (json_is_integer(value))
+            add_number(sum, key, json_integer_value(value));
+        else if (json_is_real(value))
+            json_object_set_new(sum, key, json_real(real_at(sum, key) + json_real_value(value)));
+    }
 }
 
 double extent_at(const json_t *object, const char *key)
@@ -50,11 +65,28 @@ double lane_use(const json_t *counted)
                  WARP_SIZE * figure(counted, "divergence", "instructions"));
 }
 
-double rough_cycles(const json_t *counted)
+double estimated_seconds(const json_t *counted)
 {
-    return total(counted, "instructions") / INSTRUCTIONS_A_CYCLE +
-           total(counted, "shared_wavefronts") + total(counted, "global_sectors") +
-           total(counted, "local_sectors") + total(counted, "constant_addresses");
+    return figure(counted, "time_estimate", "seconds");
+}
+
+static double share_of(const json_t *entry)
+{
+    return real_at(entry, "share");
+}
+
+json_t *shares_of_time(const json_t *estimate, const char *group)
+{
+    json_t *shares = json_array();
+
+    for (const CauseName *cause = cause_names; cause < cause_names + CAUSE_COUNT; cause++) {
+        double share = ratio(figure(estimate, group, cause->key), real_at(estimate, "seconds"));
+        if (share >= 0.01)
+            json_array_append_new(shares, json_pack("{ss ss sf}", "key", cause->key, "words",
+                                                    cause->words, "share", share));
+    }
+    sort_by(shares, share_of);
+    return shares;
 }
 
 Phrase say_count(double count)
@@ -113,6 +145,14 @@ Phrase say_place(const json_t *line)
     return place;
 }
 
+Phrase say_place_within(const json_t *line)
+{
+    const json_t *within = json_object_get(line, "within");
+
+    return within ? phrase("%s (within %s)", say_place(line).text, say_line(within).text)
+                  : say_place(line);
+}
+
 Phrase say_limits(const json_t *occupancy)
 {
     const json_t *limits = json_object_get(occupancy, "limited_by"), *limit;
@@ -133,15 +173,27 @@ Phrase say_limits(const json_t *occupancy)
     return list;
 }
 
-const char *bound_by(const json_t *roofline)
+const char *say_cause(const char *key)
 {
-    double memory = real_at(roofline, "memory_seconds"),
-           shared = real_at(roofline, "shared_seconds");
-    double compute = real_at(roofline, "compute_seconds");
+    for (const CauseName *cause = cause_names; cause < cause_names + CAUSE_COUNT; cause++)
+        if (strcmp(cause->key, key) == 0)
+            return cause->words;
+    return key;
+}
 
-    return memory >= compute && memory >= shared ? "memory"
-           : compute >= shared                   ? "arithmetic"
-                                                 : "shared memory";
+Phrase say_estimate(const json_t *counted)
+{
+    return estimated_seconds(counted) < 1e-9 ? phrase("-")
+                                             : say_seconds(estimated_seconds(counted));
+}
+
+Phrase say_kernel_time(const json_t *kernel)
+{
+    double launches = real_at(kernel, "launches");
+
+    return phrase("About %s a launch; the card's peak rates would allow %s.",
+                  say_seconds(ratio(estimated_seconds(kernel), launches)).text,
+                  say_seconds(ratio(figure(kernel, "roofline_bound", "seconds"), launches)).text);
 }
 
 typedef struct {

@@ -6,6 +6,11 @@
 /* They count everything, and list the launches. */
 extern const Observer counter_observer;
 extern const HostObserver counter_host_observer;
+/* For start-up. */
+void profile_choose_card(const Card *card);
+/* The estimated time of the launches and copies since the last call, and of a wait for them. The
+ * copies are taken to be from and to pageable memory, even if they are staged through pinned. */
+double profile_take_lap(void);
 
 /* For `heddle check`: only lists the launches. */
 extern const Observer launch_list_observer;

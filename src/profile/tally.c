@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "device/explain.h"
+#include "device/timing.h"
 #include "findings/failure.h"
 #include "findings/finding.h"
 #include "findings/json_values.h"
 #include "findings/totals.h"
+#include "profile/observers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -21,9 +23,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static VECTOR(KernelTally *) tallies;
 static Map tallies_by_name;
 static struct {
-    uint64_t count, to_device, to_host, on_device;
+    uint64_t count, to_device, to_host, on_device, routines;
+    double seconds;
     bool unreported;
 } copies;
+static double lap_seconds;
+static const Card *profiled_card;
 static pid_t owner; /* a child of fork() has its parent's totals, and must not report them */
 static uint64_t next_report_ns;
 static bool exiting;
@@ -142,10 +147,11 @@ static void report_all(void)
         report_kernel(*tally);
     if (copies.unreported)
         report_total("copies", 0,
-                     json_pack("{sI sI sI sI}", "count", (json_int_t)copies.count,
+                     json_pack("{sI sI sI sI sf sI}", "count", (json_int_t)copies.count,
                                "bytes_to_device", (json_int_t)copies.to_device, "bytes_to_host",
                                (json_int_t)copies.to_host, "bytes_on_device",
-                               (json_int_t)copies.on_device));
+                               (json_int_t)copies.on_device, "seconds_estimated", copies.seconds,
+                               "routines", (json_int_t)copies.routines));
     copies.unreported = false;
     next_report_ns = clock_ns() + MAX(SHORTEST_PAUSE_NS, PAUSE_FOR_EACH_NS * (clock_ns() - start));
 }
@@ -224,38 +230,66 @@ void tally_add_launch(const Recording *recording, const Counts *counts, uint64_t
         recording->plan->sites[site].line->seconds += site_seconds[site];
     free(site_seconds);
     estimate_add(&tally->estimate, &estimate);
+    lap_seconds += estimate.seconds + LAUNCH_GAP_SECONDS;
     list_launch(tally, launch, counts, &bound, &estimate);
     tally->card = launch->card;
     tally->unreported = true;
     counts_add(&tally->counts, counts);
     for (size_t i = 0; i < sizeof bound / sizeof(double); i++)
         ((double *)&tally->roofline)[i] += ((double *)&bound)[i];
-    if (counts_instructions(counts) >= tally->heaviest.instructions)
+    if (estimate.seconds >= tally->heaviest.seconds)
         tally->heaviest = (__typeof__(tally->heaviest)){
-            launch->grid, launch->block, launch->dynamic_shared_bytes, counts_instructions(counts)};
+            launch->grid, launch->block, launch->dynamic_shared_bytes, estimate.seconds};
     if (++tally->launches == 1)
         report_kernel(tally);
     report_if_due();
     pthread_mutex_unlock(&lock);
 }
 
-static bool is_on_device(Extent extent)
+static bool is_on_device(const Allocation *allocation)
 {
-    return extent.allocation && !lives_on_host(extent.allocation);
+    return allocation && !lives_on_host(allocation);
 }
 
-void tally_add_copy(const Transfer *transfer)
+void tally_add_copy(const Allocation *to, const Allocation *from, uint64_t size)
 {
-    Extent to = transfer->to, from = transfer->from;
+    bool stays = is_on_device(to) && is_on_device(from);
 
-    if (transfer->kind != TRANSFER_COPY || (!is_on_device(to) && !is_on_device(from)))
+    if (!is_on_device(to) && !is_on_device(from))
         return;
     tallies_lock();
     copies.count++;
     copies.unreported = true;
-    *(!is_on_device(from) ? &copies.to_device
-      : !is_on_device(to) ? &copies.to_host
-                          : &copies.on_device) += transfer->size;
+    *(stays ? &copies.on_device : is_on_device(to) ? &copies.to_device : &copies.to_host) += size;
+    copies.seconds += copy_seconds(profiled_card,
+                                   stays        ? COPY_ON_CARD
+                                   : to && from ? COPY_PINNED
+                                                : COPY_PAGEABLE,
+                                   size);
+    lap_seconds += copy_seconds(profiled_card, stays ? COPY_ON_CARD : COPY_PAGEABLE, size);
     report_if_due();
     tallies_unlock();
+}
+
+void tally_add_routine(const Origin *origin)
+{
+    tallies_lock();
+    copies.routines++;
+    copies.unreported = true;
+    report_if_due();
+    tallies_unlock();
+}
+
+void profile_choose_card(const Card *card)
+{
+    profiled_card = card;
+}
+
+double profile_take_lap(void)
+{
+    pthread_mutex_lock(&lock);
+    double seconds = lap_seconds + HOST_WAIT_SECONDS;
+    lap_seconds = 0;
+    pthread_mutex_unlock(&lock);
+    return seconds;
 }

@@ -57,7 +57,7 @@ typedef struct KernelTally {
     struct {
         Dim3 grid, block;
         uint32_t dynamic_shared;
-        uint64_t instructions;
+        double seconds;
     } heaviest;
 
     VECTOR(LineTally *) lines;
@@ -85,7 +85,8 @@ LineTally *tally_of_line(KernelTally *tally, const PtxInsn *in);
 
 void tally_add_replay(KernelTally *tally, const Pattern *pattern, uint32_t element_bytes);
 void tally_add_launch(const Recording *recording, const Counts *counts, uint64_t footprint_bytes);
-void tally_add_copy(const Transfer *transfer);
+void tally_add_copy(const Allocation *to, const Allocation *from, uint64_t size);
+void tally_add_routine(const Origin *origin);
 
 /* tally_value.c. These need the lock. */
 json_t *tally_value(KernelTally *tally);

@@ -12,6 +12,12 @@ json_t *line_table(const json_t *report, size_t most_rows);
 
 /* "42% memory, 30% float, ...". */
 Phrase say_mix(const json_t *counted);
-/* Copy time against kernel time. */
+/* "71% memory bandwidth, 20% memory latency, ...". */
+Phrase say_parts(const json_t *kernel);
+/* What a fix would save. Empty if the kernel was timed, and so has no estimate. */
+Phrase say_saving(const json_t *advice);
+/* The time of the kernels, their launches and the copies. */
 Phrase say_program(const json_t *report);
-extern const char bounds_note[], real_card_note[];
+/* What the estimates can be trusted for. */
+Phrase say_caveats(const json_t *report);
+extern const char real_card_note[];

@@ -7,7 +7,13 @@
 #include "report/report.h"
 #include "report/table.h"
 
-enum { MOST_KERNELS = 20, MOST_LINES = 10, MOST_ADVICE = 10, MOST_MIXES = 3, MOST_WAVEFRONTS = 6 };
+enum {
+    MOST_KERNELS = 20,
+    MOST_LINES = 10,
+    MOST_ADVICE = 10,
+    MOST_EXPLAINED = 3,
+    MOST_WAVEFRONTS = 6
+};
 
 static void print_wavefront(const BankPicture *picture, unsigned row, FILE *out)
 {
@@ -40,7 +46,7 @@ static void print_advice(const json_t *advice, FILE *out)
     const json_t *entry;
     size_t index;
 
-    fputs(json_array_size(advice) ? "\nWhat to fix, the most wasteful first:\n"
+    fputs(json_array_size(advice) ? "\nWhat to fix, the greatest gain first:\n"
                                   : "\nNothing stands out to fix.\n",
           out);
     json_array_foreach (advice, index, entry) {
@@ -50,11 +56,14 @@ static void print_advice(const json_t *advice, FILE *out)
             break;
         }
         print_plain(out, "\n%3zu. %s%sin %s: %s [%s]\n", index + 1,
-                    has_line ? say_place(entry).text : "", has_line ? ": " : "",
-                    text_at(entry, "kernel"), text_at(entry, "message"), text_at(entry, "kind"));
+                    has_line ? say_place_within(entry).text : "", has_line ? ": " : "",
+                    text_at(entry, "short_name"), text_at(entry, "message"),
+                    text_at(entry, "kind"));
         if (json_object_get(entry, "banks"))
             print_banks(json_object_get(entry, "banks"), out);
         print_plain(out, "     fix: %s\n", text_at(entry, "hint"));
+        if (say_saving(entry).text[0])
+            fprintf(out, "     saves: %s\n", say_saving(entry).text);
     }
 }
 
@@ -68,11 +77,12 @@ static void print_counters(const json_t *report, FILE *out)
     table_print(line_table(report, MOST_LINES), "", "llr", out);
     if (first_line && !json_object_get(first_line, "file"))
         fputs("For source lines, build with " KERNEL_LINES_OPTION ".\n", out);
-    fputc('\n', out);
-    for (size_t i = 0; i < MIN(json_array_size(kernels), MOST_MIXES); i++)
-        print_plain(out, "Instructions of %.80s: %s\n",
-                    text_at(json_array_get(kernels, i), "kernel"),
-                    say_mix(json_array_get(kernels, i)).text);
+    for (size_t i = 0; i < MIN(json_array_size(kernels), MOST_EXPLAINED); i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+        print_plain(out, "\n%s: %s\n  time: %s\n  instructions: %s\n",
+                    text_at(kernel, "short_name"), say_kernel_time(kernel).text,
+                    say_parts(kernel).text, say_mix(kernel).text);
+    }
 }
 
 void profile_print(const json_t *report, FILE *out)
@@ -97,6 +107,6 @@ void profile_print(const json_t *report, FILE *out)
         print_counters(report, out);
     fprintf(out, "\n%s\n", say_program(report).text);
     if (!measured)
-        fprintf(out, "%s\n", bounds_note);
+        fprintf(out, "%s\n", say_caveats(report).text);
     print_advice(json_object_get(report, "advice"), out);
 }

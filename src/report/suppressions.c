@@ -24,14 +24,13 @@ static char *trimmed(char *text)
 
 static void parse_lines(void *argument)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     const Parse *parse = argument;
     Arena *arena = &parse->suppressions->arena;
     char *rest = arena_string(arena, parse->text.start, parse->text.length);
 
     if (strlen(rest) != parse->text.length)
         arena_fail(arena, "it is not plain text: save it as UTF-8");
-    rest += starts_with(rest, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    rest += past_byte_order_mark(rest) - rest;
     for (int number = 1; rest; number++) {
         char *line = strsep(&rest, "\n");
         char *place = trimmed(strsep(&line, "#"));

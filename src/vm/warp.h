@@ -215,6 +215,7 @@ void tell_access(Warp *w, const Insn *in, const Access *access);
 void tell_access_ended(Warp *w);
 void tell_sync(Warp *w, Sync *sync);
 void tell_odd_value(Warp *w, OddValue value);
+void take_back_step(const Warp *w, const Site *site, Mask lanes);
 void tell_steps(const Block *block, const Site *site, const Steps *steps);
 void tell_weight(const Block *block, uint64_t times);
 void tell_block_begins(Block *block);

@@ -49,6 +49,17 @@ def test_a_race_checks_the_virtual_gpu_but_does_not_time_it(job, size):
         assert row["cpu_seconds"] > 0
         assert row["gpu_seconds"] is None
         assert row["gpu_with_transfers_seconds"] is None
+        assert 5e-6 < row["gpu_seconds_estimated"] < row["gpu_with_transfers_seconds_estimated"]
+
+
+def test_a_race_with_no_card_goes_by_the_estimate(tmp_path):
+    done = bench("sum", "--max-size", 1 << 26, "--json", tmp_path / "sum.json")
+    *_, last_run, beyond = json.loads((tmp_path / "sum.json").read_text())["races"][0]["rows"]
+    assert (last_run["results_agree"], beyond["results_agree"]) == (True, False)
+    for row in last_run, beyond:
+        assert 1 < row["gpu_seconds_estimated"] / (4 * row["size"] / 3.35e12) < 1.8
+    assert "GPU, est." in done.stdout and "are extrapolated" in done.stdout
+    assert done.stdout.count(", by the estimate.") == 2
 
 
 @pytest.mark.parametrize(

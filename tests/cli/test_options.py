@@ -34,7 +34,9 @@ def test_check_and_inspect_take_the_same_options_for_nvcc(source):
     assert [kernel["kernel"] for kernel in answer["kernels"]] == ["k"]
 
 
-@pytest.mark.parametrize("command", ["check", "inspect", "occupancy", "devices", "bench"])
+@pytest.mark.parametrize(
+    "command", ["check", "compare", "inspect", "occupancy", "devices", "bench"]
+)
 def test_a_misspelt_option_is_named(command):
     said = run(HEDDLE, command, "--fmadd", status=CANNOT_GO_ON).stderr
     assert said == f"heddle: there is no option --fmadd; `heddle {command} --help` lists them\n"

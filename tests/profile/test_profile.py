@@ -115,6 +115,8 @@ def test_advice_names_the_line_and_is_ranked(report):
     assert "local array" in source_at(advice_on(report, "private_counts")["local-memory"])
     wastes = [entry["wasted_cycles"] for entry in report["advice"]]
     assert wastes == sorted(wastes, reverse=True)
+    savings = [entry["seconds_saved"] for entry in report["advice"]]
+    assert savings == sorted(savings, reverse=True) and savings[0] > 0
 
 
 def test_bounds_count_each_byte_once(report):

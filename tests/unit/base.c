@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/process.h"
 #include "base/protection.h"
+#include "base/template_name.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -100,6 +101,21 @@ static void numbers_and_names_read_well(void **state)
     char longest[2000] = "_ZN7cutlass6kernelI";
     memcpy((char *)memset(longest + strlen(longest), 'i', 1900) + 1900, "EEvv", sizeof "EEvv");
     assert_string_equal(demangled(longest).text, "cutlass::kernel<...>");
+}
+
+static void a_long_name_loses_its_least_telling_parts_first(void **state)
+{
+    const char *name = "lib::run<lib::Tile<lib::Int<128>, lib::Int<64> >, lib::Add<float>, 4>";
+
+    assert_string_equal(shortened(name, 80).text, name);
+    assert_string_equal(shortened(name, 50).text,
+                        "lib::run<Tile<Int<128>, Int<64>>, Add<float>, 4>");
+    assert_string_equal(shortened(name, 40).text, "lib::run<Tile<...>, Add<...>, 4>");
+    assert_string_equal(shortened(name, 20).text, "run<Tile<...>, ...>");
+    assert_string_equal(shortened(name, 10).text, "run<...>");
+    assert_string_equal(shortened("a_very_long_plain_name", 10).text, "a_very_...");
+    assert_string_equal(shortened("(anonymous namespace)::sum<float>", 20).text, "sum<float>");
+    assert_string_equal(shortened("f<a::B<a::C<a::cut_short", 18).text, "f<B<C<cut_short>>>");
 }
 
 static void a_shell_reads_back_any_word(void **state)
@@ -210,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_map_agrees_with_an_array_through_insertions_and_removals),
         cmocka_unit_test(a_map_uses_again_what_was_removed),
         cmocka_unit_test(numbers_and_names_read_well),
+        cmocka_unit_test(a_long_name_loses_its_least_telling_parts_first),
         cmocka_unit_test(a_shell_reads_back_any_word),
         cmocka_unit_test(a_helper_answers_whole_or_not_at_all),
         cmocka_unit_test(a_damaged_cache_entry_is_a_miss),

@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define WRAPPER_MAGIC "\xb1\x43\x62\x46"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { NEWEST_PTX_MAJOR = 9 };
 
@@ -95,8 +94,7 @@ static bool add_code(Listing *listing, const char *code, Error *error)
         return add_fatbin(listing, code, error);
     if (starts_with(code, LINKED_HEADER))
         return add_linked(listing, code + strlen(LINKED_HEADER), error);
-    if (starts_with(code, BYTE_ORDER_MARK))
-        code += strlen(BYTE_ORDER_MARK);
+    code = past_byte_order_mark(code);
     if (is_ptx(slice_of(code)))
         return listing_add_ptx(listing, slice_of(code), error);
     return fail(error, "%s is given code that is not PTX, a cubin or a fatbin",

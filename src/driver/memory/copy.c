@@ -57,8 +57,14 @@ static void for_each_row(const CopyWork *copy, RowAction *action)
 
 static bool run_copy(Work *work, bool nonblocking)
 {
-    if (!work->context->sticky)
-        for_each_row((CopyWork *)work, transfer_copy);
+    const CopyWork *copy = (CopyWork *)work;
+    Box box = box_of(&copy->described);
+
+    if (work->context->sticky || is_empty(box))
+        return true;
+    for_each_row(copy, transfer_copy);
+    ANNOUNCE(copied, memory_find(copy->to.address), memory_find(copy->from.address),
+             box.width * box.height * box.depth);
     return true;
 }
 

@@ -23,6 +23,7 @@ static bool open_driver(const char *path)
 #include "kernels/core/driver_calls.def"
 #undef CALL
     driver.is_virtual = dlsym(library, "heddle_call_begin") != NULL;
+    driver.take_estimate = (double (*)(void))dlsym(library, "heddle_take_estimate");
     if (CU(cuInit, 0) != HEDDLE_OK || CU(cuDeviceGetCount, &count) != HEDDLE_OK || count == 0)
         return fail(&load_error, "%s has no device (%s)", path, heddle_last_error());
     load_error.message[0] = '\0';

@@ -7,6 +7,7 @@
 
 typedef struct {
     bool is_virtual;
+    double (*take_estimate)(void);         /* only the virtual GPU has it */
 #define CALL(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 #include "kernels/core/driver_calls.def"
 #undef CALL

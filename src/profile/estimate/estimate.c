@@ -55,16 +55,26 @@ static double run_model(Model *model, Fix fix, double parts[CAUSE_COUNT])
         for (Wait wait = 0; wait < WAIT_KINDS; wait++)
             model->waited[wait] += model->sites[site].waited[wait];
     add_serial_demand(model);
+    if (fix == FIX_BLOCKS)
+        model->demand[CAUSE_BLOCK_STARTS] /= 4;
+    if (fix == FIX_LATENCY) {
+        model->waited[WAITS_FOR_MEMORY] /= 2;
+        model->waited[WAITS_FOR_ARITHMETIC] /= 2;
+    }
     return run_waves(model, parts);
 }
 
 /* A bit for each fix that could change anything. */
-static unsigned possible_fixes(const Recording *recording, const Model *model)
+static unsigned possible_fixes(const Model *model, const Estimate *estimate)
 {
+    const Recording *recording = model->recording;
     static const Fix by_channel[CHANNEL_COUNT] = {FIX_BANK_CONFLICTS, FIX_COALESCING,
                                                   FIX_LOCAL_MEMORY, FIX_CONSTANTS};
     const LaunchInfo *info = recording->info;
-    unsigned fixes = 0;
+    const double *parts = estimate->parts;
+    unsigned fixes =
+        (3 * (parts[CAUSE_MEMORY_WAIT] + parts[CAUSE_ARITHMETIC_WAIT]) > estimate->seconds)
+        << FIX_LATENCY;
 
     for (uint32_t probe = 1; probe < recording->plan->probe_count; probe++) {
         const Traffic *traffic = recording->accesses[probe].traffic;
@@ -78,33 +88,48 @@ static unsigned possible_fixes(const Recording *recording, const Model *model)
     return fixes | (volume(info->block) % WARP_SIZE != 0) << FIX_PARTIAL_WARPS |
            recording->plan->has_atomics << FIX_ATOMICS |
            (model->demand[CAUSE_DOUBLE] > 0) << FIX_DOUBLES |
+           (parts[CAUSE_BLOCK_STARTS] > 0) << FIX_BLOCKS |
            (shape_of(recording, FIX_GRID).blocks > model->shape.blocks) << FIX_GRID |
            (shape_of(recording, FIX_OCCUPANCY).resident > model->shape.resident) << FIX_OCCUPANCY;
 }
 
-/* Each cause's time goes to the sites that give rise to it, and idleness is spread like the rest.
- */
+/* For how long the site keeps its block on a multiprocessor. */
+static double holding_of(const Model *model, const SiteCost *cost)
+{
+    double busiest = 0, waited = 0;
+
+    for (int unit = 0; unit < OWN_UNITS; unit++)
+        busiest = fmax(busiest, cost->demand[unit]);
+    for (Wait wait = 0; wait < WAIT_KINDS; wait++)
+        waited += cost->waited[wait];
+    return busiest + waited / model->shape.warps;
+}
+
+/* Each cause's time goes to the sites that give rise to it. */
 static void charge_sites(const Model *model, const Estimate *estimate, double *site_seconds)
 {
     uint32_t count = model->recording->info->kernel->site_count;
-    double totals[CAUSE_COUNT] = {0}, charged = 0;
+    double demands[UNIT_COUNT] = {0}, holding = 0;
 
-    for (uint32_t site = 0; site < count; site++)
-        for (int unit = 0; unit < UNIT_COUNT; unit++)
-            totals[unit] += model->sites[site].demand[unit];
+    for (const SiteCost *cost = model->sites; cost < model->sites + count; cost++) {
+        for (int unit = 0; cost->runs > 0 && unit < UNIT_COUNT; unit++)
+            demands[unit] += cost->demand[unit];
+        holding += cost->runs > 0 ? holding_of(model, cost) : 0;
+    }
     for (uint32_t site = 0; site < count; site++) {
         const SiteCost *cost = &model->sites[site];
         site_seconds[site] = 0;
+        if (cost->runs == 0)
+            continue;
+        site_seconds[site] =
+            estimate->parts[CAUSE_IDLE] * share_of(holding_of(model, cost), holding);
         for (int unit = 0; unit < UNIT_COUNT; unit++)
             site_seconds[site] +=
-                estimate->parts[unit] * share_of(cost->demand[unit], totals[unit]);
+                estimate->parts[unit] * share_of(cost->demand[unit], demands[unit]);
         for (Wait wait = 0; wait < WAIT_KINDS; wait++)
             site_seconds[site] += estimate->parts[CAUSE_MEMORY_WAIT + wait] *
                                   share_of(cost->waited[wait], model->waited[wait]);
-        charged += site_seconds[site];
     }
-    for (uint32_t site = 0; site < count; site++)
-        site_seconds[site] *= 1 + share_of(estimate->parts[CAUSE_IDLE], charged);
 }
 
 static void find_omissions(const Recording *recording, Estimate *estimate)
@@ -140,7 +165,7 @@ static bool fill_estimate(Model *model, Estimate *estimate, double *site_seconds
                                (unit < OWN_UNITS ? recording->info->card->multiprocessors : 1);
     charge_sites(model, estimate, site_seconds);
     find_omissions(recording, estimate);
-    FOR_ACTIVE (fix, possible_fixes(recording, model)) {
+    FOR_ACTIVE (fix, possible_fixes(model, estimate)) {
         double fixed = run_model(model, fix, parts);
         if (fixed == 0)
             return false;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { GROUPS_KEPT = 8, MOST_LOADS_IN_FLIGHT = 64 };
+enum { GROUPS_KEPT = 8, MOST_LOADS_IN_FLIGHT = 64, MOST_NESTED_TURNS = 64 };
 
 /* Fitted. */
 enum { ADDRESS_REGISTERS = 9, FEWEST_SPARE_REGISTERS = 8, MOST_SPREAD_SECTORS = 64 };
@@ -44,8 +44,8 @@ typedef struct {
 
     /* How much a stall counts in this turn, for a cause inside the loop and one before it. */
     double weight, entry_weight;
-    uint32_t loop_head;
-    double overlap; /* the loop's turns whose loads are in flight together */
+    uint32_t loop_head, turns; /* those that the loops around here are gone through, together */
+    double overlap;            /* the loop's turns whose loads are in flight together */
 } Walk;
 
 static Wait wait_for(const Walk *walk, uint32_t cause)
@@ -268,11 +268,13 @@ static void walk_loop(Walk *walk, const Loop *loop)
     double weight = walk->weight, entry_weight = walk->entry_weight, start = walk->now;
     uint32_t head = walk->loop_head;
 
-    if (!period || is_spinning(loop) || sites[loop->head].runs == 0) {
+    if (!period || walk->turns > MOST_NESTED_TURNS || is_spinning(loop) ||
+        sites[loop->head].runs == 0) {
         walk_sites(walk, loop->head, loop->latch + 1, loop);
         return;
     }
     walk->loop_head = loop->head;
+    walk->turns *= 2 * period;
     walk->entry_weight = weight;
     if (loop->loaded_words)
         walk->overlap = fmax(fmin(fmin(loop->unrolling, trips),
@@ -294,6 +296,7 @@ static void walk_loop(Walk *walk, const Loop *loop)
     walk->weight = weight;
     walk->entry_weight = entry_weight;
     walk->loop_head = head;
+    walk->turns /= 2 * period;
     walk->overlap = 1;
 }
 
@@ -319,8 +322,9 @@ bool follow_path(const Path *path)
 
     if (!ready)
         return false;
-    walk_sites(&(Walk){path, path->code, ready, ready + count, .weight = 1, .overlap = 1}, 0, count,
-               NULL);
+    walk_sites(
+        &(Walk){path, path->code, ready, ready + count, .weight = 1, .turns = 1, .overlap = 1}, 0,
+        count, NULL);
     free(ready);
     return true;
 }

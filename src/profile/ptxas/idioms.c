@@ -2,7 +2,8 @@
  * the turns that the run saw. */
 #include "profile/ptxas/machine_code.h"
 
-enum { FARTHEST_SOURCE = 6 };
+/* A condition is a few steps from what it tests. Products and the like have more operands. */
+enum { FARTHEST_SOURCE = 6, MOST_PRODUCERS = 9 };
 
 static bool is_inside(const Loop *loop, uint32_t site)
 {
@@ -65,7 +66,9 @@ static LoopRole role_behind(const MachineCode *code, const Loop *loop, uint32_t 
     if (insn_effects(in) & (EFFECT_READS | EFFECT_ORDERS) && in->src_count &&
         in->src[0].is_address && insn_space(in) != SPACE_PARAM)
         return role_of_access(code, loop, site);
-    for (uint32_t i = 0; depth < FARTHEST_SOURCE && i < machine->producer_count; i++) {
+    if (depth == FARTHEST_SOURCE || machine->producer_count > MOST_PRODUCERS)
+        return LOOP_WORKS;
+    for (uint32_t i = 0; i < machine->producer_count; i++) {
         LoopRole role = is_inside(loop, machine->producers[i]) && machine->producers[i] != site
                             ? role_behind(code, loop, machine->producers[i], depth + 1)
                             : LOOP_WORKS;

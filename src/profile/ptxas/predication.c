@@ -2,6 +2,7 @@
 #include "profile/ptxas/machine_code.h"
 
 #define MOST_PREDICATED_SLOTS 7.0 /* on each side of the condition */
+enum { MOST_BRANCHES = 8 };
 
 static bool jumps_forward(const MachineCode *code, uint32_t site)
 {
@@ -13,11 +14,12 @@ static uint32_t short_way_to_join(const MachineCode *code, uint32_t branch)
 {
     uint32_t join = code->sites[branch].target;
     double slots = 0;
+    int branches = 0;
 
     for (uint32_t site = branch + 1; site < join; site++) {
         if (code->sites[site].loop != code->sites[branch].loop)
             return NO_SITE;
-        if (jumps_forward(code, site)) {
+        if (jumps_forward(code, site) && ++branches <= MOST_BRANCHES) {
             join = MAX(join, code->sites[site].target);
             slots = insn_at(code, site)->guard.kind ? slots : 0;
         } else if (operation_at(code, site)->flow == FLOW_BRANCHES ||

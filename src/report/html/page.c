@@ -1,8 +1,6 @@
+/* The page of a run. */
 #include "report/html/html.h"
 
-#include "base/embed.h"
-#include "base/file.h"
-#include "base/output.h"
 #include "findings/json_values.h"
 #include "profile/figures.h"
 #include "report/blame.h"
@@ -10,54 +8,9 @@
 #include "report/profile_tables.h"
 #include "report/report.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum { MOST_KERNELS = 200, MOST_CHARTED_KERNELS = 24, MOST_ADVICE = 100 };
-
-EMBED_FILE(style, STYLE_SHEET)
-
-static void escape(FILE *out, const char *text)
-{
-    for (; *text; text++)
-        if (strchr("<>&\"'", *text))
-            fprintf(out, "&#%d;", *text);
-        else
-            fputc(*text, out);
-}
-
-void html(FILE *out, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    for (const char *at = format; *at; at++) {
-        if (*at != '%' || *++at == '%')
-            fputc(*at, out);
-        else if (*at == 's')
-            escape(out, va_arg(arguments, const char *));
-        else if (*at == 'd')
-            fprintf(out, "%d", va_arg(arguments, int));
-        else
-            fprintf(out, "%.1f", va_arg(arguments, double));
-    }
-    va_end(arguments);
-}
-
-void html_table(FILE *out, json_t *table)
-{
-    size_t index, column;
-    json_t *row, *cell;
-
-    html(out, "<div class=scroll><table>");
-    json_array_foreach (table, index, row) {
-        html(out, "\n<tr>");
-        json_array_foreach (row, column, cell)
-            html(out, index ? "<td>%s" : "<th>%s", json_string_value(cell));
-    }
-    html(out, "</table></div>\n");
-    json_decref(table);
-}
 
 static void open_card(FILE *out, const json_t *sources, const json_t *entry, const json_t *place)
 {
@@ -65,7 +18,9 @@ static void open_card(FILE *out, const json_t *sources, const json_t *entry, con
          text_at(entry, "severity"), text_at(entry, "message"), text_at(entry, "kind"));
     html_place(out, sources, place);
     if (json_object_get(entry, "kernel"))
-        html(out, " in <code>%s</code>", text_at(entry, "kernel"));
+        html(out, " in <code title='%s'>%s</code>", text_at(entry, "kernel"),
+             json_object_get(entry, "short_name") ? text_at(entry, "short_name")
+                                                  : brief_name(text_at(entry, "kernel")).text);
     if (number_at(entry, "count") > 1)
         html(out, ", %s times", say_count(real_at(entry, "count")).text);
     html(out, "</p>");
@@ -76,6 +31,8 @@ static void close_card(FILE *out, const json_t *entry)
 {
     if (text_at(entry, "hint")[0])
         html(out, "<p><b>Fix:</b> %s", text_at(entry, "hint"));
+    if (say_saving(entry).text[0])
+        html(out, "<p><b>Saves:</b> %s", say_saving(entry).text);
     html(out, "</div>\n");
 }
 
@@ -122,7 +79,7 @@ static void write_findings(FILE *out, const json_t *report, const json_t *source
 
 static void write_advice(FILE *out, const json_t *advice, const json_t *sources)
 {
-    html(out, "<h2>What to fix, the most wasteful first</h2>%s",
+    html(out, "<h2>What to fix, the greatest gain first</h2>%s",
          json_array_size(advice) ? "" : "Nothing stands out.");
     for (size_t i = 0; i < MIN(json_array_size(advice), MOST_ADVICE); i++) {
         const json_t *entry = json_array_get(advice, i), *banks = json_object_get(entry, "banks");
@@ -144,9 +101,10 @@ static void write_kernel(FILE *out, const json_t *kernel, int number)
 {
     const json_t *occupancy = json_object_get(kernel, "occupancy");
 
-    html(out, "<h3>%d. <code>%s</code></h3><p class=soft>Occupancy %s, limited by %s.", number,
-         text_at(kernel, "kernel"), say_percent(real_at(occupancy, "percent")).text,
-         say_limits(occupancy).text);
+    html(out, "<h3>%d. <code title='%s'>%s</code></h3>", number, text_at(kernel, "kernel"),
+         text_at(kernel, "short_name"));
+    html(out, "<p class=soft>Occupancy %s, limited by %s.",
+         say_percent(real_at(occupancy, "percent")).text, say_limits(occupancy).text);
     if (json_is_true(json_object_get(occupancy, "registers_estimated")))
         html(out, " Its registers are an estimate.");
     if (json_object_get(kernel, "instructions"))
@@ -161,8 +119,10 @@ static void write_profile(FILE *out, const json_t *report, json_t *sources)
     html(out, "<h2>Kernels</h2>");
     html_table(out, kernel_table(report, MOST_KERNELS));
     html(out, "<p>%s<p class=soft>%s", say_program(report).text,
-         profile_is_measured(report) ? real_card_note : bounds_note);
+         profile_is_measured(report) ? real_card_note : say_caveats(report).text);
     write_advice(out, json_object_get(report, "advice"), sources);
+    if (!profile_is_measured(report))
+        html_times(out, kernels);
     html_sources(out, sources);
     if (!profile_is_measured(report))
         html_roofline(out, report);
@@ -172,42 +132,24 @@ static void write_profile(FILE *out, const json_t *report, json_t *sources)
         write_kernel(out, json_array_get(kernels, i), (int)i + 1);
 }
 
-static void write_page(FILE *out, const json_t *report)
+static void write_report(FILE *out, const json_t *report)
 {
     const char *card = text_at(json_object_get(report, "card"), "name");
     json_t *sources = sources_of(report);
 
-    html(out,
-         "<!doctype html>\n<html lang=en><meta charset=utf-8>"
-         "<meta name=viewport content='width=device-width,initial-scale=1'>"
-         "<title>heddle %s %s</title><style>",
-         text_at(report, "mode"), text_at(report, "target"));
-    fputs(style, out);
-    html(
-        out,
-        "</style>\n<h1>heddle %s <code style=font-size:inherit>%s</code></h1><p class=soft>%s %s\n",
-        text_at(report, "mode"), text_at(report, "target"),
-        strcmp(text_at(report, "device"), "gpu") == 0 ? "On a real" : "On a virtual",
-        card[0] ? card : "card");
+    html(out, "<p class=soft>%s %s\n",
+         strcmp(text_at(report, "device"), "gpu") == 0 ? "On a real" : "On a virtual",
+         card[0] ? card : "card");
     write_findings(out, report, sources);
     if (json_object_get(report, "program"))
         write_profile(out, report, sources);
     else
         html_sources(out, sources);
-    html(out, "</html>\n");
     json_decref(sources);
 }
 
 bool report_write_html(const json_t *report, const char *path, Error *error)
 {
-    Blob page = {0};
-    FILE *out = open_memstream(&page.bytes, &page.size);
-
-    if (!out)
-        return fail_out_of_memory(error);
-    write_page(out, report);
-    bool written =
-        fclose(out) == 0 ? output_write(path, blob_slice(page), error) : fail_out_of_memory(error);
-    free(page.bytes);
-    return written;
+    return html_write_page(text_at(report, "mode"), text_at(report, "target"), write_report, report,
+                           path, error);
 }

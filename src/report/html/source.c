@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "findings/json_values.h"
 #include "profile/figures.h"
+#include "report/calls.h"
 #include "report/html/html.h"
 
 #include <math.h>
@@ -9,12 +10,12 @@
 #include <sys/stat.h>
 
 /* In a long file, only the lines near those with something to show are kept. */
-enum { MOST_FILE_BYTES = 8 << 20, SHORT_FILE_LINES = 300, CONTEXT_LINES = 8 };
+enum { MOST_FILE_BYTES = 8 << 20, SHORT_FILE_LINES = 100, CONTEXT_LINES = 8 };
 
 static const char *const summed[] = {"instructions", "shared_wavefronts", "shared_ideal",
                                      "global_sectors", "global_ideal"};
 
-static json_t *read_lines(const char *path)
+json_t *source_lines(const char *path)
 {
     json_t *lines = json_array();
     struct stat status;
@@ -47,17 +48,20 @@ static json_t *open_line(json_t *sources, const json_t *place)
     if (path[0] && !json_object_get(place, "library") && !json_object_get(sources, path))
         json_object_set_new(sources, path,
                             json_pack("{sI so}", "number", (json_int_t)json_object_size(sources),
-                                      "lines", read_lines(path)));
+                                      "lines", source_lines(path)));
     return line_at(sources, place);
 }
 
 static void add_counts(json_t *line, const json_t *counted)
 {
-    json_object_set_new(line, "heat", json_real(real_at(line, "heat") + rough_cycles(counted)));
+    if (!line)
+        return;
+    json_object_set_new(
+        line, "time_estimate",
+        json_pack("{sf}", "seconds", estimated_seconds(line) + estimated_seconds(counted)));
+    add_calls(line, json_object_get(counted, "inlined"));
     for (size_t i = 0; i < COUNT_OF(summed); i++)
-        json_object_set_new(
-            line, summed[i],
-            json_pack("{sf}", "all", total(line, summed[i]) + total(counted, summed[i])));
+        add_number(line, summed[i], (json_int_t)total(counted, summed[i]));
 }
 
 json_t *sources_of(const json_t *report)
@@ -79,9 +83,9 @@ void html_place(FILE *out, const json_t *sources, const json_t *place)
     if (line_at(sources, place))
         html(out, "<a href=#f%d-%d>%s</a>",
              (int)number_at(json_object_get(sources, text_at(place, "file")), "number"),
-             (int)number_at(place, "line"), say_place(place).text);
+             (int)number_at(place, "line"), say_place_within(place).text);
     else if (json_object_get(place, "file") || json_object_get(place, "ptx_line"))
-        html(out, "%s", say_place(place).text);
+        html(out, "%s", say_place_within(place).text);
 }
 
 void html_excerpt(FILE *out, const json_t *sources, const json_t *place)
@@ -109,19 +113,27 @@ static double greatest_heat(json_t *sources)
 
     json_object_foreach (sources, path, source)
         json_array_foreach (json_object_get(source, "lines"), index, line)
-            most = fmax(most, real_at(line, "heat"));
+            most = fmax(most, estimated_seconds(line));
     return most;
+}
+
+double heat_of(double seconds, double hottest)
+{
+    return 4 + 56 * sqrt(ratio(seconds, hottest));
 }
 
 static void write_line(FILE *out, int file, int number, const json_t *line, double hottest)
 {
+    bool has_run = json_object_get(line, "time_estimate");
+
     html(out, "\n<tr id=f%d-%d%s", file, number,
          json_object_get(line, "blamed") ? " class=blamed" : "");
-    if (real_at(line, "heat") > 0)
-        html(out, " style=--heat:%f%%", 4 + 56 * sqrt(real_at(line, "heat") / hottest));
+    if (has_run)
+        html(out, " style=--heat:%f%%", heat_of(estimated_seconds(line), hottest));
     html(out, "><td>%d<td class=code>%s", number, text_at(line, "text"));
-    if (real_at(line, "heat") > 0)
-        html(out, "<td>%s<td>%s<td>%s", say_count(total(line, "instructions")).text,
+    if (has_run)
+        html(out, "<td>%s<td>%s<td>%s<td>%s", say_estimate(line).text,
+             say_count(total(line, "instructions")).text,
              say_cost(line, "shared_wavefronts", "shared_ideal").text,
              say_cost(line, "global_sectors", "global_ideal").text);
 }
@@ -129,7 +141,7 @@ static void write_line(FILE *out, int file, int number, const json_t *line, doub
 void html_sources(FILE *out, json_t *sources)
 {
     double hottest = greatest_heat(sources);
-    json_t *source, *line;
+    json_t *texts = json_object(), *source, *line;
     const char *path;
     size_t index;
 
@@ -138,12 +150,18 @@ void html_sources(FILE *out, json_t *sources)
         html(out, "<h2>Source of %s</h2><p class=soft>%s%s<div class=scroll><table class=source>",
              path_name(path), path, json_array_size(lines) ? "" : " cannot be read");
         if (hottest > 0)
-            html(out, "<tr><th><th><th>instructions<th>shared wavefronts<th>global sectors");
-        json_array_foreach (lines, index, line)
+            html(
+                out,
+                "<tr><th><th><th>est. time<th>instructions<th>shared wavefronts<th>global sectors");
+        json_array_foreach (lines, index, line) {
             if (is_shown(lines, index))
                 write_line(out, (int)number_at(source, "number"), (int)index + 1, line, hottest);
             else if (index == 0 || is_shown(lines, index - 1))
                 html(out, "\n<tr><td>&vellip;");
+            if (json_object_get(line, "inlined"))
+                html_calls(out, texts, line, hottest);
+        }
         html(out, "</table></div>\n");
     }
+    json_decref(texts);
 }

@@ -107,6 +107,18 @@ void tell_steps(const Block *block, const Site *site, const Steps *steps)
         block->launch->observers.items[i]->add_steps(block->slots[i], site, steps);
 }
 
+void take_back_step(const Warp *w, const Site *site, Mask lanes)
+{
+    const Launch *launch = w->launch;
+
+    tell_steps(w->block, site, &(Steps){-1, -(uint64_t)count_lanes(~lanes)});
+    FOR_ACTIVE (i, launch->listeners.steps) {
+        WarpTime *time = &launch->observers.items[i]->warp_times(w->block->slots[i])[w->index];
+        time->cycles -= launch->listeners.site_times[site->index].cycles;
+        time->waits -= launch->listeners.site_times[site->index].waits;
+    }
+}
+
 void tell_weight(const Block *block, uint64_t times)
 {
     FOR_ACTIVE (i, block->launch->listeners.repeats)

@@ -59,7 +59,7 @@ Step warp_block(Warp *w, const Insn *in, Mask lanes)
 {
     /* The interpreter will count it when they try again. */
     if (lanes == w->running && !(w->block->native_warps >> w->index & 1))
-        tell_steps(w->block, in->site, &(Steps){-1, -(uint64_t)count_lanes(~lanes)});
+        take_back_step(w, in->site, lanes);
     warp_park(w, lanes, in, GROUP_BLOCKED);
     return warp_continue(w, in);
 }

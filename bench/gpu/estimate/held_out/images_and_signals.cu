@@ -314,9 +314,8 @@ static void image_cases()
     }
     {
         int count = 60000;
-        Array<float2> points(count, [](size_t) {
-            return float2{1024 * random_unit(), 1024 * random_unit()};
-        });
+        Array<float2> points(
+            count, [](size_t) { return float2{1024 * random_unit(), 1024 * random_unit()}; });
         Array<unsigned> votes(ANGLES * DISTANCES);
         CASE("hough_lines/by_point", "atomic", votes,
              hough_by_point<<<blocks_for(count, 128), 128>>>(points, count, votes));

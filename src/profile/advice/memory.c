@@ -1,54 +1,12 @@
-#include "profile/advice.h"
-#include "base/geometry.h"
-#include "findings/json_values.h"
-#include "profile/figures.h"
+/* Advice on how a kernel uses memory. */
+#include "profile/advice/adviser.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* Smaller faults than these are not worth the reader's time. */
 #define NOTABLE_EXCESS 1.2
-#define NOTABLE_LANE_USE 0.7
-#define NOTABLE_OCCUPANCY 40.0
-#define NOTABLE_SECONDS 20e-6
-enum { NOTABLE_ATOMICS_A_SECTOR = 256, NOTABLE_BLOCK_INSTRUCTIONS = 10000, SLOW_DOUBLES = 16 };
-
-typedef struct {
-    json_t *advice;
-    const json_t *card, *kernel;
-} Adviser;
-
-/* Returns the entry, for more members to be added to. */
-static json_t *advise(const Adviser *adviser, const char *kind, const json_t *line, double waste,
-                      Phrase message, Phrase hint)
-{
-    json_t *entry =
-        json_pack("{ss ss sI so so}", "kind", kind, "kernel", text_at(adviser->kernel, "kernel"),
-                  "wasted_cycles", (json_int_t)waste, "message", json_text(message.text), "hint",
-                  json_text(hint.text));
-    const char *place[] = {"file", "line", "ptx_line", "called_from"};
-
-    for (size_t i = 0; i < COUNT_OF(place); i++)
-        if (json_object_get(line, place[i]))
-            json_object_set(entry, place[i], json_object_get(line, place[i]));
-    json_array_append_new(adviser->advice, entry);
-    return entry;
-}
-
-/* With no key, the group's total is compared. */
-static const json_t *line_with_most(const json_t *kernel, const char *group, const char *key)
-{
-    const json_t *best = NULL, *line;
-    double most = 0;
-    size_t index;
-
-    json_array_foreach (json_object_get(kernel, "lines"), index, line) {
-        double amount = key ? figure(line, group, key) : total(line, group);
-        best = amount > most ? line : best;
-        most = MAX(most, amount);
-    }
-    return best;
-}
+enum { NOTABLE_ATOMICS_A_SECTOR = 256 };
 
 static json_t *layout_of(const json_t *kernel, const char *array)
 {
@@ -118,7 +76,7 @@ static double bank_waste(const json_t *line)
 }
 
 /* An array has one layout, so it gets one piece of advice, at its worst line. */
-static void advise_on_banks(const Adviser *adviser)
+void advise_on_banks(const Adviser *adviser)
 {
     json_t *lines = json_copy(json_object_get(adviser->kernel, "lines")), *by_array = json_object();
     json_t *line;
@@ -188,7 +146,7 @@ static Phrase sector_hint(const json_t *sample)
                         "round in shared memory");
 }
 
-static void advise_on_line(const Adviser *adviser, const json_t *line)
+void advise_on_line(const Adviser *adviser, const json_t *line)
 {
     json_t *sample = json_object_get(line, "worst_global");
     double sectors = excess(line, "global_sectors", "global_ideal");
@@ -213,36 +171,13 @@ static void advise_on_line(const Adviser *adviser, const json_t *line)
                phrase("keep a table that each lane indexes for itself in shared or global memory"));
 }
 
-static void advise_on_lanes(const Adviser *adviser)
-{
-    const json_t *kernel = adviser->kernel;
-    const json_t *line = line_with_most(kernel, "divergence", "divergent_branches");
-    unsigned threads = (unsigned)extent_at(kernel, "block");
-    double filled = ratio(threads, ROUND_UP(threads, WARP_SIZE));
-    double issue_cycles = total(kernel, "instructions") / 4;
-
-    if (filled < 0.9 && extent_at(kernel, "grid") > 1)
-        advise(adviser, "partial-warps", NULL, issue_cycles * (1 - filled),
-               phrase("blocks of %s leave %.0f%% of their warps' lanes empty",
-                      counted(threads, "thread").text, 100 * (1 - filled)),
-               phrase("make the block a multiple of 32 threads"));
-    if (line && lane_use(kernel) < NOTABLE_LANE_USE * filled)
-        advise(
-            adviser, "divergence", line, issue_cycles * (filled - lane_use(kernel)),
-            phrase("divergence: %.0f%% of the kernel's lanes do work, and this branch splits its "
-                   "warp %s of %s times",
-                   100 * lane_use(kernel),
-                   say_count(figure(line, "divergence", "divergent_branches")).text,
-                   say_count(figure(line, "divergence", "branches")).text),
-            phrase("give neighbouring threads the same path and similar trip counts, for "
-                   "example by sorting or compacting the work"));
-}
-
-static void advise_on_local_memory(const Adviser *adviser)
+void advise_on_local_memory(const Adviser *adviser)
 {
     const json_t *kernel = adviser->kernel, *line = line_with_most(kernel, "local_sectors", NULL);
 
-    if (line && total(kernel, "local_sectors") > rough_cycles(kernel) / 20)
+    /* A small launch is all overhead, so what the same code would cost a large one counts too. */
+    if (line && (saving_of(kernel, "local-memory") > estimated_seconds(kernel) / 20 ||
+                 total(kernel, "local_sectors") > total(kernel, "instructions") / 20))
         advise(adviser, "local-memory", line, total(kernel, "local_sectors"),
                phrase("an array lives in local memory: the kernel moves %s sectors of it, most of "
                       "them here",
@@ -251,7 +186,7 @@ static void advise_on_local_memory(const Adviser *adviser)
                       "compiled: unroll its loops, or move it to shared memory"));
 }
 
-static void advise_on_atomics(const Adviser *adviser)
+void advise_on_atomics(const Adviser *adviser)
 {
     const json_t *kernel = adviser->kernel, *line = line_with_most(kernel, "atomics", "lanes");
     double collisions = figure(kernel, "atomics", "collisions"),
@@ -273,79 +208,4 @@ static void advise_on_atomics(const Adviser *adviser)
                       "times in a launch",
                       say_count(each).text),
                phrase("accumulate in shared memory, and make one global atomic for each block"));
-}
-
-static void advise_on_doubles(const Adviser *adviser)
-{
-    const json_t *kernel = adviser->kernel, *line = line_with_most(kernel, "flops", "double");
-    double slowness =
-        ratio(real_at(adviser->card, "float_flops"), real_at(adviser->card, "double_flops"));
-
-    if (line && slowness >= SLOW_DOUBLES)
-        advise(
-            adviser, "slow-doubles", line, figure(kernel, "instructions", "double") * slowness / 4,
-            phrase("it computes with doubles, which this card does %.0f times slower than floats",
-                   slowness),
-            phrase("if float is enough, use it, and write constants as 1.0f"));
-}
-
-static void advise_on_occupancy(const Adviser *adviser, double cycles)
-{
-    const json_t *occupancy = json_object_get(adviser->kernel, "occupancy");
-    const json_t *change = json_array_get(json_object_get(occupancy, "raised_by"), 0);
-    double percent = real_at(occupancy, "percent"), blocks = extent_at(adviser->kernel, "grid");
-    double multiprocessors = figure(adviser->card, "attributes", "MULTIPROCESSOR_COUNT");
-    double block_work = ratio(cycles * 4, blocks * real_at(adviser->kernel, "launches"));
-
-    if (2 * blocks <= multiprocessors && block_work >= NOTABLE_BLOCK_INSTRUCTIONS)
-        advise(adviser, "small-grid", NULL, cycles / 10 * (1 - blocks / multiprocessors),
-               phrase("a grid of %s leaves %.0f of the %.0f multiprocessors idle",
-                      counted((uint64_t)blocks, "block").text, multiprocessors - blocks,
-                      multiprocessors),
-               phrase("if real inputs are this small too, split the work into more blocks"));
-    if (change && percent < NOTABLE_OCCUPANCY &&
-        blocks > multiprocessors * real_at(occupancy, "blocks"))
-        advise(adviser, "low-occupancy", NULL, cycles * (NOTABLE_OCCUPANCY - percent) / 100,
-               phrase("occupancy is %s, limited by %s", say_percent(percent).text,
-                      say_limits(occupancy).text),
-               phrase("%s would give %s. More occupancy is not always faster, so measure it",
-                      text_at(change, "text"), say_percent(real_at(change, "percent")).text));
-}
-
-static void advise_on_kernel(const Adviser *adviser)
-{
-    const json_t *kernel = adviser->kernel, *line;
-    double measured =
-        figure(kernel, "measured", "seconds") * real_at(adviser->card, "cycles_per_second");
-    size_t index;
-
-    if (measured > 0) {
-        if (figure(kernel, "measured", "seconds") > NOTABLE_SECONDS * real_at(kernel, "launches"))
-            advise_on_occupancy(adviser, measured);
-        return;
-    }
-    advise_on_banks(adviser);
-    json_array_foreach (json_object_get(kernel, "lines"), index, line)
-        advise_on_line(adviser, line);
-    advise_on_lanes(adviser);
-    advise_on_local_memory(adviser);
-    advise_on_atomics(adviser);
-    advise_on_doubles(adviser);
-    advise_on_occupancy(adviser, total(kernel, "instructions") / 4);
-}
-
-static double waste_of(const json_t *entry)
-{
-    return real_at(entry, "wasted_cycles");
-}
-
-json_t *profile_advice(const json_t *report)
-{
-    Adviser adviser = {json_array(), json_object_get(report, "card")};
-    size_t index;
-
-    json_array_foreach (json_object_get(report, "kernels"), index, adviser.kernel)
-        advise_on_kernel(&adviser);
-    sort_by(adviser.advice, waste_of);
-    return adviser.advice;
 }
