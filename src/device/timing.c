@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define H100_NAME "NVIDIA H100 80GB HBM3"
+#define H100_BYTES_A_CYCLE 12.8 /* of memory, for each multiprocessor */
 enum { H100_MULTIPROCESSORS = 132 };
 
 /* Of the peak rates, what is reached. */
@@ -65,12 +67,9 @@ static double tensor_rate(const Card *card)
 /* Some drivers tell nothing of a card's memory. It is then taken to be in step with its size. */
 static double memory_rate(const Card *card)
 {
-    const Card *model = card_named("h100");
+    double peak = card_memory_rate(card);
 
-    return DRAM_EFFICIENCY *
-           (card_memory_rate(card) > 0
-                ? card_memory_rate(card)
-                : card_memory_rate(model) * card_cycle_rate(card) / card_cycle_rate(model));
+    return DRAM_EFFICIENCY * (peak > 0 ? peak : H100_BYTES_A_CYCLE * card_cycle_rate(card));
 }
 
 Timing timing_of(const Card *card)
@@ -85,7 +84,7 @@ Timing timing_of(const Card *card)
 
     for (size_t i = 0; i < COUNT_OF(wide); i++)
         *wide[i] *= size;
-    timing.is_measured = card->measured && strcmp(card->name, card_named("h100")->name) == 0;
+    timing.is_measured = card->measured && strcmp(card->name, H100_NAME) == 0;
     timing.cycles_a_second = 1e3 * card->clock_khz;
     timing.launch = LAUNCH_SECONDS * timing.cycles_a_second;
     timing.float_warps = (double)card->float_lanes / WARP_SIZE;

@@ -19,4 +19,5 @@ const char *const fix_kinds[FIX_COUNT] = {
     [FIX_OCCUPANCY] = "low-occupancy",
     [FIX_LATENCY] = "exposed-latency",
     [FIX_BLOCKS] = "short-blocks",
+    [FIX_BALANCE] = "uneven-work",
 };

@@ -32,6 +32,7 @@ typedef enum {
     FIX_OCCUPANCY,
     FIX_LATENCY, /* twice the independent work in flight */
     FIX_BLOCKS,  /* a quarter as many to start */
+    FIX_BALANCE, /* the same work for every warp */
     FIX_COUNT
 } Fix;
 

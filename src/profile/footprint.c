@@ -1,11 +1,14 @@
 #include "profile/footprint.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
-enum { CHUNK_SECTORS = 1 << 17, WORD_BITS = 64 };
+enum { CHUNK_SECTORS = 1 << 15, WORD_BITS = 64, PART_SECTORS = CHUNK_SECTORS / WORD_BITS };
 
 struct FootprintChunk {
     uint64_t key;
+    FootprintChunk *older, *next_in_bucket;
+    _Atomic uint64_t parts; /* a bit for each that has been touched */
     struct {
         _Atomic uint64_t sectors, eras;
     } words[CHUNK_SECTORS / WORD_BITS];
@@ -14,15 +17,26 @@ struct FootprintChunk {
 /* Null if memory runs out. The footprint is then too small, and still a lower bound. */
 static FootprintChunk *find_chunk(Footprint *footprint, uint64_t key)
 {
-    bool is_new;
+    FootprintChunk **bucket = &footprint->buckets[key % FOOTPRINT_BUCKETS];
 
     pthread_mutex_lock(&footprint->lock);
-    FootprintChunk *chunk =
-        map_obtain(&footprint->arena, &footprint->chunks, KEY_OF(key), sizeof *chunk, &is_new);
-    if (is_new)
+    FootprintChunk *chunk = *bucket;
+    while (chunk && chunk->key != key)
+        chunk = chunk->next_in_bucket;
+    if (!chunk && (chunk = calloc(1, sizeof *chunk))) {
         chunk->key = key;
+        chunk->older = footprint->newest;
+        chunk->next_in_bucket = *bucket;
+        footprint->newest = *bucket = chunk;
+    }
     pthread_mutex_unlock(&footprint->lock);
     return chunk;
+}
+
+void footprint_release(Footprint *footprint)
+{
+    for (FootprintChunk *chunk; (chunk = footprint->newest); free(chunk))
+        footprint->newest = chunk->older;
 }
 
 /* Two ways to a set, so that two buffers that share one do not fight over the lock. */
@@ -38,6 +52,14 @@ ALWAYS_INLINE FootprintChunk *chunk_of(FootprintView *view, AccessKind kind, uin
     return set[0] = find_chunk(view->footprint, key);
 }
 
+/* Returns those that are new. */
+ALWAYS_INLINE uint64_t add_bits(_Atomic uint64_t *word, uint64_t bits)
+{
+    if (!(bits & ~atomic_load_explicit(word, memory_order_relaxed)))
+        return 0;
+    return bits & ~atomic_fetch_or_explicit(word, bits, memory_order_relaxed);
+}
+
 ALWAYS_INLINE unsigned mark(FootprintView *view, AccessKind kind, uint64_t sector, uint64_t bits)
 {
     FootprintChunk *chunk = chunk_of(view, kind, sector / CHUNK_SECTORS);
@@ -46,11 +68,9 @@ ALWAYS_INLINE unsigned mark(FootprintView *view, AccessKind kind, uint64_t secto
         return 0;
     _Atomic uint64_t *word = &chunk->words[sector % CHUNK_SECTORS / WORD_BITS].sectors;
     _Atomic uint64_t *eras = &chunk->words[sector % CHUNK_SECTORS / WORD_BITS].eras;
-    if (view->era & ~atomic_load_explicit(eras, memory_order_relaxed))
-        atomic_fetch_or_explicit(eras, view->era, memory_order_relaxed);
-    if (!(bits & ~atomic_load_explicit(word, memory_order_relaxed)))
-        return 0;
-    return __builtin_popcountll(bits & ~atomic_fetch_or_explicit(word, bits, memory_order_relaxed));
+    if (add_bits(eras, view->era))
+        add_bits(&chunk->parts, UINT64_C(1) << sector % CHUNK_SECTORS / PART_SECTORS);
+    return __builtin_popcountll(add_bits(word, bits));
 }
 
 unsigned footprint_add(FootprintView *view, AccessKind kind, uint64_t origin,
@@ -108,13 +128,16 @@ Spread footprint_spread(const Footprint *footprint, AccessKind kind, uint64_t fr
                         unsigned pause)
 {
     Spread spread = {0};
-    size_t cursor = 0;
 
-    for (const FootprintChunk *chunk; (chunk = map_next(&footprint->chunks, &cursor));) {
+    for (const FootprintChunk *chunk = footprint->newest; chunk; chunk = chunk->older) {
         uint64_t start = chunk->key / ACCESS_KINDS * CHUNK_SECTORS;
         uint64_t end = MIN(start + CHUNK_SECTORS, to / SECTOR_BYTES + (to % SECTOR_BYTES != 0));
         for (uint64_t first = MAX(start, from / SECTOR_BYTES), count;
              chunk->key % ACCESS_KINDS == kind && first < end; first += count) {
+            if (!(chunk->parts >> (first - start) / PART_SECTORS & 1)) {
+                count = PART_SECTORS - first % PART_SECTORS;
+                continue;
+            }
             __auto_type word = &chunk->words[(first - start) / WORD_BITS];
             count = MIN(end - first, WORD_BITS - first % WORD_BITS);
             uint64_t sectors = word->sectors & run_bits(first, count);

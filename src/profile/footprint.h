@@ -9,22 +9,26 @@
 
 typedef struct FootprintChunk FootprintChunk;
 
-/* Shared by a launch's slots. */
+enum { FOOTPRINT_BUCKETS = 509 };
+
+/* Shared by a launch's slots. It has no arena, which would cost a small launch more than all else.
+ */
 typedef struct {
     pthread_mutex_t lock;
-    Arena arena;
-    Map chunks;
+    FootprintChunk *newest, *buckets[FOOTPRINT_BUCKETS];
 } Footprint;
 
 /* A prime, since large buffers lie a power of two apart. */
-enum { RECENT_SETS = 61 };
+enum { RECENT_SETS = 251 };
 
 /* A slot's own way into it. Start from zero, and set the footprint. */
 typedef struct {
     Footprint *footprint;
     uint64_t era; /* one bit: which of 64 parts of the launch is under way */
-    FootprintChunk *recent[ACCESS_KINDS][RECENT_SETS][2];
+    FootprintChunk *recent[ACCESS_ATOMIC + 1][RECENT_SETS][2];
 } FootprintView;
+
+void footprint_release(Footprint *footprint);
 
 /* The sectors are numbered from `origin`. Returns how many of them no such access had touched. */
 unsigned footprint_add(FootprintView *view, AccessKind kind, uint64_t origin,

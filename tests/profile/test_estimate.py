@@ -83,6 +83,9 @@ def test_a_saving_is_what_the_mended_kernel_gains(report):
     )
     assert 0 < saved["chains<1>", "exposed-latency"] < times["chains<1>"] - times["chains<4>"]
     assert {("alone", "small-grid"), ("tiny_blocks", "short-blocks")} < set(saved)
+    assert saved["keeps_tasks", "uneven-work"] > 0.9 * times["keeps_tasks"]
+    assert ("takes_tasks", "uneven-work") not in saved
+    assert saved["locks", "partial-warps"] < 1e-6 < saved["locks", "atomic-contention"]
     assert not any(kernel == "streams" for kernel, _ in saved)
 
 

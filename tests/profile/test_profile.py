@@ -93,6 +93,11 @@ def test_counters_are_those_of_an_h100(report):
     assert differing == KNOWN_TO_DIFFER
 
 
+def test_a_box_that_several_lanes_store_counts_once(tmp_path):
+    stores = run(tmp_path, "profile", "-lcuda", RECORDED / "tensor_stores.cu")["launches"]
+    assert [launch["global_sectors"]["store"] for launch in stores] == [2 * 16, 2 * 32 * 16]
+
+
 def test_lines_add_up_to_their_kernel(report):
     for kernel in report["kernels"]:
         for group in ("shared_wavefronts", "global_sectors", "instructions"):

@@ -16,8 +16,8 @@ WORST_SHOWN = 6
 
 
 def row(title: str, found: Score) -> str:
-    within = f"{found.within_twice} ({found.within_twice / found.cases:.0%})"
-    pairs = f"{found.pairs_in_order} of {found.pairs} ({found.pairs_in_order / found.pairs:.0%})"
+    within = f"{found.within_twice} ({found.within_twice / found.cases:.1%})"
+    pairs = f"{found.pairs_in_order} of {found.pairs} ({found.pairs_in_order / found.pairs:.1%})"
     return f"| {title} | {found.cases} | {found.median_error:.1%} | {within} | {pairs} |"
 
 

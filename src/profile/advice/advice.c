@@ -93,6 +93,7 @@ static void advise_on_kernel(const Adviser *adviser)
     advise_on_doubles(adviser);
     advise_on_occupancy(adviser, total(kernel, "instructions") / 4);
     advise_on_latency(adviser);
+    advise_on_balance(adviser);
     advise_on_block_starts(adviser);
     price_advice(adviser, first);
 }

@@ -32,4 +32,5 @@ void advise_on_lanes(const Adviser *adviser);
 void advise_on_doubles(const Adviser *adviser);
 void advise_on_occupancy(const Adviser *adviser, double cycles);
 void advise_on_latency(const Adviser *adviser);
+void advise_on_balance(const Adviser *adviser);
 void advise_on_block_starts(const Adviser *adviser);

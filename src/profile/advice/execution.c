@@ -104,6 +104,14 @@ void advise_on_latency(const Adviser *adviser)
                 : "let each thread work on two independent values in turn"));
 }
 
+void advise_on_balance(const Adviser *adviser)
+{
+    if (is_worth_it(adviser->kernel, "uneven-work"))
+        advise(adviser, "uneven-work", slowest_line(adviser->kernel), 1,
+               phrase("some warps run much longer than the rest, and the card waits for them"),
+               phrase("share the long items among more threads, or start them first"));
+}
+
 void advise_on_block_starts(const Adviser *adviser)
 {
     const json_t *kernel = adviser->kernel;

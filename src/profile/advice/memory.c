@@ -208,4 +208,9 @@ void advise_on_atomics(const Adviser *adviser)
                       "times in a launch",
                       say_count(each).text),
                phrase("accumulate in shared memory, and make one global atomic for each block"));
+    else if (is_worth_it(kernel, "atomic-contention"))
+        advise(adviser, "atomic-contention", line, requests,
+               phrase("atomic contention: its updates of a few addresses must take turns"),
+               phrase("update each address less often; in the place of a lock or a loop on "
+                      "atomicCAS, use one atomic operation"));
 }

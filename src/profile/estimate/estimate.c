@@ -15,6 +15,7 @@ static Shape shape_of(const Recording *recording, Fix fix)
         const Loop *loop = recording->plan->code.sites[site].loop;
         shape.is_even |= loop && loop->role == LOOP_TAKES_TASKS && recording->steps[site].runs;
     }
+    shape.is_even |= fix == FIX_BALANCE;
     if (fix == FIX_OCCUPANCY)
         shape.most_resident =
             (double)card_most_resident_blocks(card, info->warp_count) / card->multiprocessors;
@@ -42,8 +43,8 @@ static double run_model(Model *model, Fix fix, double parts[CAUSE_COUNT])
 {
     const Recording *recording = model->recording;
 
-    *model = (Model){recording,       model->timing, fix, shape_of(recording, fix),
-                     model->services, model->sites};
+    *model = (Model){recording,       model->timing, fix,          shape_of(recording, fix),
+                     model->services, model->sites,  model->serial};
     memset(parts, 0, CAUSE_COUNT * sizeof *parts);
     if (!serve_accesses(model))
         return 0;
@@ -54,7 +55,10 @@ static double run_model(Model *model, Fix fix, double parts[CAUSE_COUNT])
     for (uint32_t site = 0; site < recording->info->kernel->site_count; site++)
         for (Wait wait = 0; wait < WAIT_KINDS; wait++)
             model->waited[wait] += model->sites[site].waited[wait];
-    add_serial_demand(model);
+    if (fix == FIX_NONE)
+        model->serial = serial_cycles(model);
+    if (fix != FIX_ATOMICS)
+        model->demand[CAUSE_ATOMICS] = hypot(model->demand[CAUSE_ATOMICS], model->serial);
     if (fix == FIX_BLOCKS)
         model->demand[CAUSE_BLOCK_STARTS] /= 4;
     if (fix == FIX_LATENCY) {
@@ -64,17 +68,14 @@ static double run_model(Model *model, Fix fix, double parts[CAUSE_COUNT])
     return run_waves(model, parts);
 }
 
-/* A bit for each fix that could change anything. */
-static unsigned possible_fixes(const Model *model, const Estimate *estimate)
+/* These two give a bit for each fix that could change anything. */
+static unsigned fixes_of_code(const Model *model)
 {
-    const Recording *recording = model->recording;
     static const Fix by_channel[CHANNEL_COUNT] = {FIX_BANK_CONFLICTS, FIX_COALESCING,
                                                   FIX_LOCAL_MEMORY, FIX_CONSTANTS};
-    const LaunchInfo *info = recording->info;
-    const double *parts = estimate->parts;
-    unsigned fixes =
-        (3 * (parts[CAUSE_MEMORY_WAIT] + parts[CAUSE_ARITHMETIC_WAIT]) > estimate->seconds)
-        << FIX_LATENCY;
+    const Recording *recording = model->recording;
+    unsigned fixes = recording->plan->has_atomics << FIX_ATOMICS | (model->demand[CAUSE_DOUBLE] > 0)
+                                                                       << FIX_DOUBLES;
 
     for (uint32_t probe = 1; probe < recording->plan->probe_count; probe++) {
         const Traffic *traffic = recording->accesses[probe].traffic;
@@ -83,12 +84,23 @@ static unsigned possible_fixes(const Model *model, const Estimate *estimate)
                 (traffic[channel].cost > (channel == CHANNEL_LOCAL ? 0 : traffic[channel].ideal))
                 << by_channel[channel];
     }
-    for (uint32_t site = 0; site < info->kernel->site_count; site++)
+    for (uint32_t site = 0; site < recording->info->kernel->site_count; site++)
         fixes |= (recording->steps[site].splits > 0) << FIX_DIVERGENCE;
-    return fixes | (volume(info->block) % WARP_SIZE != 0) << FIX_PARTIAL_WARPS |
-           recording->plan->has_atomics << FIX_ATOMICS |
-           (model->demand[CAUSE_DOUBLE] > 0) << FIX_DOUBLES |
-           (parts[CAUSE_BLOCK_STARTS] > 0) << FIX_BLOCKS |
+    return fixes;
+}
+
+/* No other shape helps a launch that is mostly overhead. */
+static unsigned fixes_of_shape(const Model *model, const Estimate *estimate)
+{
+    const Recording *recording = model->recording;
+    const double *parts = estimate->parts;
+
+    if (estimate->seconds < 2 * parts[CAUSE_LAUNCH])
+        return 0;
+    return (volume(recording->info->block) % WARP_SIZE != 0) << FIX_PARTIAL_WARPS |
+           (3 * (parts[CAUSE_MEMORY_WAIT] + parts[CAUSE_ARITHMETIC_WAIT]) > estimate->seconds)
+               << FIX_LATENCY |
+           (parts[CAUSE_BLOCK_STARTS] > 0) << FIX_BLOCKS | (parts[CAUSE_IDLE] > 0) << FIX_BALANCE |
            (shape_of(recording, FIX_GRID).blocks > model->shape.blocks) << FIX_GRID |
            (shape_of(recording, FIX_OCCUPANCY).resident > model->shape.resident) << FIX_OCCUPANCY;
 }
@@ -165,7 +177,7 @@ static bool fill_estimate(Model *model, Estimate *estimate, double *site_seconds
                                (unit < OWN_UNITS ? recording->info->card->multiprocessors : 1);
     charge_sites(model, estimate, site_seconds);
     find_omissions(recording, estimate);
-    FOR_ACTIVE (fix, possible_fixes(model, estimate)) {
+    FOR_ACTIVE (fix, fixes_of_code(model) | fixes_of_shape(model, estimate)) {
         double fixed = run_model(model, fix, parts);
         if (fixed == 0)
             return false;

@@ -44,6 +44,7 @@ typedef struct {
     Shape shape;
     Service *services; /* by probe */
     SiteCost *sites;
+    double serial; /* of the launch as it is: only one fix changes it */
     double demand[UNIT_COUNT], waited[WAIT_KINDS];
 } Model;
 
@@ -66,8 +67,8 @@ typedef struct {
 
 bool follow_path(const Path *path);
 
-/* serial.c. Adds to the demand for atomics, once the waits are known. */
-void add_serial_demand(Model *model);
+/* serial.c. The time of the atomics at the hottest place. It needs the waits. */
+double serial_cycles(const Model *model);
 
 /* waves.c. Fills in how the launch's time divides, and returns it. */
 double run_waves(const Model *model, double parts[CAUSE_COUNT]);

@@ -37,7 +37,7 @@ void recording_close(Recording *recording)
     free(recording->accesses);
     free(recording->hot_spots);
     free(recording->groups);
-    arena_release(&recording->footprint.arena);
+    footprint_release(&recording->footprint);
 }
 
 /* One in each stretch of the grid, at no regular place, so that not all lie on an edge. */

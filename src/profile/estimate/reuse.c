@@ -10,7 +10,7 @@
 
 enum { REGULAR_LINES = 4 };
 /* Half of the largest table is more than an H100's L2 holds, so no later use could have hit. */
-enum { FIRST_CAPACITY = 1 << 8, MOST_CAPACITY = 1 << 19 };
+enum { FIRST_CAPACITY = 1 << 7, MOST_CAPACITY = 1 << 19 };
 
 /* Times are from one, so that zero is never. */
 typedef struct CachedLine {

@@ -42,14 +42,13 @@ static double contested_cycles(const Model *model)
     return share_of(cycles, attempts) * above_chance(recording->hot_spots->contested_words);
 }
 
-void add_serial_demand(Model *model)
+double serial_cycles(const Model *model)
 {
     const HotSpots *spots = model->recording->hot_spots;
 
-    if (!spots || model->fix == FIX_ATOMICS)
-        return;
+    if (!spots)
+        return 0;
     double passes = fmax(hottest(spots->slices) * model->timing->slice_pass,
                          hottest(spots->float_sectors) * model->timing->float_pass);
-    model->demand[CAUSE_ATOMICS] =
-        hypot(model->demand[CAUSE_ATOMICS], fmax(passes, contested_cycles(model)));
+    return fmax(passes, contested_cycles(model));
 }
