@@ -4,6 +4,7 @@
 #include "toolkit/tools.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdlib.h>
 
 enum { NO_DEVICE = 100 };
@@ -38,15 +39,21 @@ const RealDriver *real_driver(void)
 {
     static RealDriver driver;
     static bool tried;
+    sigset_t all, before;
 
     if (tried)
         return &driver;
     tried = true;
     driver.problem = NO_DEVICE;
+    /* The driver's threads inherit this. They would otherwise take the signal that says the program
+     * has ended, and the command would wait for ever. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     if ((driver.library = dlopen("libcuda.so.1", RTLD_NOW)))
         start(&driver);
     else
         snprintf(driver.explanation, sizeof driver.explanation, "%s", dlerror());
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return &driver;
 }
 

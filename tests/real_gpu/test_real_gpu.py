@@ -20,7 +20,18 @@ def mock(tmp_path_factory):
     toolkit = Path(shutil.which("nvcc")).resolve().parent.parent
     includes = [f"-I{toolkit}/{part}include" for part in ("", "extras/CUPTI/")]
     subprocess.run(
-        ["cc", "-g", "-fPIC", "-shared", *includes, MOCK, "-o", folder / "libcuda.so.1"], check=True
+        [
+            "cc",
+            "-D_GNU_SOURCE",
+            "-g",
+            "-fPIC",
+            "-shared",
+            *includes,
+            MOCK,
+            "-o",
+            folder / "libcuda.so.1",
+        ],
+        check=True,
     )
     (folder / "libcupti.so.13").symlink_to("libcuda.so.1")
     subprocess.run(["cc", "-L.", "-l:libcuda.so.1", "-o", "app"], cwd=folder, check=True)

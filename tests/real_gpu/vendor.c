@@ -2,6 +2,9 @@
  * The calls come in the order in which an H100's CUPTI told of them. */
 #include <cupti.h>
 #include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,10 +12,24 @@ static CUpti_CallbackFunc listener;
 static CUpti_BuffersCallbackRequestFunc ask_for_buffer;
 static CUpti_BuffersCallbackCompleteFunc hand_over;
 
+/* The driver has a thread, which would swallow any signal that it does not block. */
+static void *watch_card(void *unused)
+{
+    sigset_t blocked;
+
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    if (!sigismember(&blocked, SIGCHLD) && strcmp(program_invocation_short_name, "heddle") == 0)
+        abort();
+    return NULL;
+}
+
 CUresult cuInit(unsigned flags)
 {
     const char *problem = getenv("MOCK_PROBLEM");
+    pthread_t thread;
 
+    if (pthread_create(&thread, NULL, watch_card, NULL) == 0)
+        pthread_join(thread, NULL);
     return problem ? (CUresult)strtol(problem, NULL, 10) : CUDA_SUCCESS;
 }
 
