@@ -106,6 +106,7 @@ double copy_seconds(const Card *card, CopyRoute route, uint64_t bytes)
     double link = HOST_LINK_EFFICIENCY * card_host_link_rate(card);
     double rate = route == COPY_ON_CARD  ? memory_rate(card) / 2
                   : route == COPY_PINNED ? link
+                  : route == COPY_STAGED ? link / 2
                                          : MIN(link, PAGEABLE_BYTES_A_SECOND);
 
     return COPY_CALL_SECONDS + (double)bytes / rate;

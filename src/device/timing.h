@@ -48,7 +48,8 @@ Timing timing_of(const Card *card);
 
 /* What the host's side of a program takes, in seconds. */
 
-typedef enum { COPY_PAGEABLE, COPY_PINNED, COPY_ON_CARD } CopyRoute;
+/* libheddle stages pageable memory through pinned buffers, on several threads. */
+typedef enum { COPY_PAGEABLE, COPY_STAGED, COPY_PINNED, COPY_ON_CARD } CopyRoute;
 
 double copy_seconds(const Card *card, CopyRoute route, uint64_t bytes);
 

@@ -254,6 +254,7 @@ static bool is_on_device(const Allocation *allocation)
 void tally_add_copy(const Allocation *to, const Allocation *from, uint64_t size)
 {
     bool stays = is_on_device(to) && is_on_device(from);
+    CopyRoute route = stays ? COPY_ON_CARD : to && from ? COPY_PINNED : COPY_PAGEABLE;
 
     if (!is_on_device(to) && !is_on_device(from))
         return;
@@ -261,12 +262,8 @@ void tally_add_copy(const Allocation *to, const Allocation *from, uint64_t size)
     copies.count++;
     copies.unreported = true;
     *(stays ? &copies.on_device : is_on_device(to) ? &copies.to_device : &copies.to_host) += size;
-    copies.seconds += copy_seconds(profiled_card,
-                                   stays        ? COPY_ON_CARD
-                                   : to && from ? COPY_PINNED
-                                                : COPY_PAGEABLE,
-                                   size);
-    lap_seconds += copy_seconds(profiled_card, stays ? COPY_ON_CARD : COPY_PAGEABLE, size);
+    copies.seconds += copy_seconds(profiled_card, route, size);
+    lap_seconds += copy_seconds(profiled_card, route == COPY_PINNED ? COPY_STAGED : route, size);
     report_if_due();
     tallies_unlock();
 }
