@@ -93,9 +93,15 @@ def test_the_chain_of_calls_leads_from_the_users_header_to_the_kernel(repository
     assert r"\x1b[2J" in said
 
 
-def test_a_profile_names_the_caller_too(repository):
-    said = run(HEDDLE, "profile", repository / "build/app", status=FOUND_ERRORS).stderr
-    assert "mine.cuh:1 from mine.cuh:2 from app.cu:3" in said
+def test_a_profile_charges_the_caller_and_keeps_the_calls(repository, tmp_path):
+    report = tmp_path / "report.json"
+    done = run(HEDDLE, "profile", "--json", report, repository / "build/app", status=FOUND_ERRORS)
+    (line,) = json.loads(report.read_text())["kernels"][0]["lines"]
+    (outer,) = line["inlined"]
+    (inner,) = outer["inlined"]
+    places = [(each["file"].rsplit("/", 1)[1], each["line"]) for each in (line, outer, inner)]
+    assert places == [("app.cu", 3), ("mine.cuh", 2), ("mine.cuh", 1)]
+    assert "\napp.cu:3 " in done.stderr
 
 
 @pytest.mark.parametrize(
