@@ -135,10 +135,6 @@ typedef struct {
     bool *starts_region;       /* by operation, if it is observed */
 } Plan;
 
-#define FOR_REGISTERS(operand, operands, count)                                                    \
-    for (const PtxOperand *(operand) = (operands); (operand) < (operands) + (count); (operand)++)  \
-        if ((operand)->kind == OPERAND_REGISTER)
-
 /* plan.c. Fails through the arena, with the reason, for a kernel that cannot be compiled. */
 void plan_kernel(Plan *plan);
 /* Whether it is worked out again at each use, and so is never stored. */

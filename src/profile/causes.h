@@ -1,12 +1,19 @@
 /* The words of a time estimate, for those who make one and those who show one. */
 #pragma once
 
+#include "base/macros.h"
+
 typedef enum {
 #define CAUSE(name, ...) CAUSE_##name,
 #include "profile/causes.def"
 #undef CAUSE
     CAUSE_COUNT
 } Cause;
+
+/* The pipes are in the order of `Pipe`, and the waits are counted from the first. */
+ASSERT_CONSECUTIVE(CAUSE_LOGIC, CAUSE_MULTIPLY, CAUSE_FLOAT, CAUSE_DOUBLE, CAUSE_SPECIAL);
+ASSERT_CONSECUTIVE(CAUSE_MEMORY_WAIT, CAUSE_SHARED_WAIT, CAUSE_ARITHMETIC_WAIT, CAUSE_BRANCH_WAIT,
+                   CAUSE_BARRIER_WAIT);
 
 /* The units come first: the multiprocessors' own, and then the card's. */
 enum { OWN_UNITS = CAUSE_L2, UNIT_COUNT = CAUSE_MEMORY_WAIT };

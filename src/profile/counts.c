@@ -14,8 +14,7 @@ static const char *const mix_names[MIX_COUNT] = {"half",   "float", "double", "i
 
 void counts_add(Counts *sum, const Counts *more)
 {
-    for (size_t i = 0; i < sizeof(Counts) / sizeof(uint64_t); i++)
-        ((uint64_t *)sum)[i] += ((const uint64_t *)more)[i];
+    add_words(sum, more, sizeof *sum);
 }
 
 uint64_t counts_instructions(const Counts *counts)

@@ -60,3 +60,16 @@ void counts_add(Counts *sum, const Counts *more);
 uint64_t counts_instructions(const Counts *counts);
 /* Adds them to the object as members. The groups that are all zero can be left out. */
 void counts_describe(const Counts *counts, bool with_zeros, json_t *object);
+
+/* Member by member, for what holds only uint64_t; and only doubles. */
+static inline void add_words(void *sum, const void *more, size_t bytes)
+{
+    for (size_t i = 0; i < bytes / sizeof(uint64_t); i++)
+        ((uint64_t *)sum)[i] += ((const uint64_t *)more)[i];
+}
+
+static inline void add_doubles(void *sum, const void *more, size_t bytes)
+{
+    for (size_t i = 0; i < bytes / sizeof(double); i++)
+        ((double *)sum)[i] += ((const double *)more)[i];
+}

@@ -28,11 +28,6 @@ double total(const json_t *object, const char *group)
     return sum;
 }
 
-double ratio(double part, double whole)
-{
-    return whole > 0 ? part / whole : 0;
-}
-
 void add_figures(json_t *sum, const json_t *more)
 {
     const char *key;
@@ -70,7 +65,7 @@ double estimated_seconds(const json_t *counted)
     return figure(counted, "time_estimate", "seconds");
 }
 
-static double share_of(const json_t *entry)
+double share_of(const json_t *entry)
 {
     return real_at(entry, "share");
 }

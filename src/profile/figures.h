@@ -1,6 +1,7 @@
 /* Reading a profile's numbers, and putting them as people say them. */
 #pragma once
 
+#include "base/ratio.h"
 #include "base/text.h"
 
 #include <jansson.h>
@@ -10,8 +11,6 @@ double real_at(const json_t *object, const char *key);
 double figure(const json_t *object, const char *group, const char *key);
 /* The sum of a group's members; or the number, if it is one. */
 double total(const json_t *object, const char *group);
-/* Zero if the whole is. */
-double ratio(double part, double whole);
 
 /* Adds the numbers of one object to those of another, at any depth. */
 void add_figures(json_t *sum, const json_t *more);
@@ -25,6 +24,7 @@ double estimated_seconds(const json_t *counted);
 /* The members of an estimate's `parts` or `busy` that are at least a hundredth of its time, the
  * greatest first. Each has its `key`, its `words` and its `share`. */
 json_t *shares_of_time(const json_t *estimate, const char *group);
+double share_of(const json_t *entry);
 
 Phrase say_count(double count);
 Phrase say_seconds(double seconds);

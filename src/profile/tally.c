@@ -1,6 +1,7 @@
 #include "profile/tally.h"
 
 #include "base/clock.h"
+#include "base/ratio.h"
 #include "device/explain.h"
 #include "device/timing.h"
 #include "findings/failure.h"
@@ -172,24 +173,19 @@ __attribute__((destructor)) static void report_at_exit(void)
     pthread_mutex_unlock(&lock);
 }
 
-static double time_for(double amount, double rate)
-{
-    return rate > 0 ? amount / rate : 0;
-}
-
 /* Half precision is charged at a quarter of single, which no card's vector units beat. */
 static Roofline roofline_of(const Card *card, const Counts *counts, uint64_t footprint_bytes)
 {
     double halves = (double)counts->flops[MIX_HALF], singles = (double)counts->flops[MIX_FLOAT];
     double doubles = (double)counts->flops[MIX_DOUBLE], wavefronts = 0;
-    double single_seconds = time_for(MAX(singles, halves / 4), card_flop_rate(card, false));
+    double single_seconds = ratio(MAX(singles, halves / 4), card_flop_rate(card, false));
 
     for (int kind = 0; kind < ACCESS_KINDS; kind++)
         wavefronts += (double)counts->traffic[CHANNEL_SHARED][kind].cost;
     Roofline bound = {(double)footprint_bytes, halves + singles + doubles,
-                      time_for((double)footprint_bytes, card_memory_rate(card)),
-                      MAX(single_seconds, time_for(doubles, card_flop_rate(card, true))),
-                      time_for(wavefronts, card_cycle_rate(card))};
+                      ratio((double)footprint_bytes, card_memory_rate(card)),
+                      MAX(single_seconds, ratio(doubles, card_flop_rate(card, true))),
+                      ratio(wavefronts, card_cycle_rate(card))};
     bound.seconds = MAX(bound.memory_seconds, MAX(bound.compute_seconds, bound.shared_seconds));
     return bound;
 }
@@ -229,14 +225,13 @@ void tally_add_launch(const Recording *recording, const Counts *counts, uint64_t
     for (uint32_t site = 0; site < launch->kernel->site_count; site++)
         recording->plan->sites[site].line->seconds += site_seconds[site];
     free(site_seconds);
-    estimate_add(&tally->estimate, &estimate);
+    add_doubles(&tally->estimate, &estimate, sizeof estimate);
     lap_seconds += estimate.seconds + LAUNCH_GAP_SECONDS;
     list_launch(tally, launch, counts, &bound, &estimate);
     tally->card = launch->card;
     tally->unreported = true;
     counts_add(&tally->counts, counts);
-    for (size_t i = 0; i < sizeof bound / sizeof(double); i++)
-        ((double *)&tally->roofline)[i] += ((double *)&bound)[i];
+    add_doubles(&tally->roofline, &bound, sizeof bound);
     if (estimate.seconds >= tally->heaviest.seconds)
         tally->heaviest = (__typeof__(tally->heaviest)){
             launch->grid, launch->block, launch->dynamic_shared_bytes, estimate.seconds};

@@ -126,6 +126,11 @@ typedef struct {
     PtxSymbol *symbol;
 } PtxOperand;
 
+#define FOR_REGISTERS(operand, operands, count)                                                    \
+    for (const PtxOperand *operand = (operands); (operand) && (operand) < (operands) + (count);    \
+         (operand)++)                                                                              \
+        if ((operand)->kind == OPERAND_REGISTER)
+
 /* The `value` of a register with a suffix such as `.b3210`: a digit in each of its low nibbles. */
 enum { PART_COUNT_SHIFT = 16, PART_OF_HALVES = 1 << 20, PART_NEGATED = 1 << 21 };
 

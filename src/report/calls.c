@@ -6,9 +6,15 @@
 
 #include <string.h>
 
-/* What a call has of its lines' groups: each one's total. */
-static const char *const totalled[] = {"instructions", "shared_wavefronts", "shared_ideal",
-                                       "global_sectors", "global_ideal"};
+void add_totals(json_t *sum, const json_t *counted)
+{
+    static const char *const groups[] = {"instructions", "shared_wavefronts", "shared_ideal",
+                                         "global_sectors", "global_ideal"};
+
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if (total(counted, groups[i]) > 0)
+            add_number(sum, groups[i], (json_int_t)total(counted, groups[i]));
+}
 
 static bool is_same_place(const json_t *a, const json_t *b)
 {
@@ -91,9 +97,7 @@ static json_t *call_at(const json_t *frame, const json_t *line)
 {
     json_t *call = json_deep_copy(frame);
 
-    for (size_t i = 0; i < COUNT_OF(totalled); i++)
-        if (total(line, totalled[i]) > 0)
-            add_number(call, totalled[i], (json_int_t)total(line, totalled[i]));
+    add_totals(call, line);
     json_object_set_new(call, "time_estimate",
                         json_deep_copy(json_object_get(line, "time_estimate")));
     return call;
@@ -157,9 +161,7 @@ void add_calls(json_t *caller, const json_t *calls)
             json_array_append_new(array_at(caller, "inlined"), json_deep_copy(call));
             continue;
         }
-        for (size_t i = 0; i < COUNT_OF(totalled); i++)
-            if (number_at(call, totalled[i]))
-                add_number(known, totalled[i], number_at(call, totalled[i]));
+        add_totals(known, call);
         add_figures(json_object_get(known, "time_estimate"),
                     json_object_get(call, "time_estimate"));
         add_calls(known, json_object_get(call, "inlined"));

@@ -146,11 +146,6 @@ json_t *line_table(const json_t *report, size_t most_rows)
     return table;
 }
 
-static double share_of(const json_t *entry)
-{
-    return real_at(entry, "share");
-}
-
 Phrase say_mix(const json_t *counted)
 {
     json_t *shares = json_array(), *value;

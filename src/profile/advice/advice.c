@@ -8,11 +8,11 @@
 #define NOTABLE_SAVING 0.2
 #define NOTABLE_SECONDS_SAVED 10e-6 /* a launch: less may well come of a small input */
 
-json_t *advise(const Adviser *adviser, const char *kind, const json_t *line, double waste,
-               Phrase message, Phrase hint)
+json_t *advise(const Adviser *adviser, Fix fix, const json_t *line, double waste, Phrase message,
+               Phrase hint)
 {
     json_t *entry = json_pack(
-        "{ss ss ss sI so so}", "kind", kind, "kernel", text_at(adviser->kernel, "kernel"),
+        "{ss ss ss sI so so}", "kind", fix_kinds[fix], "kernel", text_at(adviser->kernel, "kernel"),
         "short_name", text_at(adviser->kernel, "short_name"), "wasted_cycles", (json_int_t)waste,
         "message", json_text(message.text), "hint", json_text(hint.text));
     const char *place[] = {"file", "line", "ptx_line", "called_from", "within"};
@@ -24,15 +24,20 @@ json_t *advise(const Adviser *adviser, const char *kind, const json_t *line, dou
     return entry;
 }
 
-double saving_of(const json_t *kernel, const char *kind)
+static double saving_of_kind(const json_t *kernel, const char *kind)
 {
     return figure(json_object_get(kernel, "time_estimate"), "savings", kind);
 }
 
-bool is_worth_it(const json_t *kernel, const char *kind)
+double saving_of(const json_t *kernel, Fix fix)
 {
-    return saving_of(kernel, kind) >= fmax(NOTABLE_SAVING * estimated_seconds(kernel),
-                                           NOTABLE_SECONDS_SAVED * real_at(kernel, "launches"));
+    return saving_of_kind(kernel, fix_kinds[fix]);
+}
+
+bool is_worth_it(const json_t *kernel, Fix fix)
+{
+    return saving_of(kernel, fix) >= fmax(NOTABLE_SAVING * estimated_seconds(kernel),
+                                          NOTABLE_SECONDS_SAVED * real_at(kernel, "launches"));
 }
 
 const json_t *line_with_most(const json_t *kernel, const char *group, const char *key)
@@ -61,8 +66,8 @@ static void price_advice(const Adviser *adviser, size_t first)
     for (size_t i = first; i < json_array_size(adviser->advice); i++) {
         json_t *entry = json_array_get(adviser->advice, i);
         const char *kind = text_at(entry, "kind");
-        double seconds = saving_of(adviser->kernel, kind) * (real_at(entry, "wasted_cycles") + 1) /
-                         real_at(wastes, kind);
+        double seconds = saving_of_kind(adviser->kernel, kind) *
+                         (real_at(entry, "wasted_cycles") + 1) / real_at(wastes, kind);
         double cycles = seconds * real_at(adviser->card, "cycles_per_second");
         json_object_update_new(entry,
                                json_pack("{sf sf sI}", "seconds_saved", seconds, "share_saved",

@@ -1,4 +1,4 @@
-/* What to fix, ranked by a rough count of the multiprocessor cycles that each thing wastes. */
+/* What to fix, ranked by the time that each fix would save. */
 #pragma once
 
 #include <jansson.h>

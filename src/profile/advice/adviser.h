@@ -3,6 +3,7 @@
 
 #include "base/geometry.h"
 #include "findings/json_values.h"
+#include "profile/causes.h"
 #include "profile/figures.h"
 
 typedef struct {
@@ -13,11 +14,11 @@ typedef struct {
 /* advice.c */
 
 /* The waste shares out what its kind would save. Returns the entry, for more members. */
-json_t *advise(const Adviser *adviser, const char *kind, const json_t *line, double waste,
-               Phrase message, Phrase hint);
+json_t *advise(const Adviser *adviser, Fix fix, const json_t *line, double waste, Phrase message,
+               Phrase hint);
 /* In seconds, by the estimate. */
-double saving_of(const json_t *kernel, const char *kind);
-bool is_worth_it(const json_t *kernel, const char *kind);
+double saving_of(const json_t *kernel, Fix fix);
+bool is_worth_it(const json_t *kernel, Fix fix);
 /* With no key, the group's total is compared. */
 const json_t *line_with_most(const json_t *kernel, const char *group, const char *key);
 

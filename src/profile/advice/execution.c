@@ -17,13 +17,13 @@ void advise_on_lanes(const Adviser *adviser)
     double issue_cycles = total(kernel, "instructions") / 4;
 
     if (filled < 0.9 && extent_at(kernel, "grid") > 1)
-        advise(adviser, "partial-warps", NULL, issue_cycles * (1 - filled),
+        advise(adviser, FIX_PARTIAL_WARPS, NULL, issue_cycles * (1 - filled),
                phrase("blocks of %s leave %.0f%% of their warps' lanes empty",
                       counted(threads, "thread").text, 100 * (1 - filled)),
                phrase("make the block a multiple of 32 threads"));
     if (line && lane_use(kernel) < NOTABLE_LANE_USE * filled)
         advise(
-            adviser, "divergence", line, issue_cycles * (filled - lane_use(kernel)),
+            adviser, FIX_DIVERGENCE, line, issue_cycles * (filled - lane_use(kernel)),
             phrase("divergence: %.0f%% of the kernel's lanes do work, and this branch splits its "
                    "warp %s of %s times",
                    100 * lane_use(kernel),
@@ -41,7 +41,7 @@ void advise_on_doubles(const Adviser *adviser)
 
     if (line && slowness >= SLOW_DOUBLES)
         advise(
-            adviser, "slow-doubles", line, figure(kernel, "instructions", "double") * slowness / 4,
+            adviser, FIX_DOUBLES, line, figure(kernel, "instructions", "double") * slowness / 4,
             phrase("it computes with doubles, which this card does %.0f times slower than floats",
                    slowness),
             phrase("if float is enough, use it, and write constants as 1.0f"));
@@ -56,15 +56,15 @@ void advise_on_occupancy(const Adviser *adviser, double cycles)
     double block_work = ratio(cycles * 4, blocks * real_at(adviser->kernel, "launches"));
 
     if ((2 * blocks <= multiprocessors && block_work >= NOTABLE_BLOCK_INSTRUCTIONS) ||
-        (blocks < multiprocessors && is_worth_it(adviser->kernel, "small-grid")))
-        advise(adviser, "small-grid", NULL, cycles / 10 * (1 - blocks / multiprocessors),
+        (blocks < multiprocessors && is_worth_it(adviser->kernel, FIX_GRID)))
+        advise(adviser, FIX_GRID, NULL, cycles / 10 * (1 - blocks / multiprocessors),
                phrase("a grid of %s leaves %.0f of the %.0f multiprocessors idle",
                       counted((uint64_t)blocks, "block").text, multiprocessors - blocks,
                       multiprocessors),
                phrase("if real inputs are this small too, split the work into more blocks"));
-    if (change && (percent < NOTABLE_OCCUPANCY || is_worth_it(adviser->kernel, "low-occupancy")) &&
+    if (change && (percent < NOTABLE_OCCUPANCY || is_worth_it(adviser->kernel, FIX_OCCUPANCY)) &&
         blocks > multiprocessors * real_at(occupancy, "blocks"))
-        advise(adviser, "low-occupancy", NULL, cycles * fmax(NOTABLE_OCCUPANCY - percent, 0) / 100,
+        advise(adviser, FIX_OCCUPANCY, NULL, cycles * fmax(NOTABLE_OCCUPANCY - percent, 0) / 100,
                phrase("occupancy is %s, limited by %s", say_percent(percent).text,
                       say_limits(occupancy).text),
                phrase("%s would give %s. More occupancy is not always faster, so measure it",
@@ -88,10 +88,10 @@ void advise_on_latency(const Adviser *adviser)
         real_at(occupancy, "warps") * fmin(ratio(blocks, real_at(occupancy, "blocks")), 1);
     bool has_room = blocks < real_at(occupancy, "blocks");
 
-    if (!is_worth_it(kernel, "exposed-latency"))
+    if (!is_worth_it(kernel, FIX_LATENCY))
         return;
     advise(
-        adviser, "exposed-latency", slowest_line(kernel), 1,
+        adviser, FIX_LATENCY, slowest_line(kernel), 1,
         phrase("%s on each multiprocessor cannot hide the wait for %s, which is %.0f%% of the time",
                counted((uint64_t)warps, "warp").text,
                memory > chains ? "memory" : "the last instruction's result",
@@ -106,8 +106,8 @@ void advise_on_latency(const Adviser *adviser)
 
 void advise_on_balance(const Adviser *adviser)
 {
-    if (is_worth_it(adviser->kernel, "uneven-work"))
-        advise(adviser, "uneven-work", slowest_line(adviser->kernel), 1,
+    if (is_worth_it(adviser->kernel, FIX_BALANCE))
+        advise(adviser, FIX_BALANCE, slowest_line(adviser->kernel), 1,
                phrase("some warps run much longer than the rest, and the card waits for them"),
                phrase("share the long items among more threads, or start them first"));
 }
@@ -116,8 +116,8 @@ void advise_on_block_starts(const Adviser *adviser)
 {
     const json_t *kernel = adviser->kernel;
 
-    if (is_worth_it(kernel, "short-blocks"))
-        advise(adviser, "short-blocks", NULL, 1,
+    if (is_worth_it(kernel, FIX_BLOCKS))
+        advise(adviser, FIX_BLOCKS, NULL, 1,
                phrase("its %s blocks of %s end faster than the card can start them",
                       say_count(extent_at(kernel, "grid")).text,
                       counted((uint64_t)extent_at(kernel, "block"), "thread").text),

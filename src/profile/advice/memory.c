@@ -92,7 +92,7 @@ void advise_on_banks(const Adviser *adviser)
             continue;
         if (!entry) {
             entry = advise(
-                adviser, "bank-conflict", line, 0,
+                adviser, FIX_BANK_CONFLICTS, line, 0,
                 phrase("bank conflicts in %s, up to %d-way: this line takes %s shared "
                        "wavefronts where %s would do",
                        array, (int)DIVIDE_UP(number_at(sample, "cost"), number_at(sample, "ideal")),
@@ -154,7 +154,7 @@ void advise_on_line(const Adviser *adviser, const json_t *line)
 
     if (sample && sectors > 0)
         json_object_set(
-            advise(adviser, "uncoalesced", line, sectors,
+            advise(adviser, FIX_COALESCING, line, sectors,
                    phrase("uncoalesced global %s: this line moves %s sectors where %s "
                           "would do",
                           json_is_true(json_object_get(sample, "is_load")) ? "loads" : "stores",
@@ -163,7 +163,7 @@ void advise_on_line(const Adviser *adviser, const json_t *line)
                    sector_hint(sample)),
             "sectors", sample);
     if (constants > 0)
-        advise(adviser, "constant-serialised", line, constants,
+        advise(adviser, FIX_CONSTANTS, line, constants,
                phrase("lanes read different __constant__ addresses, which are served in turn: %s "
                       "turns for %s",
                       say_count(total(line, "constant_addresses")).text,
@@ -176,9 +176,9 @@ void advise_on_local_memory(const Adviser *adviser)
     const json_t *kernel = adviser->kernel, *line = line_with_most(kernel, "local_sectors", NULL);
 
     /* A small launch is all overhead, so what the same code would cost a large one counts too. */
-    if (line && (saving_of(kernel, "local-memory") > estimated_seconds(kernel) / 20 ||
+    if (line && (saving_of(kernel, FIX_LOCAL_MEMORY) > estimated_seconds(kernel) / 20 ||
                  total(kernel, "local_sectors") > total(kernel, "instructions") / 20))
-        advise(adviser, "local-memory", line, total(kernel, "local_sectors"),
+        advise(adviser, FIX_LOCAL_MEMORY, line, total(kernel, "local_sectors"),
                phrase("an array lives in local memory: the kernel moves %s sectors of it, most of "
                       "them here",
                       say_count(total(kernel, "local_sectors")).text),
@@ -195,21 +195,20 @@ void advise_on_atomics(const Adviser *adviser)
     double each = ratio(requests, figure(kernel, "atomics", "sectors"));
 
     if (collisions >= lanes / 4 && collisions >= NOTABLE_ATOMICS_A_SECTOR)
-        advise(adviser, "atomic-contention", line_with_most(kernel, "atomics", "collisions"),
-               collisions,
+        advise(adviser, FIX_ATOMICS, line_with_most(kernel, "atomics", "collisions"), collisions,
                phrase("atomic contention: %s of %s operations wait for another lane of their warp "
                       "at the same address",
                       say_count(collisions).text, say_count(lanes).text),
                phrase("combine the values in each warp first, with shuffles or __reduce_add_sync, "
                       "and let one lane make the atomic"));
     else if (each >= NOTABLE_ATOMICS_A_SECTOR)
-        advise(adviser, "atomic-contention", line, requests,
+        advise(adviser, FIX_ATOMICS, line, requests,
                phrase("atomic contention: each sector of global memory that it updates is hit %s "
                       "times in a launch",
                       say_count(each).text),
                phrase("accumulate in shared memory, and make one global atomic for each block"));
-    else if (is_worth_it(kernel, "atomic-contention"))
-        advise(adviser, "atomic-contention", line, requests,
+    else if (is_worth_it(kernel, FIX_ATOMICS))
+        advise(adviser, FIX_ATOMICS, line, requests,
                phrase("atomic contention: its updates of a few addresses must take turns"),
                phrase("update each address less often; in the place of a lock or a loop on "
                       "atomicCAS, use one atomic operation"));

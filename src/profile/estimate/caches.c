@@ -138,12 +138,12 @@ static double share_of_first(double chance, double blocks)
 static double l1_misses(const Caches *caches, const Stream *stream)
 {
     double blocks = (double)caches->recording->blocks;
-    double sharers = share_of(stream->new_sectors, stream->spread.sectors);
-    double chance = fmin(share_of(sharers - 1, blocks - 1), 1);
+    double sharers = ratio(stream->new_sectors, stream->spread.sectors);
+    double chance = fmin(ratio(sharers - 1, blocks - 1), 1);
     double block_bytes = caches->new_sectors * SECTOR_BYTES / blocks;
     double rivals = ceil(blocks / caches->multiprocessors);
-    double kept = fmin(
-        share_of(L1_SHARE_OF_A_TABLE * caches->l1_bytes, stream->spread.lines * LINE_BYTES), 1);
+    double kept =
+        fmin(ratio(L1_SHARE_OF_A_TABLE * caches->l1_bytes, stream->spread.lines * LINE_BYTES), 1);
 
     return kept * share_of_first(chance, rivals) +
            (1 - kept) *
@@ -153,18 +153,18 @@ static double l1_misses(const Caches *caches, const Stream *stream)
 /* Sectors that other blocks have used, and that L2 has dropped since. */
 static double sectors_fetched_again(const Caches *caches, const Stream *stream)
 {
-    double random = share_of(stream->random_sectors, stream->new_sectors);
+    double random = ratio(stream->random_sectors, stream->new_sectors);
     double again = fmax(stream->new_sectors * stream->l1_misses - stream->spread.sectors, 0);
     double room = caches->model->timing->l2_bytes *
-                  fmax(share_of(stream->new_sectors, caches->new_sectors), 0.5);
+                  fmax(ratio(stream->new_sectors, caches->new_sectors), 0.5);
     double reach = ATOM_BYTES * stream->spread.atoms_in_eras / caches->eras *
-                   share_of(2 * stream->spread.lines, stream->spread.atoms);
+                   ratio(2 * stream->spread.lines, stream->spread.atoms);
     double paused =
-        stream->spread.atoms_again * share_of(stream->spread.sectors, stream->spread.atoms);
+        stream->spread.atoms_again * ratio(stream->spread.sectors, stream->spread.atoms);
 
     if (caches->all_lines * LINE_BYTES <= caches->model->timing->l2_bytes)
         return 0;
-    return random * again * fmax(1 - share_of(room, reach), 0) + (1 - random) * fmin(again, paused);
+    return random * again * fmax(1 - ratio(room, reach), 0) + (1 - random) * fmin(again, paused);
 }
 
 static double bytes_of(double bytes, double lines)
@@ -184,13 +184,13 @@ static void serve_stream(const Caches *caches, Stream *stream, double written_ba
 {
     bool loads = stream->kind == ACCESS_LOAD;
     const Stream *twin = find_stream(caches, stream->buffer, loads ? ACCESS_STORE : ACCESS_LOAD);
-    double scattered = share_of(stream->scattered_sectors, stream->new_sectors);
+    double scattered = ratio(stream->scattered_sectors, stream->new_sectors);
     double bytes = bytes_of(stream->spread.atoms * ATOM_BYTES, stream->spread.lines);
 
     stream->l1_misses = loads ? l1_misses(caches, stream) : 1;
     /* What a block has stored itself is not fetched. A sector that is stored in part is. */
     if (loads && twin)
-        bytes *= fmin(share_of(stream->new_sectors, stream->spread.sectors), 1);
+        bytes *= fmin(ratio(stream->new_sectors, stream->spread.sectors), 1);
     if (stream->kind == ACCESS_STORE)
         bytes = !twin && stream->bytes < 0.9 * SECTOR_BYTES * stream->spread.sectors
                     ? written_back * bytes_written(stream)
@@ -214,8 +214,8 @@ static double far_chance(const Caches *caches, const Stream *stream)
     const Shape *shape = &caches->model->shape;
     double waves = ceil(shape->blocks / shape->resident / caches->multiprocessors);
 
-    return fmax(share_of(stream->dram_sectors, stream->new_sectors),
-                IN_STEP * (1 - share_of(stream->random_sectors, stream->new_sectors)) / waves);
+    return fmax(ratio(stream->dram_sectors, stream->new_sectors),
+                IN_STEP * (1 - ratio(stream->random_sectors, stream->new_sectors)) / waves);
 }
 
 /* When a grid meets, each L1 forgets what the other blocks may have changed. */
@@ -232,15 +232,14 @@ static Service serve_site(const Caches *caches, const PtxInsn *in, const SiteAcc
 {
     const SiteReuse *reuse = &site->reuse;
     double requests = (double)site->traffic[CHANNEL_GLOBAL].requests, sectors = sectors_of(site);
-    double lines =
-        per_request(site, reuse->lines, ceil(share_of(sectors, requests) / LINE_SECTORS));
-    double fresh = new_share(site), own_share = share_of(sectors * fresh, stream->new_sectors);
+    double lines = per_request(site, reuse->lines, ceil(ratio(sectors, requests) / LINE_SECTORS));
+    double fresh = new_share(site), own_share = ratio(sectors * fresh, stream->new_sectors);
     /* Other blocks keep what they share in the cache. */
     double l1_evicted = evicted_share(reuse, caches->l1_age) * stream->l1_misses;
     double l2_evicted = evicted_share(reuse, caches->l2_age) *
-                        fmin(share_of(stream->dram_sectors, stream->new_sectors), 1);
+                        fmin(ratio(stream->dram_sectors, stream->new_sectors), 1);
     double misses = passes_l1(caches, in, site) ? 1 : fresh * stream->l1_misses + l1_evicted;
-    double line_sectors = share_of(sectors, requests * lines);
+    double line_sectors = ratio(sectors, requests * lines);
     double lone_bytes = site->global_kind == ACCESS_LOAD ? RANDOM_ATOM_BYTES : RANDOM_UPDATE_BYTES;
     Service service = {
         .requests = requests,
@@ -248,7 +247,7 @@ static Service serve_site(const Caches *caches, const PtxInsn *in, const SiteAcc
         .sectors = sectors * misses,
         .lines = requests * lines * misses,
         .dram_bytes = stream->dram_bytes * own_share +
-                      sectors * l2_evicted * fmax(SECTOR_BYTES, share_of(lone_bytes, line_sectors)),
+                      sectors * l2_evicted * fmax(SECTOR_BYTES, ratio(lone_bytes, line_sectors)),
         .beyond_l1 = passes_l1(caches, in, site) ? 1
                                                  : per_request(site, reuse->waiting_requests, 1) *
                                                            any_of(stream->l1_misses, lines) +
@@ -291,7 +290,7 @@ static void find_eviction_ages(Caches *caches)
     double unshared = 0;
 
     for (size_t i = 0; i < caches->stream_count; i++)
-        unshared += share_of(caches->streams[i].spread.sectors, caches->new_sectors);
+        unshared += ratio(caches->streams[i].spread.sectors, caches->new_sectors);
     caches->l1_age = eviction_age(&recording->reuse, caches->l1_bytes / LINE_BYTES / warps);
     caches->l2_age =
         caches->all_lines * LINE_BYTES <= model->timing->l2_bytes
@@ -308,9 +307,8 @@ static void serve_all(Caches *caches)
     for (size_t i = 0; i < caches->stream_count; i++)
         written += bytes_written(&caches->streams[i]);
     for (size_t i = 0; i < caches->stream_count; i++)
-        serve_stream(
-            caches, &caches->streams[i],
-            share_of(fmax(written - caches->model->timing->l2_unwritten_bytes, 0), written));
+        serve_stream(caches, &caches->streams[i],
+                     ratio(fmax(written - caches->model->timing->l2_unwritten_bytes, 0), written));
     for (uint32_t i = 0; i < recording->info->kernel->site_count; i++) {
         uint32_t probe = recording->plan->sites[i].probe;
         const SiteAccesses *site = &recording->accesses[probe];

@@ -1,6 +1,5 @@
 /* For how long each site keeps each of the card's units busy, and what one run of it takes. */
 #include "profile/estimate/model.h"
-#include "ptx/type_sets.h"
 
 #include <math.h>
 
@@ -29,7 +28,7 @@ static double packed_share(const Model *model, const Steps *steps)
 {
     const LaunchInfo *info = model->recording->info;
     double filled = (double)volume(info->block) / (WARP_SIZE * info->warp_count);
-    double used = 1 - share_of((double)steps->idle_lanes, WARP_SIZE * (double)steps->runs);
+    double used = 1 - ratio((double)steps->idle_lanes, WARP_SIZE * (double)steps->runs);
 
     return model->fix == FIX_PARTIAL_WARPS ? filled
            : model->fix == FIX_DIVERGENCE  ? fmin(used / filled, 1)
@@ -87,7 +86,7 @@ static double shared_wavefronts_of(const Costing *costing)
                                        : (double)costing->accesses->atomic_passes[CHANNEL_SHARED];
 
     if (costing->machine->operation == OPERATION_RETRIED_ATOMIC)
-        return passes * (RETRY_WAVEFRONTS - 1 + share_of(plain, (double)traffic->requests));
+        return passes * (RETRY_WAVEFRONTS - 1 + ratio(plain, (double)traffic->requests));
     /* The card counts the lanes that add one at an address, if none needs the result. */
     if (insn_category(costing->in) == CATEGORY_ATOMIC &&
         (costing->machine->uses || !adds_one(costing->in)))
@@ -159,10 +158,9 @@ static void add_local(const Model *model, SiteCost *cost, double sectors, double
     double room = model->timing->l1_and_shared_bytes -
                   model->shape.most_resident * recording->info->shared_bytes;
     double bytes = warps * WARP_SIZE * recording->needs.stack_bytes;
-    double misses = fmax(1 - share_of(room, bytes), 0);
+    double misses = fmax(1 - ratio(room, bytes), 0);
     double far = fmax(
-        1 - share_of(2 * model->timing->l2_bytes, bytes * recording->info->card->multiprocessors),
-        0);
+        1 - ratio(2 * model->timing->l2_bytes, bytes * recording->info->card->multiprocessors), 0);
     double wavefronts = fmax(sectors, ideal) / LINE_SECTORS;
     double lines = fmax(sectors - ideal, 0) + ideal / LINE_SECTORS;
 
@@ -276,7 +274,7 @@ static void keep_one_turn(const Model *model, const Loop *loop, SiteCost *cost)
 
     if (loop->latch + 1 < model->recording->info->kernel->site_count && steps[loop->latch + 1].runs)
         entries = entries ? MIN(entries, steps[loop->latch + 1].runs) : steps[loop->latch + 1].runs;
-    double share = fmin(share_of((double)entries, (double)steps[loop->head].runs), 1);
+    double share = fmin(ratio((double)entries, (double)steps[loop->head].runs), 1);
     cost->runs *= share;
     for (int unit = 0; unit < UNIT_COUNT; unit++)
         cost->demand[unit] *= share;
@@ -336,7 +334,7 @@ static void add_spills(Model *model)
         runs += model->sites[site].runs;
         sites += model->sites[site].runs > 0;
     }
-    SiteCost spills = {.runs = SPILLS_A_WORD * words * share_of(runs, sites)};
+    SiteCost spills = {.runs = SPILLS_A_WORD * words * ratio(runs, sites)};
     for (int stores = 0; stores < 2; stores++)
         add_local(model, &spills, spills.runs * LINE_SECTORS, spills.runs * LINE_SECTORS, stores);
     spills.demand[CAUSE_ISSUE] = 2 * spills.runs / model->timing->schedulers;

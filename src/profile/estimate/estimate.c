@@ -133,14 +133,12 @@ static void charge_sites(const Model *model, const Estimate *estimate, double *s
         site_seconds[site] = 0;
         if (cost->runs == 0)
             continue;
-        site_seconds[site] =
-            estimate->parts[CAUSE_IDLE] * share_of(holding_of(model, cost), holding);
+        site_seconds[site] = estimate->parts[CAUSE_IDLE] * ratio(holding_of(model, cost), holding);
         for (int unit = 0; unit < UNIT_COUNT; unit++)
-            site_seconds[site] +=
-                estimate->parts[unit] * share_of(cost->demand[unit], demands[unit]);
+            site_seconds[site] += estimate->parts[unit] * ratio(cost->demand[unit], demands[unit]);
         for (Wait wait = 0; wait < WAIT_KINDS; wait++)
             site_seconds[site] += estimate->parts[CAUSE_MEMORY_WAIT + wait] *
-                                  share_of(cost->waited[wait], model->waited[wait]);
+                                  ratio(cost->waited[wait], model->waited[wait]);
     }
 }
 

@@ -30,5 +30,4 @@ bool estimate_launch(const Recording *recording, Estimate *estimate, double *sit
 /* Works out what each site adds to its warp's time, and to its clock; see reuse.h. */
 void plan_warp_times(Arena *arena, Plan *plan);
 
-void estimate_add(Estimate *sum, const Estimate *more);
 json_t *estimate_value(const Estimate *estimate, const Card *card);

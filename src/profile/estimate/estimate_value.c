@@ -6,12 +6,6 @@ static const char *const omission_names[OMISSION_COUNT] = {
     "printf", "malloc, free or launches in the kernel", "nanosleep",
     "the migration of managed memory", "the slowness of code built with -G"};
 
-void estimate_add(Estimate *sum, const Estimate *more)
-{
-    for (size_t i = 0; i < sizeof *sum / sizeof(double); i++)
-        ((double *)sum)[i] += ((const double *)more)[i];
-}
-
 static json_t *causes_value(const double *seconds, int count)
 {
     json_t *value = json_object();

@@ -3,6 +3,7 @@
  * Times are in cycles, and are sums over all the launch's warps unless they say otherwise. */
 #pragma once
 
+#include "base/ratio.h"
 #include "device/timing.h"
 #include "profile/causes.h"
 #include "profile/estimate/recording.h"
@@ -72,9 +73,3 @@ double serial_cycles(const Model *model);
 
 /* waves.c. Fills in how the launch's time divides, and returns it. */
 double run_waves(const Model *model, double parts[CAUSE_COUNT]);
-
-/* Zero if the whole is. */
-static inline double share_of(double part, double whole)
-{
-    return whole > 0 ? part / whole : 0;
-}

@@ -264,7 +264,7 @@ static void walk_loop(Walk *walk, const Loop *loop)
 {
     const SiteCost *sites = walk->path->sites;
     unsigned period = period_of(walk, loop);
-    double trips = loop->head ? share_of(sites[loop->head].runs, sites[loop->head - 1].runs) : 1;
+    double trips = loop->head ? ratio(sites[loop->head].runs, sites[loop->head - 1].runs) : 1;
     double weight = walk->weight, entry_weight = walk->entry_weight, start = walk->now;
     uint32_t head = walk->loop_head;
 

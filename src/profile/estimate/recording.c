@@ -58,12 +58,6 @@ void note_buffer(SiteAccesses *site, Buffer buffer)
         site->buffer = (Buffer){0};
 }
 
-static void add_words(void *sum, const void *more, size_t bytes)
-{
-    for (size_t i = 0; i < bytes / sizeof(uint64_t); i++)
-        ((uint64_t *)sum)[i] += ((const uint64_t *)more)[i];
-}
-
 void add_site_accesses(SiteAccesses *sum, const SiteAccesses *more)
 {
     if (more->global_bytes) {

@@ -20,7 +20,7 @@ static double holding_time(const Model *model, const Loop *loop)
                                    (in->op == OP_st && order_releases(in->qualifiers.order))))
             break;
     }
-    return share_of(waited, model->sites[loop->head].runs);
+    return ratio(waited, model->sites[loop->head].runs);
 }
 
 /* Each success at an address sends all its rivals round again. */
@@ -39,7 +39,7 @@ static double contested_cycles(const Model *model)
                                                  ? holding_time(model, loop)
                                                  : RIVALRY * model->timing->atomic_latency);
     }
-    return share_of(cycles, attempts) * above_chance(recording->hot_spots->contested_words);
+    return ratio(cycles, attempts) * above_chance(recording->hot_spots->contested_words);
 }
 
 double serial_cycles(const Model *model)

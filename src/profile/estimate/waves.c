@@ -69,10 +69,10 @@ static void find_slowest_warp(Waves *waves)
     const Model *model = waves->model;
     const Recording *recording = model->recording;
     double warps = recording->info->warp_count;
-    double cycles = share_of(warps * (double)recording->slowest_warps.cycles,
-                             (double)recording->all_warps.cycles);
-    double waits = share_of(warps * (double)recording->slowest_warps.waits,
-                            (double)recording->all_warps.waits);
+    double cycles =
+        ratio(warps * (double)recording->slowest_warps.cycles, (double)recording->all_warps.cycles);
+    double waits =
+        ratio(warps * (double)recording->slowest_warps.waits, (double)recording->all_warps.waits);
 
     for (Wait wait = 0; wait < WAIT_KINDS; wait++)
         waves->waits[wait] = model->waited[wait] / model->shape.blocks / model->shape.warps *
@@ -132,8 +132,7 @@ static void visit_ends(const Waves *waves, void (*visit)(Tail *, double end, dou
 
     for (const BlockGroup *group = recording->groups; group < end; group++) {
         double blocks = (double)group->blocks * scale;
-        double length =
-            mean > 0 ? share_of((double)group->length, (double)group->blocks) / mean : 1;
+        double length = mean > 0 ? ratio((double)group->length, (double)group->blocks) / mean : 1;
         double longest = mean > 0 ? (double)group->longest / mean : 1;
         if (blocks > room) {
             visit(tail, start + length, room);
@@ -158,8 +157,7 @@ static void find_last_end(Tail *tail, double end, double blocks)
 
 static void count_end(Tail *tail, double end, double blocks)
 {
-    double at = fmin(fmax(share_of(end - tail->start, tail->step), 0), TAIL_STEPS),
-           whole = floor(at);
+    double at = fmin(fmax(ratio(end - tail->start, tail->step), 0), TAIL_STEPS), whole = floor(at);
 
     tail->ending[(int)whole] += blocks * (1 - (at - whole));
     tail->ending[MIN((int)whole + 1, TAIL_STEPS)] += blocks * (at - whole);
@@ -200,7 +198,7 @@ static double block_variance(const Waves *waves)
         sum += (length - from) * (length - from);
         last = length;
     }
-    return share_of(sum / (double)groups, mean * mean);
+    return ratio(sum / (double)groups, mean * mean);
 }
 
 /* Where lengths differ, some scheduler of the many gets more than its share of the last wave. */
@@ -209,8 +207,8 @@ static double bad_luck(const Waves *waves)
     const Model *model = waves->model;
     double together = ceil(waves->capacity / waves->multiprocessors);
     double warps = together * model->shape.warps / model->timing->schedulers;
-    double among_warps = share_of((double)model->recording->unevenness,
-                                  (double)time_length(model->recording->all_warps));
+    double among_warps = ratio((double)model->recording->unevenness,
+                               (double)time_length(model->recording->all_warps));
     double deviation = sqrt((together > 1 ? block_variance(waves) / together : 0) +
                             (warps > 1 ? among_warps * among_warps / warps : 0));
     Waves unlucky = *waves;
@@ -242,8 +240,8 @@ static void divide_time(const Waves *waves, double time, double idle, double par
     for (Wait wait = 0; wait < WAIT_KINDS; wait++)
         waited += waves->waits[wait];
     for (Wait wait = 0; wait < WAIT_KINDS; wait++)
-        parts[CAUSE_MEMORY_WAIT + wait] = time * share_of(waves->waits[wait], waited);
-    parts[CAUSE_TURNOVER] = time * share_of(waves->turnover, waited);
+        parts[CAUSE_MEMORY_WAIT + wait] = time * ratio(waves->waits[wait], waited);
+    parts[CAUSE_TURNOVER] = time * ratio(waves->turnover, waited);
 }
 
 double run_waves(const Model *model, double parts[CAUSE_COUNT])

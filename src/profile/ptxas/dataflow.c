@@ -17,11 +17,6 @@ typedef struct {
 #define FOR_SITES(site, routine)                                                                   \
     for (uint32_t site = (routine)->first; (site) < (routine)->end; (site)++)
 
-#define FOR_REGISTERS(operand, operands, count)                                                    \
-    for (const PtxOperand *operand = (operands); (operand) && (operand) < (operands) + (count);    \
-         (operand)++)                                                                              \
-        if ((operand)->kind == OPERAND_REGISTER)
-
 /* Each block before the target has one label, which is no site. */
 static uint32_t target_of(const Routine *routine, const PtxInsn *branch)
 {

@@ -103,7 +103,7 @@ void find_loop_roles(MachineCode *code)
 {
     for (uint32_t site = 0; site < code->kernel->site_count; site++) {
         Loop *loop = (Loop *)code->sites[site].loop;
-        if (loop && site == loop->latch)
+        if (ends_loop(code, site))
             loop->role = role_of(code, loop);
     }
 }

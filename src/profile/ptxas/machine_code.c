@@ -12,11 +12,6 @@ MachineCode machine_code_of(Arena *arena, const Kernel *kernel, const Merge *mer
     return code;
 }
 
-static bool ends_loop(const MachineCode *code, uint32_t site)
-{
-    return code->sites[site].loop && code->sites[site].loop->latch == site;
-}
-
 size_t machine_code_bytes(const MachineCode *code)
 {
     size_t bytes = 0;

@@ -125,3 +125,8 @@ double product_size(const PtxInsn *in);
 unsigned result_words(const PtxInsn *in);
 /* Whether it may fetch from beyond the multiprocessor, as far as the code tells. */
 bool may_load_global(const PtxInsn *in);
+
+static inline bool ends_loop(const MachineCode *code, uint32_t site)
+{
+    return code->sites[site].loop && code->sites[site].loop->latch == site;
+}

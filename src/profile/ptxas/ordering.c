@@ -145,7 +145,7 @@ void order_issue(Arena *arena, MachineCode *code)
     code->order = NEW_ARRAY(arena, uint32_t, count);
     for (uint32_t first = 0, site = 0; site < count; site++) {
         Loop *loop = (Loop *)code->sites[site].loop;
-        if (loop && site == loop->latch)
+        if (ends_loop(code, site))
             unroll(code, loop);
         if (site + 1 == count || code->sites[site + 1].is_joined ||
             operation_at(code, site)->flow == FLOW_BRANCHES) {

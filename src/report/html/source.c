@@ -12,9 +12,6 @@
 /* In a long file, only the lines near those with something to show are kept. */
 enum { MOST_FILE_BYTES = 8 << 20, SHORT_FILE_LINES = 100, CONTEXT_LINES = 8 };
 
-static const char *const summed[] = {"instructions", "shared_wavefronts", "shared_ideal",
-                                     "global_sectors", "global_ideal"};
-
 json_t *source_lines(const char *path)
 {
     json_t *lines = json_array();
@@ -60,8 +57,7 @@ static void add_counts(json_t *line, const json_t *counted)
         line, "time_estimate",
         json_pack("{sf}", "seconds", estimated_seconds(line) + estimated_seconds(counted)));
     add_calls(line, json_object_get(counted, "inlined"));
-    for (size_t i = 0; i < COUNT_OF(summed); i++)
-        add_number(line, summed[i], (json_int_t)total(counted, summed[i]));
+    add_totals(line, counted);
 }
 
 json_t *sources_of(const json_t *report)

@@ -11,8 +11,8 @@ static void write_bars(FILE *out, const json_t *estimate, const char *group, con
     html(out, "<figure class=bars>");
     json_array_foreach (shares, index, share)
         html(out, "<span>%s</span><span class='bar %s' style=--share:%f%%></span><span>%s</span>",
-             text_at(share, "words"), group, 100 * MIN(real_at(share, "share"), 1),
-             phrase("%.0f%%", 100 * real_at(share, "share")).text);
+             text_at(share, "words"), group, 100 * MIN(share_of(share), 1),
+             phrase("%.0f%%", 100 * share_of(share)).text);
     html(out, "<figcaption>%s</figcaption></figure>", caption);
     json_decref(shares);
 }
