@@ -164,6 +164,12 @@ __attribute__((noinline)) static void follow_reuse(CounterSlot *slot, Probe *pro
                    shape->sector_count});
 }
 
+/* How often such an access is repeated depends on the schedule. */
+static bool spins(const CounterSlot *slot, const Access *access)
+{
+    return is_spinning(slot->launch->plan->code.sites[access->site->index].loop);
+}
+
 /* Returns how many of its sectors no such access had touched. */
 static unsigned count_global(CounterSlot *slot, Probe *probe, const Access *access,
                              uint64_t address)
@@ -173,12 +179,27 @@ static unsigned count_global(CounterSlot *slot, Probe *probe, const Access *acce
 
     if (UNLIKELY(seen->buffer.address != allocation->address))
         note_buffer(seen, (Buffer){allocation->address, allocation->size, allocation->kind});
+    if (access->kind == ACCESS_STORE)
+        slot->tries[access->warp].lanes = 0;
     seen->global_kind = access->kind;
     seen->global_bytes += slot->weight * count_lanes(access->active) * access->bytes;
-    if (UNLIKELY(slot->recorder.follows))
+    if (UNLIKELY(slot->recorder.follows) && !spins(slot, access))
         follow_reuse(slot, probe, access, address);
     return footprint_add(&slot->view, access->kind, address / SECTOR_BYTES, probe->last.sectors,
                          probe->last.sector_count);
+}
+
+/* A warp that tries a lock again, and has done nothing since, has only waited. */
+static void count_contest(CounterSlot *slot, const Access *access, uint64_t address)
+{
+    LastTry *last = &slot->tries[access->warp];
+
+    if (!is_contested(&slot->launch->plan->code, access->site->index)) {
+        last->lanes = 0;
+    } else if (!spins(slot, access) || last->address != address || last->lanes != access->active) {
+        *last = (LastTry){address, access->active};
+        add_contested_spots(slot->recorder.hot_spots, &slot->collisions, address);
+    }
 }
 
 static void count_contention(CounterSlot *slot, Probe *probe, const Access *access,
@@ -202,10 +223,11 @@ static void count_contention(CounterSlot *slot, Probe *probe, const Access *acce
         slot->weight * slot->collisions.passes;
     if (is_shared)
         add_shared_spots(slot->recorder.hot_spots, &slot->collisions, address, slot->weight);
-    else
+    else if (!spins(slot, access))
         add_global_spots(slot->recorder.hot_spots, &slot->collisions, address,
-                         !type_is_integer(access->site->origin->types[0]),
-                         is_contested(&slot->launch->plan->code, access->site->index));
+                         !type_is_integer(access->site->origin->types[0]));
+    if (!is_shared)
+        count_contest(slot, access, address);
 }
 
 Wishes count_access(void *state, const Access *access)

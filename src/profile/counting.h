@@ -32,6 +32,12 @@ typedef struct {
     bool is_repeat;
 } LastCopy;
 
+/* A warp's last try at a lock. No lanes if it has written anything since. */
+typedef struct {
+    uint64_t address;
+    Mask lanes;
+} LastTry;
+
 /* One site's accesses. */
 typedef struct {
     LastAccess last;
@@ -55,6 +61,7 @@ typedef struct {
     const WarpTime *site_times;
     Collisions collisions; /* of the last atomic that was learnt */
     const Probe *collided; /* and whose that was */
+    LastTry tries[MAX_BLOCK_WARPS];
     Probe *probes;
     Steps steps[];
 } CounterSlot;

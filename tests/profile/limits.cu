@@ -2,6 +2,8 @@
 #include <cublas_v2.h>
 #include <mma.h>
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstring>
 #include <vector>
@@ -90,6 +92,7 @@ __global__ void keeps_tasks(int tasks, int *next, float *out)
 
 __global__ void locks(int *lock, volatile int *count)
 {
+    lock += blockIdx.x % 2 * 64, count += blockIdx.x % 2 * 64;
     while (atomicCAS(lock, 0, 1))
         ;
     __threadfence();
@@ -120,6 +123,21 @@ static void launch_all(float *in, float *out)
     locks<<<64, 1>>>((int *)in + 64, (int *)in + 96);
 }
 
+// The host has one of the locks at first, so the kernel takes many turns in vain.
+static void launch_locked(int *words)
+{
+    cudaStream_t other;
+
+    cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
+    cudaMemset(words + 64, 1, 1);
+    cudaDeviceSynchronize();
+    locks<<<64, 1>>>(words + 64, words + 96);
+    usleep(50000);
+    cudaMemsetAsync(words + 64, 0, 1, other);
+    cudaDeviceSynchronize();
+    cudaStreamDestroy(other);
+}
+
 int main(int count, char **words)
 {
     constexpr size_t BYTES = 64 << 20, MOVED = 8 << 20;
@@ -131,6 +149,8 @@ int main(int count, char **words)
     cudaMemset(in, 0, BYTES), cudaMemset(out, 0, BYTES), memset(pinned, 0, MOVED);
     if (!*what)
         launch_all(in, out);
+    else if (!strcmp(what, "locked"))
+        launch_locked((int *)in);
     else
         tiny_blocks<<<1, 32>>>(out);
     if (!strcmp(what, "pageable") || !strcmp(what, "pinned"))

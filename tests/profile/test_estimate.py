@@ -103,6 +103,11 @@ def test_it_does_not_depend_on_how_the_kernel_was_run(profile, report, engine):
         )
 
 
+def test_turns_in_vain_at_a_lock_cost_nothing(profile, report):
+    waited = estimates(profile(what="locked"))["locks"]
+    assert waited["seconds"] == pytest.approx(estimates(report)["locks"]["seconds"], rel=0.001)
+
+
 def test_another_cards_estimate_says_that_it_is_not_validated(profile, report):
     other = profile("--device", "rtx3060", "--kernel", "streams")
     here, there = estimates(report)["streams"], estimates(other)["streams"]

@@ -75,14 +75,15 @@ static void gather_streams(Caches *caches)
         if (!stream)
             *(stream = &caches->streams[caches->stream_count++]) =
                 (Stream){site->buffer, site->global_kind};
-        double fresh = sectors_of(site) * new_share(site);
+        double counted = counted_share(caches->recording, i);
+        double fresh = counted * sectors_of(site) * new_share(site);
         caches->stream_of[plan->sites[i].probe] = stream - caches->streams;
         caches->new_sectors += fresh;
         stream->new_sectors += fresh;
         double scattered = fresh * per_request(site, site->reuse.irregular_requests, 0);
         stream->scattered_sectors += scattered;
         stream->random_sectors += plan->code.sites[i].address_is_loaded ? fresh : scattered;
-        stream->bytes += (double)site->global_bytes;
+        stream->bytes += counted * (double)site->global_bytes;
     }
 }
 
@@ -314,9 +315,13 @@ static void serve_all(Caches *caches)
         const SiteAccesses *site = &recording->accesses[probe];
         if (!site->global_bytes)
             continue;
+        const Stream *stream = &caches->streams[caches->stream_of[probe]];
         caches->model->services[probe] =
-            serve_site(caches, recording->info->kernel->sites[i].origin, site,
-                       &caches->streams[caches->stream_of[probe]]);
+            serve_site(caches, recording->info->kernel->sites[i].origin, site, stream);
+        /* A word that is waited for stays in L2, once it is there. */
+        if (is_spinning(recording->plan->code.sites[i].loop))
+            caches->model->services[probe].beyond_l2 =
+                fmin(ratio(stream->dram_sectors, stream->new_sectors), 1);
         if (caches->model->fix == FIX_COALESCING)
             coalesce(&caches->model->services[probe], site);
     }

@@ -62,17 +62,21 @@ void find_shared_collisions(const Pattern *pattern, bool is_retried, Collisions 
     }
 }
 
-void add_global_spots(HotSpots *spots, const Collisions *found, uint64_t address, bool adds_floats,
-                      bool is_contested)
+void add_global_spots(HotSpots *spots, const Collisions *found, uint64_t address, bool adds_floats)
 {
     for (unsigned i = 0; i < found->count; i++) {
         uint64_t place = address + found->places[i].offset, passes = found->places[i].passes;
         spots->slices[place / SLICE_RUN_BYTES % HOT_BUCKETS] += passes;
-        if (is_contested)
-            spots->contested_words[place / SECTOR_BYTES % HOT_BUCKETS]++;
         if (adds_floats)
             spots->float_sectors[place / SECTOR_BYTES % HOT_BUCKETS] += passes;
     }
+}
+
+void add_contested_spots(HotSpots *spots, const Collisions *found, uint64_t address)
+{
+    spots->contested_requests++;
+    for (unsigned i = 0; i < found->count; i++)
+        spots->contested_words[(address + found->places[i].offset) / SECTOR_BYTES % HOT_BUCKETS]++;
 }
 
 void add_shared_spots(HotSpots *spots, const Collisions *found, uint32_t offset, uint64_t times)

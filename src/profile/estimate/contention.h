@@ -26,12 +26,12 @@ typedef struct {
     uint64_t slices[HOT_BUCKETS];        /* each run of 512 bytes lies in one slice of L2 */
     uint64_t float_sectors[HOT_BUCKETS]; /* a float's sum is slower */
     uint64_t shared_words[HOT_BUCKETS];  /* those that are retried, in all blocks */
-    uint64_t
-        contested_words[HOT_BUCKETS]; /* the requests that try a global one until they succeed */
+    /* The requests that try a global word until they succeed, in all and for each place. */
+    uint64_t contested_requests, contested_words[HOT_BUCKETS];
 } HotSpots;
 
-void add_global_spots(HotSpots *spots, const Collisions *found, uint64_t address, bool adds_floats,
-                      bool is_contested);
+void add_global_spots(HotSpots *spots, const Collisions *found, uint64_t address, bool adds_floats);
+void add_contested_spots(HotSpots *spots, const Collisions *found, uint64_t address);
 void add_shared_spots(HotSpots *spots, const Collisions *found, uint32_t offset, uint64_t times);
 double hottest(const uint64_t buckets[HOT_BUCKETS]);
 /* What the hottest has beyond the mean, unless many cool places could have met there by chance. */

@@ -267,14 +267,21 @@ static void add_accesses(const Costing *costing, const Service *service)
 
 /* How often a warp spins here says nothing of a card, so each wait counts as one turn. It ends
  * the loop once, and so runs what follows the loop. */
-static void keep_one_turn(const Model *model, const Loop *loop, SiteCost *cost)
+double counted_share(const Recording *recording, uint32_t site)
 {
-    const Steps *steps = model->recording->steps;
-    uint64_t entries = loop->head ? steps[loop->head - 1].runs : 0;
+    const Loop *loop = recording->plan->code.sites[site].loop;
+    const Steps *steps = recording->steps;
 
-    if (loop->latch + 1 < model->recording->info->kernel->site_count && steps[loop->latch + 1].runs)
+    if (!is_spinning(loop))
+        return 1;
+    uint64_t entries = loop->head ? steps[loop->head - 1].runs : 0;
+    if (loop->latch + 1 < recording->info->kernel->site_count && steps[loop->latch + 1].runs)
         entries = entries ? MIN(entries, steps[loop->latch + 1].runs) : steps[loop->latch + 1].runs;
-    double share = fmin(ratio((double)entries, (double)steps[loop->head].runs), 1);
+    return fmin(ratio((double)entries, (double)steps[loop->head].runs), 1);
+}
+
+static void keep_share(SiteCost *cost, double share)
+{
     cost->runs *= share;
     for (int unit = 0; unit < UNIT_COUNT; unit++)
         cost->demand[unit] *= share;
@@ -315,7 +322,7 @@ static void cost_site(const Model *model, uint32_t site)
     if (probe)
         add_accesses(&costing, &model->services[probe]);
     if (is_spinning(machine->loop))
-        keep_one_turn(model, machine->loop, costing.cost);
+        keep_share(costing.cost, counted_share(recording, site));
 }
 
 /* Where ptxas spills is not known. Each word is taken to be stored and loaded at a few places

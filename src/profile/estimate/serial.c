@@ -28,18 +28,18 @@ static double contested_cycles(const Model *model)
 {
     const Recording *recording = model->recording;
     const MachineCode *code = &recording->plan->code;
-    double attempts = 0, cycles = 0;
+    double cycles = 0;
 
     for (uint32_t site = 0; site < code->kernel->site_count; site++) {
         const Loop *loop = code->sites[site].loop;
         if (!is_contested(code, site) || !model->sites[site].is_global)
             continue;
-        attempts += (double)recording->steps[site].runs;
         cycles += model->sites[site].runs * (loop->role == LOOP_LOCKS
                                                  ? holding_time(model, loop)
                                                  : RIVALRY * model->timing->atomic_latency);
     }
-    return ratio(cycles, attempts) * above_chance(recording->hot_spots->contested_words);
+    return ratio(cycles, (double)recording->hot_spots->contested_requests) *
+           above_chance(recording->hot_spots->contested_words);
 }
 
 double serial_cycles(const Model *model)
