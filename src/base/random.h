@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #define RANDOM_STEP UINT64_C(0x9e3779b97f4a7c15) /* 2^64 over the golden ratio */
+#define GOLDEN_RATIO 0x9e3779b1U                 /* the same for 2^32, to hash a word by */
 
 static inline uint64_t random_next(uint64_t *state)
 {

@@ -1,12 +1,11 @@
 #include "device/traffic.h"
 
 #include "base/macros.h"
+#include "base/random.h"
 
 #include <stddef.h>
 
 enum { KEPLER_ROW_BYTES = 256, HASH_BITS = 10 };
-
-#define GOLDEN_RATIO 0x9e3779b1U
 
 static bool is_listed(const uint32_t *units, unsigned count, uint32_t value)
 {

@@ -132,8 +132,7 @@ static bool mark_steering(Plan *plan, const PtxOperand *operands, unsigned count
 {
     bool changed = false;
 
-    FOR_REGISTERS(operand, operands, count)
-    {
+    FOR_REGISTERS (operand, operands, count) {
         changed |= !plan->registers[operand->index].steers;
         plan->registers[operand->index].steers = true;
     }
@@ -147,8 +146,8 @@ void find_steering_registers(Plan *plan)
         for (const Operation *op = plan->operations + plan->operation_count;
              op-- > plan->operations;) {
             bool steers = op->action >= DO_BRANCH;
-            FOR_REGISTERS(result, op->ptx->dst, op->ptx->dst_count)
-            steers |= plan->registers[result->index].steers;
+            FOR_REGISTERS (result, op->ptx->dst, op->ptx->dst_count)
+                steers |= plan->registers[result->index].steers;
             if (!steers)
                 continue;
             changed |= mark_steering(plan, op->ptx->src, op->ptx->src_count);

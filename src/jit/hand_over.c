@@ -182,10 +182,10 @@ static void restore_suspended(const Handing *h)
     const PtxInsn *in = plan->operations[at].ptx;
 
     live_before(plan, at + 1, h->live);
-    FOR_REGISTERS(guard, &in->guard, 1)
-    h->live[guard->index / 64] |= UINT64_C(1) << guard->index % 64;
-    FOR_REGISTERS(result, in->dst, in->dst_count)
-    h->live[result->index / 64] &= ~(UINT64_C(1) << result->index % 64);
+    FOR_REGISTERS (guard, &in->guard, 1)
+        h->live[guard->index / 64] |= UINT64_C(1) << guard->index % 64;
+    FOR_REGISTERS (result, in->dst, in->dst_count)
+        h->live[result->index / 64] &= ~(UINT64_C(1) << result->index % 64);
     restore_live(h, suspension->lanes);
     add_group(h, at + 1, own_word(h, h->compiled->layout.running) & ~suspension->lanes);
     restore_waiting(h);

@@ -38,8 +38,7 @@ void pass_sources(Emitter *e)
     const PtxInsn *in = e->op->ptx;
     Value registers = handlers_registers(e);
 
-    FOR_REGISTERS(source, in->src, in->src_count)
-    {
+    FOR_REGISTERS (source, in->src, in->src_count) {
         Value lanes = read_lanes(e, source - in->src);
         store(e, field(e, registers, e->op->insn->site->src[source - in->src]),
               bits_of(lanes) == 1 ? mask_from_flags(e, lanes) : lanes);
@@ -51,8 +50,7 @@ void take_results(Emitter *e, unsigned width)
     const PtxInsn *in = e->op->ptx;
     Value registers = handlers_registers(e);
 
-    FOR_REGISTERS(result, in->dst, in->dst_count)
-    {
+    FOR_REGISTERS (result, in->dst, in->dst_count) {
         PtxClass class = e->plan->registers[result->index].class;
         Value lanes = field(e, registers, e->op->insn->site->dst[result - in->dst]);
         write_result(e, result - in->dst,

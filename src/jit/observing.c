@@ -37,8 +37,7 @@ void open_region(Emitter *e, uint32_t first, uint32_t stretch)
                               (at == first || !plan->starts_region[at]);
          at++) {
         const PtxInsn *in = plan->operations[at].ptx;
-        FOR_REGISTERS(result, in->dst, in->dst_count)
-        {
+        FOR_REGISTERS (result, in->dst, in->dst_count) {
             if (set_has(needed, result->index))
                 keep_for_undoing(e, result->index);
             needed[result->index / 64] &= ~(UINT64_C(1) << result->index % 64);
@@ -131,8 +130,7 @@ void observe_results(Emitter *e)
 {
     const PtxInsn *in = e->op->ptx;
 
-    FOR_REGISTERS(result, in->dst, in->dst_count)
-    {
+    FOR_REGISTERS (result, in->dst, in->dst_count) {
         if (e->plan->registers[result->index].may_be_unset)
             update_unset(e, result->index);
         forget_base(&e->region.records[0], result->index);

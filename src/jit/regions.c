@@ -54,11 +54,11 @@ static void choose_nan_tests(Plan *plan)
         const PtxInsn *in = op->ptx;
         bool has_result = in->dst_count && in->dst[0].kind == OPERAND_REGISTER;
         op->tests_nan = may_make_nan(op) && has_result && covered_in[in->dst[0].index] != region;
-        FOR_REGISTERS(result, in->dst, in->dst_count)
-        covered_in[result->index] = 0;
+        FOR_REGISTERS (result, in->dst, in->dst_count)
+            covered_in[result->index] = 0;
         if (may_make_nan(op) && has_result && !in->guard.kind)
-            FOR_REGISTERS(source, in->src, in->src_count)
-        covered_in[source->index] = region;
+            FOR_REGISTERS (source, in->src, in->src_count)
+                covered_in[source->index] = region;
     }
 }
 

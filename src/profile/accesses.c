@@ -221,13 +221,14 @@ static void count_contention(CounterSlot *slot, Probe *probe, const Access *acce
     }
     probe->seen.atomic_passes[is_shared ? CHANNEL_SHARED : CHANNEL_GLOBAL] +=
         slot->weight * slot->collisions.passes;
-    if (is_shared)
+    if (is_shared) {
         add_shared_spots(slot->recorder.hot_spots, &slot->collisions, address, slot->weight);
-    else if (!spins(slot, access))
+        return;
+    }
+    if (!spins(slot, access))
         add_global_spots(slot->recorder.hot_spots, &slot->collisions, address,
                          !type_is_integer(access->site->origin->types[0]));
-    if (!is_shared)
-        count_contest(slot, access, address);
+    count_contest(slot, access, address);
 }
 
 Wishes count_access(void *state, const Access *access)

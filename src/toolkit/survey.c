@@ -148,7 +148,7 @@ static void read_ptx(Reader *reader)
 {
     const char *copy = scratch_file(reader, "input.ptx"), *text = reader->input.bytes;
 
-    text += past_byte_order_mark(text) - text;
+    text = past_byte_order_mark(text);
     need(reader, file_write(copy, slice_of(text), reader->arena->error));
     compile(reader, NULL, copy, ptx_target(text, reader->survey->arch));
 }

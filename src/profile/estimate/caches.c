@@ -228,17 +228,19 @@ static bool passes_l1(const Caches *caches, const PtxInsn *in, const SiteAccesse
            (insn_is_async(in) && (in->op != OP_cp_async || in->src[2].value == 16));
 }
 
-static Service serve_site(const Caches *caches, const PtxInsn *in, const SiteAccesses *site,
+static Service serve_site(const Caches *caches, uint32_t index, const SiteAccesses *site,
                           const Stream *stream)
 {
+    const MachineCode *code = &caches->recording->plan->code;
+    const PtxInsn *in = insn_at(code, index);
     const SiteReuse *reuse = &site->reuse;
     double requests = (double)site->traffic[CHANNEL_GLOBAL].requests, sectors = sectors_of(site);
     double lines = per_request(site, reuse->lines, ceil(ratio(sectors, requests) / LINE_SECTORS));
     double fresh = new_share(site), own_share = ratio(sectors * fresh, stream->new_sectors);
     /* Other blocks keep what they share in the cache. */
     double l1_evicted = evicted_share(reuse, caches->l1_age) * stream->l1_misses;
-    double l2_evicted = evicted_share(reuse, caches->l2_age) *
-                        fmin(ratio(stream->dram_sectors, stream->new_sectors), 1);
+    double l2_misses = fmin(ratio(stream->dram_sectors, stream->new_sectors), 1);
+    double l2_evicted = evicted_share(reuse, caches->l2_age) * l2_misses;
     double misses = passes_l1(caches, in, site) ? 1 : fresh * stream->l1_misses + l1_evicted;
     double line_sectors = ratio(sectors, requests * lines);
     double lone_bytes = site->global_kind == ACCESS_LOAD ? RANDOM_ATOM_BYTES : RANDOM_UPDATE_BYTES;
@@ -260,7 +262,10 @@ static Service serve_site(const Caches *caches, const PtxInsn *in, const SiteAcc
 
     service.buffer_lines = stream->spread.lines;
     service.beyond_l1 = fmin(service.beyond_l1, 1);
-    service.beyond_l2 = fmin(service.beyond_l2, service.beyond_l1);
+    /* A word that is waited for stays in L2, once it is there. */
+    service.beyond_l2 = is_spinning(code->sites[index].loop)
+                            ? l2_misses
+                            : fmin(service.beyond_l2, service.beyond_l1);
     if (site->buffer.kind == MEMORY_PINNED || site->buffer.kind == MEMORY_REGISTERED) {
         service.host_bytes = service.sectors * SECTOR_BYTES;
         service.dram_bytes = 0;
@@ -315,13 +320,8 @@ static void serve_all(Caches *caches)
         const SiteAccesses *site = &recording->accesses[probe];
         if (!site->global_bytes)
             continue;
-        const Stream *stream = &caches->streams[caches->stream_of[probe]];
         caches->model->services[probe] =
-            serve_site(caches, recording->info->kernel->sites[i].origin, site, stream);
-        /* A word that is waited for stays in L2, once it is there. */
-        if (is_spinning(recording->plan->code.sites[i].loop))
-            caches->model->services[probe].beyond_l2 =
-                fmin(ratio(stream->dram_sectors, stream->new_sectors), 1);
+            serve_site(caches, i, site, &caches->streams[caches->stream_of[probe]]);
         if (caches->model->fix == FIX_COALESCING)
             coalesce(&caches->model->services[probe], site);
     }

@@ -1,12 +1,11 @@
 #include "profile/estimate/contention.h"
 
 #include "base/macros.h"
+#include "base/random.h"
 
 #include <math.h>
 
 enum { SLICE_RUN_BYTES = 512, TABLE_BITS = 7 };
-
-#define GOLDEN_RATIO 0x9e3779b1U
 
 /* Lists the different values of offset / unit, each with its number of lanes. */
 static void count_lanes_at(const Pattern *pattern, uint32_t unit, Collisions *found,

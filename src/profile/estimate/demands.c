@@ -265,21 +265,6 @@ static void add_accesses(const Costing *costing, const Service *service)
         add_global(costing, service);
 }
 
-/* How often a warp spins here says nothing of a card, so each wait counts as one turn. It ends
- * the loop once, and so runs what follows the loop. */
-double counted_share(const Recording *recording, uint32_t site)
-{
-    const Loop *loop = recording->plan->code.sites[site].loop;
-    const Steps *steps = recording->steps;
-
-    if (!is_spinning(loop))
-        return 1;
-    uint64_t entries = loop->head ? steps[loop->head - 1].runs : 0;
-    if (loop->latch + 1 < recording->info->kernel->site_count && steps[loop->latch + 1].runs)
-        entries = entries ? MIN(entries, steps[loop->latch + 1].runs) : steps[loop->latch + 1].runs;
-    return fmin(ratio((double)entries, (double)steps[loop->head].runs), 1);
-}
-
 static void keep_share(SiteCost *cost, double share)
 {
     cost->runs *= share;

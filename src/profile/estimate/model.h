@@ -54,8 +54,6 @@ bool serve_accesses(const Model *model);
 
 /* demands.c. Fills in each site's cost but for its waits, and the total demands. */
 void find_demands(Model *model);
-/* Of a site's runs, those that a card would make too. */
-double counted_share(const Recording *recording, uint32_t site);
 
 /* path.c. Follows a warp through the code, as if it were alone, and fills in the waits. */
 typedef struct {

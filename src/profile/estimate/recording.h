@@ -65,6 +65,8 @@ bool recording_open(Recording *recording, const LaunchInfo *info, const Plan *pl
 void recording_close(Recording *recording);
 /* Whether the block's reuse is followed. */
 bool recording_follows(const Recording *recording, uint64_t block);
+/* Of a site's runs, those that a card would make too. */
+double counted_share(const Recording *recording, uint32_t site);
 /* Adds what one slot has seen at a site, or says which allocation it has used there. */
 void add_site_accesses(SiteAccesses *sum, const SiteAccesses *more);
 void note_buffer(SiteAccesses *site, Buffer buffer);

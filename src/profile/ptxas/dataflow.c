@@ -102,22 +102,20 @@ static void find_producers(const Routine *routine)
 {
     uint32_t join = routine->first;
 
-    FOR_SITES(site, routine)
-    {
+    FOR_SITES (site, routine) {
         const PtxInsn *in = insn_at(routine->code, site);
-        FOR_REGISTERS(result, in->dst, in->dst_count)
-        PUSH(routine->arena, routine->registers[result->index].definitions, site);
+        FOR_REGISTERS (result, in->dst, in->dst_count)
+            PUSH(routine->arena, routine->registers[result->index].definitions, site);
     }
-    FOR_SITES(site, routine)
-    {
+    FOR_SITES (site, routine) {
         const PtxInsn *in = insn_at(routine->code, site);
         join = routine->code->sites[site].is_joined ? site : join;
         routine->code->sites[site].producers =
             NEW_ARRAY(routine->arena, uint32_t, MOST_PRODUCERS_OF_A_SOURCE *(in->src_count + 1UL));
-        FOR_REGISTERS(source, in->src, in->src_count)
-        add_producers(routine, site, join, &routine->registers[source->index]);
-        FOR_REGISTERS(guard, &in->guard, 1)
-        add_producers(routine, site, join, &routine->registers[guard->index]);
+        FOR_REGISTERS (source, in->src, in->src_count)
+            add_producers(routine, site, join, &routine->registers[source->index]);
+        FOR_REGISTERS (guard, &in->guard, 1)
+            add_producers(routine, site, join, &routine->registers[guard->index]);
     }
 }
 
@@ -154,8 +152,7 @@ static bool spread_traits(const Routine *routine, uint32_t index)
     inherit(routine, site, &in->guard);
     for (unsigned i = 0; i < in->src_count; i++)
         inherit(routine, site, &in->src[i]);
-    FOR_REGISTERS(result, in->dst, in->dst_count)
-    {
+    FOR_REGISTERS (result, in->dst, in->dst_count) {
         Register *reg = &routine->registers[result->index];
         has_changed |= site->varies > reg->varies || site->is_loaded > reg->is_loaded;
         reg->varies |= site->varies;
@@ -180,8 +177,8 @@ void trace_dataflow(Arena *arena, MachineCode *code)
         find_producers(&routine);
         for (bool has_changed = true; has_changed;) {
             has_changed = false;
-            FOR_SITES(site, &routine)
-            has_changed |= spread_traits(&routine, site);
+            FOR_SITES (site, &routine)
+                has_changed |= spread_traits(&routine, site);
         }
     }
 }
