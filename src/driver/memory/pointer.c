@@ -34,22 +34,35 @@ static Pointee pointee_at(uint64_t address)
     if (allocation && allocation->pages) {
         if (mapping_at(allocation, address, &found.memory, &found.handle_types))
             found.range = allocation;
-    } else if (allocation) {
+    } else if (allocation && !mempool_keeps(allocation)) {
+        /* A graph's block is unknown until a launch has allocated it. */
         found = (Pointee){*allocation, allocation, .pool = mempool_of(allocation)};
         found.handle_types = found.pool ? pool_properties(found.pool).handleTypes : 0;
     }
     return found;
 }
 
-static unsigned access_flags(const Allocation *range, uint64_t address)
+/* For the current context, or with none, for the memory's own card. */
+static unsigned access_flags(const Pointee *pointee, uint64_t address)
 {
+    const Allocation *range = pointee->range;
     const Page *page = page_at(range, address);
+    Context *context = NULL;
 
-    if (!range->size || (page && !page->readers))
+    if (!range->size)
         return CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
-    return range->is_registered_read_only || (page && !page->writers)
-               ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
-               : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
+    context_current(&context);
+    uint64_t home = UINT64_C(1) << pointee->memory.device;
+    uint64_t user = context ? UINT64_C(1) << context->gpu.device : home;
+    /* Peer access does not open a pool. */
+    bool is_peer = context && context->gpu.peers & home && (!pointee->pool || range->is_cached);
+    bool reads = page ? page_allows(page, user, false)
+                      : user & (home | range->shared_with) || is_peer || host_can_use(range);
+    bool writes = page ? page_allows(page, user, true) : !range->is_registered_read_only;
+
+    return !reads   ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE
+           : writes ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE
+                    : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
 }
 
 static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
@@ -70,7 +83,7 @@ static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
                                    : lives_on_host(allocation) ? CU_MEMORYTYPE_HOST
                                                                : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-        return answer_address(answer, known ? address : 0);
+        return answer_address(answer, access_flags(pointee, address) ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
         return answer_address(answer, host_can_use(allocation) ? address : 0);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
@@ -105,7 +118,7 @@ static CUresult answer_attribute(void *answer, CUpointer_attribute attribute,
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
         return answer_word(answer, pointee->handle_types);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-        return answer_word(answer, access_flags(pointee->range, address));
+        return answer_word(answer, access_flags(pointee, address));
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
         return answer_address(answer, (uint64_t)pointee->pool);
     case CU_POINTER_ATTRIBUTE_P2P_TOKENS:
@@ -122,6 +135,7 @@ CUresult cuPointerGetAttribute(void *answer, CUpointer_attribute attribute, CUde
     TRY(check_ready());
     REQUIRE(pointee.memory.size);
     REQUIRE(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || host_can_use(&pointee.memory));
+    REQUIRE(attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER || access_flags(&pointee, address));
     return answer_attribute(answer, attribute, &pointee, address);
 }
 

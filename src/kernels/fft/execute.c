@@ -130,8 +130,8 @@ HeddleStatus heddle_fft(const HeddleFftPlan *plan, const void *in, void *out, He
         return HEDDLE_OK;
 
     size_t batch = plan->description.batch;
-    TRY(require_device("in", in, fft_extent_bytes(plan->in, batch), plan->real_bytes));
-    TRY(require_device("out", out, fft_extent_bytes(plan->out, batch), plan->real_bytes));
+    TRY(require_input("in", in, fft_extent_bytes(plan->in, batch), plan->real_bytes, stream));
+    TRY(require_output("out", out, fft_extent_bytes(plan->out, batch), plan->real_bytes, stream));
     TRY(check_apart(plan, in, out));
     return fft_queue(plan, in, out, batch, stream);
 }

@@ -57,10 +57,13 @@ static HeddleStatus check_apart(Array a, Array b)
     return HEDDLE_OK;
 }
 
-static HeddleStatus check_arrays(const HeddleFirPlan *plan, const Array arrays[], size_t count)
+/* All but the first are written. */
+static HeddleStatus check_arrays(const HeddleFirPlan *plan, const Array arrays[], size_t count,
+                                 CUstream stream)
 {
     for (size_t i = 0; i < count; i++) {
-        TRY(require_device(arrays[i].name, arrays[i].at, arrays[i].bytes, plan->type->part_size));
+        TRY((i ? require_output : require_input)(arrays[i].name, arrays[i].at, arrays[i].bytes,
+                                                 plan->type->part_size, stream));
         for (size_t earlier = 0; earlier < i; earlier++)
             TRY(check_apart(arrays[earlier], arrays[i]));
     }
@@ -72,7 +75,7 @@ HeddleStatus heddle_fir(const HeddleFirPlan *plan, const void *in, void *out, He
     TRY(check_plan(plan));
     const Array arrays[] = {{"in", in, plan->batch * item_bytes(plan, plan->length)},
                             {"out", out, plan->batch * item_bytes(plan, plan->out_length)}};
-    TRY(check_arrays(plan, arrays, COUNT_OF(arrays)));
+    TRY(check_arrays(plan, arrays, COUNT_OF(arrays), stream));
     return queue(plan, arguments_for(plan, in, out, plan->batch), plan->batch, stream);
 }
 
@@ -134,6 +137,6 @@ HeddleStatus heddle_fir_chunk(const HeddleFirPlan *plan, const void *in, void *o
     const Array arrays[] = {{"in", in, bytes},
                             {"out", out, bytes},
                             {"state", state, (plan->tap_count[COLUMNS] - 1) * sample_bytes}};
-    TRY(check_arrays(plan, arrays, COUNT_OF(arrays)));
+    TRY(check_arrays(plan, arrays, COUNT_OF(arrays), stream));
     return bytes ? queue_chunk(plan, in, out, length, state, stream) : HEDDLE_OK;
 }

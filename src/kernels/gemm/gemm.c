@@ -178,9 +178,9 @@ HeddleStatus heddle_gemm(const HeddleGemm *gemm, const void *a, const void *b, v
     Checked checked;
 
     TRY(check(gemm, false, &checked));
-    TRY(require_device("a", a, checked.a.bytes, checked.type->part_size));
-    TRY(require_device("b", b, checked.b.bytes, checked.type->part_size));
-    TRY(require_device("c", c, checked.c.bytes, checked.type->part_size));
+    TRY(require_input("a", a, checked.a.bytes, checked.type->part_size, stream));
+    TRY(require_input("b", b, checked.b.bytes, checked.type->part_size, stream));
+    TRY(require_output("c", c, checked.c.bytes, checked.type->part_size, stream));
     TRY(check_not_in_place(&checked, a, b, c));
     if (checked.c.bytes == 0)
         return HEDDLE_OK;
@@ -199,9 +199,9 @@ HeddleStatus heddle_gemm_pointers(const HeddleGemm *gemm, const void *const *a,
     if (checked.c.bytes == 0)
         return HEDDLE_OK;
     TRY(array_bytes("c", gemm->batch, sizeof(void *), &bytes));
-    TRY(require_device("a", (const void *)a, checked.a.bytes ? bytes : 0, sizeof(void *)));
-    TRY(require_device("b", (const void *)b, checked.b.bytes ? bytes : 0, sizeof(void *)));
-    TRY(require_device("c", (const void *)c, bytes, sizeof(void *)));
+    TRY(require_input("a", (const void *)a, checked.a.bytes ? bytes : 0, sizeof(void *), stream));
+    TRY(require_input("b", (const void *)b, checked.b.bytes ? bytes : 0, sizeof(void *), stream));
+    TRY(require_input("c", (const void *)c, bytes, sizeof(void *), stream));
     TRY(check_not_in_place(&checked, (const void *)a, (const void *)b, (const void *)c));
     GemmCall call = {checked.gemm, (const void *)a, (const void *)b, (void *)c, .indirect = true};
     return run(checked.gpu, &call, stream);

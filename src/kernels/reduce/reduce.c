@@ -78,9 +78,11 @@ static HeddleStatus reduce(Operation operation, HeddleType type, size_t count, c
     Workspace workspace;
 
     TRY(describe(operation, type, count, &reduction));
-    TRY(require_device("x", x, reduction.bytes, reduction.type->size));
-    TRY(require_device("y", y, operation == DOT ? reduction.bytes : 0, reduction.type->size));
-    TRY(require_device("result", result, reduction.result_type->size, reduction.result_type->size));
+    TRY(require_input("x", x, reduction.bytes, reduction.type->size, stream));
+    TRY(require_input("y", y, operation == DOT ? reduction.bytes : 0, reduction.type->size,
+                      stream));
+    TRY(require_output("result", result, reduction.result_type->size, reduction.result_type->size,
+                       stream));
     TRY(find_kernel(&reduction, ((uintptr_t)x | (uintptr_t)y) % 16 == 0));
     reduction.result = result;
     if (reduction.spans == 1)

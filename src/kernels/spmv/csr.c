@@ -18,7 +18,8 @@ static const void *on_host(Conversion *conversion, const char *name, const void 
         conversion_require(conversion, require_host(name, array, count * size));
         return array;
     }
-    conversion_require(conversion, require_device(name, array, count * size, size));
+    conversion_require(conversion,
+                       require_input(name, array, count * size, size, conversion->stream));
     void *copy = arena_allocate(&conversion->arena, count, size);
     conversion_require(conversion, heddle_download(copy, array, count * size, conversion->stream));
     return copy;

@@ -182,8 +182,8 @@ HeddleStatus heddle_spmv(const HeddleSparse *matrix, double alpha, const void *x
     Product product;
 
     TRY(describe(matrix, alpha, x, beta, y, &product));
-    TRY(require_device("x", x, product.x_bytes, matrix->type->size));
-    TRY(require_device("y", y, product.y_bytes, matrix->type->size));
+    TRY(require_input("x", x, product.x_bytes, matrix->type->size, stream));
+    TRY(require_output("y", y, product.y_bytes, matrix->type->size, stream));
     return matrix->rows ? launch(&product, x, y, stream) : HEDDLE_OK;
 }
 
