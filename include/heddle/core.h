@@ -60,6 +60,8 @@ typedef struct {
 } HeddleDevice;
 
 HEDDLE_API HeddleStatus heddle_device(HeddleDevice *device);
+/* Tells the current context from every other, and from itself before a reset: a key for plans. */
+HEDDLE_API HeddleStatus heddle_context_id(uint64_t *id);
 
 /* Enough memory management for a program that uses no other CUDA library. */
 HEDDLE_API HeddleStatus heddle_allocate(void **pointer, size_t bytes);
@@ -70,3 +72,6 @@ HEDDLE_API HeddleStatus heddle_upload(void *device, const void *host, size_t byt
 HEDDLE_API HeddleStatus heddle_download(void *host, const void *device, size_t bytes,
                                         HeddleStream stream);
 HEDDLE_API HeddleStatus heddle_synchronize(HeddleStream stream);
+/* The stream's later work waits for what `earlier` has been given so far. The host does not. */
+HEDDLE_API HeddleStatus heddle_stream_wait(HeddleStream stream, HeddleStream earlier);
+HEDDLE_API HeddleStatus heddle_stream_is_capturing(HeddleStream stream, bool *is_capturing);

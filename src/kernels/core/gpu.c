@@ -92,6 +92,17 @@ HeddleStatus gpu_require_current(const Gpu *owner)
     return HEDDLE_OK;
 }
 
+HeddleStatus heddle_context_id(uint64_t *id)
+{
+    Gpu *gpu;
+
+    if (!id)
+        return REFUSE(HEDDLE_ERROR_POINTER, "id is null");
+    TRY(gpu_current(&gpu));
+    *id = gpu->context_id;
+    return HEDDLE_OK;
+}
+
 HeddleStatus heddle_device(HeddleDevice *device)
 {
     Gpu *gpu;

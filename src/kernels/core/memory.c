@@ -114,11 +114,3 @@ HeddleStatus heddle_download(void *host, const void *device, size_t bytes, Heddl
         TRY(CU(cuMemcpyDtoHAsync, host, device_address(device), bytes, stream));
     return CU(cuStreamSynchronize, stream);
 }
-
-HeddleStatus heddle_synchronize(HeddleStream stream)
-{
-    Gpu *gpu;
-
-    TRY(gpu_current(&gpu));
-    return CU(cuStreamSynchronize, stream);
-}

@@ -174,7 +174,7 @@ HeddleStatus require_host(const char *name, const void *pointer, size_t bytes)
     if (is_device_only(pointer))
         return REFUSE(HEDDLE_ERROR_POINTER, "%s (%p) is a device pointer; it must be host memory",
                       name, pointer);
-    /* `heddle check` protects pages that hold good data, and reports a bad address itself. */
+    /* `heddle check` protects pages that hold good data too, so there they cannot be told apart. */
     if (!driver.is_virtual && !host_can_read(pointer) && is_pageable(pointer))
         return REFUSE(HEDDLE_ERROR_POINTER,
                       "%s (%p) is a graph's block, or was freed; it must be host memory", name,
