@@ -7,6 +7,7 @@ from pathlib import Path
 
 NAME = "libheddle.so.0"
 TYPES = {"float32": 0, "float64": 1, "complex64": 2, "complex128": 3, "int32": 4, "int64": 5}
+HALVES = {"float16": 6, "bfloat16": 7}  # for matmul only
 
 
 class HeddleError(RuntimeError):

@@ -3,12 +3,13 @@
 import ctypes
 import functools
 import math
-import weakref
 from ctypes import byref, c_bool, c_int, c_size_t, c_void_p
 from typing import Literal
 
-from heddle._arrays import Array, Shape, View, run
+from heddle import _contexts
+from heddle._arrays import Array, Shape
 from heddle._library import call, choice, library
+from heddle._operands import Operands
 
 Norm = Literal["backward", "forward", "ortho"]
 FORWARD, INVERSE, REAL_FORWARD, REAL_INVERSE, DCT_II, DCT_III = range(6)
@@ -32,9 +33,9 @@ class FftDescription(ctypes.Structure):
 
 @functools.cache
 def _plan(
-    kind: int, element: int, lengths: Shape, batch: int, scaling: int, place: str
+    kind: int, element: int, lengths: Shape, batch: int, scaling: int, context: int
 ) -> c_void_p:
-    """A plan belongs to one card, which `place` tells apart."""
+    """A plan belongs to the context that is current, which is there only as a key."""
     plan = c_void_p()
     call(
         "fft_plan",
@@ -47,7 +48,8 @@ def _plan(
 def _transform(
     kind: int, x: Array, rank: int, norm: Norm, out: Array | None, n: int | None = None
 ) -> Array:
-    view = View(x)
+    operands = Operands(x, out=out)
+    (view,) = operands.inputs
     takes = REAL_OF if kind in (FORWARD, INVERSE, REAL_INVERSE) else COMPLEX_OF
     if view.dtype not in takes:
         raise TypeError(f"this transform takes {' or '.join(takes)}, not {view.dtype}")
@@ -63,9 +65,10 @@ def _transform(
         dtype = takes[dtype]
     is_inverse = kind in (INVERSE, REAL_INVERSE, DCT_III)
     scaling = choice({"backward": is_inverse, "forward": not is_inverse, "ortho": 2}, norm, "norm")
-    place = str(getattr(x, "device", ""))
-    plan = _plan(kind, view.type, full[-rank:], math.prod(full[:-rank]), scaling, place)
-    return run("fft", plan, view, view.result(out, shape, dtype))
+    plan = _plan(
+        kind, view.type, full[-rank:], math.prod(full[:-rank]), scaling, _contexts.current()
+    )
+    return operands.run("fft", plan, view, operands.result(shape, dtype))
 
 
 def fft(x: Array, rank: int = 1, *, norm: Norm = "backward", out: Array | None = None) -> Array:
@@ -117,19 +120,13 @@ class FirDescription(ctypes.Structure):
     ]
 
 
-def _destroy_filter(plan: c_void_p, streams: set[int]) -> None:
-    for stream in streams:
-        library().heddle_synchronize(c_void_p(stream))
-    library().heddle_fir_destroy(plan)
-
-
 class Filter:
     """Convolves the last axes of arrays of one shape with taps of one or two dimensions."""
 
     def __init__(
         self, taps: Array, shape: Shape, mode: Literal["full", "same", "valid", "causal"] = "full"
     ) -> None:
-        view = View(taps)
+        (view,) = Operands(taps).inputs
         rank = len(view.shape)
         if view.on_device or not 1 <= rank <= min(2, len(shape)):
             raise ValueError("taps must be a host array of 1 or 2 dimensions, no more than shape's")
@@ -140,10 +137,9 @@ class Filter:
         call("fir_plan", byref(self._plan), byref(given))
         output = (library().heddle_fir_output_length(self._plan, axis) for axis in range(rank))
         self.output_shape: Shape = (*batch, *output)
-        self._streams: set[int] = set()
-        weakref.finalize(self, _destroy_filter, self._plan, self._streams)
+        _contexts.destroy_with(self, "fir_destroy", self._plan)
 
     def __call__(self, x: Array, *, out: Array | None = None) -> Array:
-        view = View(x).require("x", self.shape, self.dtype)
-        self._streams.add(view.stream)
-        return run("fir", self._plan, view, view.result(out, self.output_shape, self.dtype))
+        operands = Operands(x, out=out)
+        view = operands.inputs[0].require("x", self.shape, self.dtype)
+        return operands.run("fir", self._plan, view, operands.result(self.output_shape, self.dtype))

@@ -1,5 +1,6 @@
 """The Python package, run in the environment that has NumPy."""
 
+import json
 from pathlib import Path
 
 from as_a_user import EXAMPLES, HEDDLE, ROOT, VENV_PYTHON, run
@@ -17,3 +18,10 @@ def test_the_example():
 
 def test_arrays_and_refusals():
     assert python(Path(__file__).with_name("python_package.py")).stderr.endswith("OK\n")
+
+
+def test_streams_and_cards(tmp_path):
+    script, report = Path(__file__).with_name("python_streams.py"), tmp_path / "report.json"
+    options = "--gpus", 2, "--skip", "leak", "--json", report
+    assert "\nOK\n" in run(HEDDLE, "check", *options, VENV_PYTHON, "-B", script, **VARIABLES).stderr
+    assert json.loads(report.read_text())["findings"] == []
