@@ -2,32 +2,37 @@
 NVCC ?= nvcc
 PYTHON ?= python3
 # `make bench-gpu TABLES=gemm` makes one table again.
-TABLES ?= $(filter-out publish,$(basename $(notdir $(wildcard bench/gpu/*.cu bench/gpu/*.py))))
+PROGRAM_TABLES = $(basename $(notdir $(wildcard bench/gpu/*.cpp bench/gpu/*.cu)))
+PYTHON_TABLES = filters_python pi
+TABLES ?= $(PROGRAM_TABLES) $(PYTHON_TABLES)
 
-.PHONY: test-gpu bench-gpu tune-gemm FORCE
+WITH_LIBHEDDLE = HEDDLE_LIBRARY=$(BUILD)/lib/libheddle.so $(PYTHON) -B
+# A table replaces the last one only when it is complete.
+KEEP_TABLE = $(if $(ROWS)$(PEERS)$(SHRINK)$(SEED),,> $(BUILD)/$*.tsv && mv $(BUILD)/$*.tsv $@)
+
+.PHONY: test-gpu bench-gpu bench-gpu-programs fft-accuracy tune-gemm FORCE
 
 # The second run takes the portable twins where the first took Hopper's kernels.
 test-gpu: setup-test all
 	$(CTEST) --test-dir $(BUILD) --build-config card --tests-regex ^card/
 
-bench-gpu: $(TABLES:%=bench/gpu/results/%.tsv)
+bench-gpu: $(TABLES:%=bench/gpu/results/%.tsv) $(if $(filter fft,$(TABLES)),fft-accuracy)
 	$(PYTHON) bench/gpu/publish.py
+
+# This one needs no card. Each compiler takes up to 5 GB.
+bench-gpu-programs: all
+	$(MAKE) -f bench/gpu/programs.mk -j $(JOBS) BUILD=$(BUILD) \
+		$(addprefix $(BUILD)/versus/,$(filter $(PROGRAM_TABLES),$(TABLES)))
+
+fft-accuracy: all
+	$(WITH_LIBHEDDLE) bench/gpu/accuracy.py
 
 tune-gemm: all
 	cmake --build $(BUILD) --target gemm-probe
 	$(PYTHON) bench/gpu/tune/gemm.py $(BUILD)/lib/libgemm-probe.so
 
-.PRECIOUS: $(BUILD)/versus/%
-$(BUILD)/versus/%: bench/gpu/%.cu $(wildcard bench/gpu/*.cuh) | all
-	@mkdir -p $(@D)
-	$(NVCC) -O2 -std=c++20 -arch=native -Iinclude -o $@ $< -L$(BUILD)/lib -lheddle \
-		-Xlinker -rpath='$$ORIGIN/../lib',--as-needed -lcublas -lcusparse -lcufft
+$(PROGRAM_TABLES:%=bench/gpu/results/%.tsv): bench/gpu/results/%.tsv: bench-gpu-programs
+	$(BUILD)/versus/$* $(KEEP_TABLE)
 
-# A table replaces the last one only when it is complete.
-bench/gpu/results/%.tsv: $(BUILD)/versus/% FORCE | all
-	$< > $(BUILD)/$*.tsv
-	mv $(BUILD)/$*.tsv $@
-
-bench/gpu/results/%.tsv: bench/gpu/%.py FORCE | all
-	HEDDLE_LIBRARY=$(BUILD)/lib/libheddle.so $(PYTHON) -B $< > $(BUILD)/$*.tsv
-	mv $(BUILD)/$*.tsv $@
+$(PYTHON_TABLES:%=bench/gpu/results/%.tsv): bench/gpu/results/%.tsv: all
+	$(WITH_LIBHEDDLE) bench/gpu/$*.py $(KEEP_TABLE)

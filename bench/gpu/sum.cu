@@ -1,24 +1,41 @@
-#include "versus.cuh"
+#include "race/race.h"
 
 #include <cub/device/device_reduce.cuh>
+#include <heddle/linalg.h>
+
+static Work prepare_cub(int count, const Arrays &arrays)
+{
+    float *const x = (float *)arrays.in, *const sum = (float *)arrays.out;
+    size_t bytes = 0;
+
+    OK(cub::DeviceReduce::Sum(nullptr, bytes, x, sum, count));
+    return [=, scratch = allocate(bytes)]() mutable {
+        OK(cub::DeviceReduce::Sum(scratch.get(), bytes, x, sum, count));
+    };
+}
+
+static Work prepare_heddle(int count, const Arrays &arrays)
+{
+    return [=] { OK(heddle_sum(HEDDLE_F32, count, arrays.in, arrays.out, nullptr)); };
+}
 
 int main()
 {
-    Table table;
+    std::vector<Row> rows;
 
     for (int power : {16, 20, 24, 28}) {
-        const int count = 1 << power, runs = power < 28 ? 201 : 31;
-        DeviceArray<float> x(count), sums(2);
-        size_t bytes = 0;
-        randomise(x.at, count);
-        OK(cub::DeviceReduce::Sum(nullptr, bytes, x.at, sums.at, count));
-        DeviceArray<char> scratch(bytes);
-
-        double peer = median_ms(
-            [&] { OK(cub::DeviceReduce::Sum(scratch.at, bytes, x.at, sums.at, count)); }, runs);
-        double ours =
-            median_ms([&] { OK(heddle_sum(HEDDLE_F32, count, x.at, sums.at + 1, nullptr)); }, runs);
-        require(relative_error(sums.at + 1, sums.at, 1) < 1e-3, "agreeing with CUB");
-        table.row("f32 sum", "2^" + std::to_string(power), "CUB", peer, ours, 4.0 * count);
+        const size_t count = shrunk(1 << power);
+        rows.push_back({
+            .job = "f32 sum",
+            .size = "2^" + std::to_string(power),
+            .real = Real::f32,
+            .inputs = count,
+            .outputs = 1,
+            .tolerance = 1e-3,
+            .sides = {{"CUB", "", std::bind_front(prepare_cub, count)},
+                      {HEDDLE, "", std::bind_front(prepare_heddle, count)}},
+            .times_lone_calls = true,
+        });
     }
+    return race(rows);
 }

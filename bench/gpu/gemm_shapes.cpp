@@ -1,0 +1,6 @@
+#include "jobs/gemm.h"
+
+int main()
+{
+    return race(gemm_rows("GEMM, other shapes", {F32, F64, C32, C64}, OTHER_SHAPES));
+}
