@@ -43,10 +43,12 @@ constexpr int parts_of(int length, int most)
 {
     if (length <= most)
         return 1;
-    for (int step : {4, 1})
-        for (int part = most / step * step; part >= 8; part -= step)
-            if (length % part == 0)
-                return length / part;
+    for (int part = most / 4 * 4; 2 * part >= most - 1; part -= 4)
+        if (length % part == 0)
+            return length / part;
+    for (int part = most; part >= 8; part--)
+        if (length % part == 0)
+            return length / part;
     return 0;
 }
 
