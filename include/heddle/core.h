@@ -39,6 +39,8 @@ typedef enum {
     HEDDLE_C64 = 3, /* two f64 */
     HEDDLE_I32 = 4,
     HEDDLE_I64 = 5,
+    HEDDLE_F16 = 6,  /* IEEE binary16; only for GEMM */
+    HEDDLE_BF16 = 7, /* the upper half of an f32; only for GEMM */
 } HeddleType;
 
 /* The same type as cudaStream_t and CUstream. Null is the legacy default stream. */

@@ -30,7 +30,7 @@ typedef enum {
     HEDDLE_OP_CONJUGATE = 3,
 } HeddleOp;
 
-/* Rounded to the type of the matrices. For a real type, `imaginary` must be 0. */
+/* Rounded to the type of the sums. For a real type, `imaginary` must be 0. */
 typedef struct {
     double real, imaginary;
 } HeddleScalar;
@@ -38,7 +38,7 @@ typedef struct {
 /* C = alpha op(A) op(B) + beta C for each of `batch` column-major matrices, as in BLAS: op(A) is m
  * by k, and op(B) is k by n. With beta = 0, C is not read; with alpha = 0, A and B are not. */
 typedef struct {
-    HeddleType type; /* f32, f64, c32 or c64 */
+    HeddleType type; /* f32, f64, c32 or c64; or f16 or bf16, whose sums are in f32 */
     HeddleOp op_a, op_b;
     int64_t m, n, k, batch;
     int64_t lda, ldb, ldc;                /* elements from one column to the next */

@@ -1,6 +1,7 @@
 /* What libheddle's tests share. */
 #pragma once
 
+#include "base/macros.h"
 #include "heddle/heddle.h"
 
 #include <setjmp.h>
@@ -9,8 +10,6 @@
 #include <string.h>
 
 #include <cmocka.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define OK(...)                                                                                    \
     do {                                                                                           \

@@ -19,8 +19,8 @@ struct ElementType {
     double tolerance;
 };
 
-constexpr ElementType F16 = {"f16", HeddleType(6), CUDA_R_16F, Real::f16, 1, 5e-4};
-constexpr ElementType BF16 = {"bf16", HeddleType(7), CUDA_R_16BF, Real::bf16, 1, 4e-3};
+constexpr ElementType F16 = {"f16", HEDDLE_F16, CUDA_R_16F, Real::f16, 1, 5e-4};
+constexpr ElementType BF16 = {"bf16", HEDDLE_BF16, CUDA_R_16BF, Real::bf16, 1, 4e-3};
 constexpr ElementType F32 = {"f32", HEDDLE_F32, CUDA_R_32F, Real::f32, 1, 1e-6};
 constexpr ElementType F64 = {"f64", HEDDLE_F64, CUDA_R_64F, Real::f64, 1, 2e-15};
 constexpr ElementType C32 = {"c32", HEDDLE_C32, CUDA_C_32F, Real::f32, 2, 1e-6};

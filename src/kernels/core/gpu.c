@@ -32,6 +32,8 @@ static HeddleStatus describe(Gpu *gpu)
         {&gpu->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
         {&gpu->shared_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
         {&gpu->shared_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+        {&gpu->threads_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+        {&gpu->blocks_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR},
         {&gpu->l2_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
     };
 
@@ -43,8 +45,7 @@ static HeddleStatus describe(Gpu *gpu)
         return REFUSE(HEDDLE_ERROR_UNSUPPORTED, "the card is sm_%d; libheddle needs sm_%d or later",
                       gpu->architecture, OLDEST_ARCHITECTURE);
     gpu->is_virtual = driver.is_virtual;
-    gpu->has_f64_tensor_cores = gpu->architecture == 90 && !(portable && portable[0] == '1');
-    gpu->is_hopper = gpu->has_f64_tensor_cores && !gpu->is_virtual;
+    gpu->is_hopper = gpu->architecture == 90 && !(portable && portable[0] == '1');
     return HEDDLE_OK;
 }
 

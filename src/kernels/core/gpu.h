@@ -13,13 +13,12 @@ typedef struct Gpu {
     int architecture; /* 90 for sm_90 */
     int multiprocessors;
     int shared_per_block; /* bytes, with opting in */
-    int shared_per_multiprocessor;
+    int shared_per_multiprocessor, threads_per_multiprocessor, blocks_per_multiprocessor;
     int l2_bytes;
     bool is_virtual;
-    /* A real sm_90 card, with wgmma, TMA and clusters. HEDDLE_PORTABLE=1 turns this off, so that
-     * the portable twins can be tested on such a card. */
+    /* An sm_90 card, real or virtual, with clusters, bulk copies and f64 tensor cores.
+     * HEDDLE_PORTABLE=1 turns this off, so that the portable twins can be tested on such a card. */
     bool is_hopper;
-    bool has_f64_tensor_cores; /* those of sm_90, virtual or real, unless HEDDLE_PORTABLE=1 */
 
     pthread_mutex_t lock; /* guards the fields below */
     Arena arena;

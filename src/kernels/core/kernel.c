@@ -103,7 +103,24 @@ HeddleStatus kernel_resident_blocks(const Gpu *gpu, CUfunction kernel, unsigned 
 
 HeddleStatus kernel_launch(CUfunction kernel, LaunchShape shape, void *arguments[])
 {
-    return CU(cuLaunchKernel, kernel, shape.grid[0], MAX(shape.grid[1], 1), MAX(shape.grid[2], 1),
-              shape.block[0], MAX(shape.block[1], 1), MAX(shape.block[2], 1),
-              (unsigned)shape.shared_bytes, shape.stream, arguments, NULL);
+    CUlaunchAttribute attributes[2];
+    CUlaunchConfig config = {shape.grid[0],
+                             MAX(shape.grid[1], 1),
+                             MAX(shape.grid[2], 1),
+                             shape.block[0],
+                             MAX(shape.block[1], 1),
+                             MAX(shape.block[2], 1),
+                             (unsigned)shape.shared_bytes,
+                             shape.stream,
+                             attributes};
+
+    if (shape.shared_percent)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                .value.sharedMemCarveout = shape.shared_percent};
+    if (shape.starts_early)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                .value.programmaticStreamSerializationAllowed = 1};
+    return CU(cuLaunchKernelEx, &config, kernel, arguments, NULL);
 }

@@ -21,10 +21,15 @@ HeddleStatus kernel_variable(Gpu *gpu, KernelName name, void **pointer);
 HeddleStatus kernel_resident_blocks(const Gpu *gpu, CUfunction kernel, unsigned threads,
                                     size_t shared_bytes, unsigned *blocks);
 
+/* How far ahead blocks ask for their input. Much further, and the L2 cache drops it again. */
+enum { PREFETCH_BYTES = 2 << 20 };
+
 typedef struct {
     unsigned grid[3], block[3]; /* a dimension left out is 1 */
     size_t shared_bytes;        /* may be as much as the card allows */
     CUstream stream;
+    int shared_percent; /* of the most shared memory, leaving the rest to L1; 0 for the default */
+    bool starts_early;  /* on Hopper: once the kernel before it lets its dependents launch */
 } LaunchShape;
 
 HeddleStatus kernel_launch(CUfunction kernel, LaunchShape shape, void *arguments[]);

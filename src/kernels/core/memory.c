@@ -91,6 +91,22 @@ HeddleStatus heddle_free(void *pointer)
     return CU(cuMemFree, device_address(pointer));
 }
 
+HeddleStatus table_destroy(const Gpu *owner, void *table)
+{
+    Gpu *gpu;
+
+    if (!table)
+        return HEDDLE_OK;
+    TRY(gpu_current(&gpu));
+    if (gpu != owner && gpu->context == owner->context)
+        return HEDDLE_OK;
+    /* Planning may discard a plan while a stream is being captured. */
+    CUstreamCaptureMode mode = capture_rules_relax();
+    HeddleStatus status = heddle_free(table);
+    capture_rules_restore(mode);
+    return status;
+}
+
 HeddleStatus heddle_upload(void *device, const void *host, size_t bytes, HeddleStream stream)
 {
     Gpu *gpu;

@@ -10,5 +10,7 @@ HeddleStatus scratch_acquire(Gpu *gpu, size_t bytes, CUstream stream, void **scr
 void scratch_release(void *scratch, CUstream stream);
 
 /* Memory for a plan's tables, filled from the host before this returns, even while a stream is
- * being captured. Give it back with heddle_free(). */
+ * being captured. */
 HeddleStatus table_create(const void *host, size_t bytes, void **table);
+/* Frees memory of the owner, unless a reset has done so: its address may have a new use by now. */
+HeddleStatus table_destroy(const Gpu *owner, void *table);

@@ -11,6 +11,8 @@ const TypeInfo *type_info(HeddleType type)
         [HEDDLE_C64] = {"c64", "double", 16, 8, .is_complex = true},
         [HEDDLE_I32] = {"i32", "int", 4, 4, .is_integer = true},
         [HEDDLE_I64] = {"i64", "long", 8, 8, .is_integer = true},
+        [HEDDLE_F16] = {"f16", "Half", 2, 2, .is_half = true},
+        [HEDDLE_BF16] = {"bf16", "Half", 2, 2, .is_half = true},
     };
     return (unsigned)type < COUNT_OF(types) ? &types[type] : NULL;
 }

@@ -6,7 +6,7 @@ typedef struct {
     const char *name; /* "f32" */
     const char *part; /* the C type of the value, or of each part of a complex one: "float" */
     size_t size, part_size;
-    bool is_complex, is_integer;
+    bool is_complex, is_integer, is_half;
 } TypeInfo;
 
 /* Null for a value that is not a type. */

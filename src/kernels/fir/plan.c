@@ -28,6 +28,8 @@ static HeddleStatus check_fields(const HeddleFirDescription *wanted)
 
     if (!type || type->is_integer)
         return REFUSE(HEDDLE_ERROR_ARGUMENT, "type %d is not a floating-point type", wanted->type);
+    if (type->is_half)
+        return REFUSE(HEDDLE_ERROR_UNSUPPORTED, "only GEMM takes %s", type->name);
     if (wanted->rank != 1 && wanted->rank != 2)
         return REFUSE(HEDDLE_ERROR_ARGUMENT, "rank is %d; it must be 1 or 2", wanted->rank);
     if ((unsigned)wanted->mode > HEDDLE_FIR_CAUSAL)
@@ -138,6 +140,6 @@ void heddle_fir_destroy(HeddleFirPlan *plan)
         return;
     heddle_fft_destroy(plan->forward);
     heddle_fft_destroy(plan->inverse);
-    heddle_free(plan->response);
+    table_destroy(plan->gpu, plan->response);
     free(plan);
 }

@@ -2,28 +2,39 @@
  * data, or by waiting. The estimate is a smooth maximum of the limits. */
 #include "kernels/gemm/cost.h"
 
+#include "kernels/core/smooth_maximum.h"
 #include "kernels/core/types.h"
 
 #include <math.h>
 
 const CostWeights h100_weights = {
-    .dram_byte = 0.076,
-    .l2_byte = 0.0385,
-    .short_line = 1.6,
-    .tensor_fma = 0.00772,
-    .plain_fma = 0.00999,
-    .copy = 0.224,
-    .partial_sector = 0.053,
-    .store_run = 0.0274,
-    .chunk = 14.5,
-    .tile = 0.325,
-    .memory_latency = 1740,
-    .l1_latency = 3280,
-    .copy_latency = 64.6,
-    .chunk_latency = 55.2,
-    .block_start = 7.52,
-    .lone_warp = 0.782,
-    .overlap = 5.1,
+    .dram_byte = 0.0872,
+    .reread_byte = 0.0111,
+    .l2_byte = 0.0216,
+    .short_line = 7.7,
+    .partial_sector = 0.0519,
+    .l2_run = 0.298,
+    .tensor_fma = 0.00726,
+    .plain_fma = 0.0196,
+    .operand = 0.249,
+    .widened_operand = 0.0524,
+    .three_products = 12.8,
+    .tail = 0.502,
+    .copy = 0.202,
+    .store_run = 0.0327,
+    .chunk = 25.1,
+    .tile = 0.314,
+    .memory_latency = 1.35e+03,
+    .prefetched_latency = 278,
+    .l1_latency = 6.46e+03,
+    .copy_latency = 122,
+    .chunk_latency = 409,
+    .block_start = 7.08,
+    .lone_warp = 0.71,
+    .lone_byte = 0.0227,
+    .gathered_byte = 0.0914,
+    .core_overlap = 4.2,
+    .overlap = 6.17,
 };
 
 enum { WARP_SIZE = 32, QUARTERS = 4, SECTOR = 32, CACHE_LINE = 128, L1_AT_LEAST = 24 << 10 };
@@ -32,7 +43,7 @@ enum { WARP_SIZE = 32, QUARTERS = 4, SECTOR = 32, CACHE_LINE = 128, L1_AT_LEAST 
 typedef struct {
     double tiles, chunks, warps, resident;
     double dram_bytes, l1_bytes, l2_bytes, short_lines;
-    double fmas, copies, result_bytes, store_runs, partial_sectors;
+    double fmas, copies, result_bytes, store_runs, partial_sectors, gathered_bytes;
 } Load;
 
 static double access_bytes(int64_t lengths, size_t element_bytes)
@@ -54,8 +65,10 @@ static void add_operand(Load *load, const HeddleGemm *gemm, const Tiling *tiling
     load->copies += staged * (double)element_bytes / access;
     if (access < 16)
         load->l1_bytes += fetched * (double)element_bytes;
+    bool splits_cache_lines =
+        line * element_bytes % CACHE_LINE == 0 && tile_line * element_bytes % CACHE_LINE;
     if (tile_line < line)
-        load->short_lines += fetched / (double)tile_line;
+        load->short_lines += fetched / (double)tile_line * (splits_cache_lines ? 2 : 1);
 }
 
 /* A run is what neighbouring lanes write side by side. Where it starts or ends within a sector, the
@@ -63,15 +76,15 @@ static void add_operand(Load *load, const HeddleGemm *gemm, const Tiling *tiling
 static void add_results(Load *load, const HeddleGemm *gemm, const Tiling *tiling)
 {
     int64_t size = (int64_t)heddle_type_size(gemm->type);
-    int own = op_transposes(gemm->op_a) ? 1 : tiling->tensor ? 2 : tiling->share_m;
+    int own = op_transposes(gemm->op_a) ? 1 : uses_tensor_cores(tiling) ? 2 : tiling->share_m;
     double own_bytes = access_bytes(own, size);
     double access = access_bytes(gemm->m | gemm->ldc | own, size);
-    int64_t run =
-        MIN((int64_t)own_bytes * (tiling->tensor ? 8 : tiling->workers_m), gemm->m * size);
+    int64_t run = MIN((int64_t)own_bytes * (uses_tensor_cores(tiling) ? 8 : tiling->workers_m),
+                      gemm->m * size);
     int64_t starts = run | gemm->ldc * size | gemm->m * size;
     double bytes = load->result_bytes * own_bytes / access;
 
-    if (!tiling->tensor && run == gemm->m * size &&
+    if (!uses_tensor_cores(tiling) && run == gemm->m * size &&
         (!op_transposes(gemm->op_b) || tiling->share_n % 2)) {
         run *= tiling->workers_n;
         starts = run | gemm->m * gemm->n * size;
@@ -80,6 +93,10 @@ static void add_results(Load *load, const HeddleGemm *gemm, const Tiling *tiling
     load->store_runs = bytes / (double)MIN(run, CACHE_LINE);
     load->partial_sectors =
         access < own_bytes ? bytes / SECTOR : bytes / (double)run * 2 * misalignment;
+    if (tiling->gathers_results) {
+        load->gathered_bytes = load->result_bytes;
+        load->partial_sectors = 0;
+    }
 }
 
 static Load load_of(const Gpu *gpu, const HeddleGemm *gemm, const Tiling *tiling)
@@ -93,14 +110,19 @@ static Load load_of(const Gpu *gpu, const HeddleGemm *gemm, const Tiling *tiling
                  .chunks = ceil(k / tiling->depth),
                  .warps = (double)tiling_threads(tiling) / WARP_SIZE,
                  .resident = tiling_resident_blocks(gpu, gemm, tiling)};
-    double workers = tiling->tensor ? load.warps : load.warps * WARP_SIZE;
+    double workers = uses_tensor_cores(tiling) ? load.warps : load.warps * WARP_SIZE;
     double results = workers * tiling->share_m * tiling->share_n;
+
+    /* Fragments beyond the last column are left out, which repays about half of them. */
+    if (uses_tensor_cores(tiling))
+        results *=
+            (1 + (double)ROUND_UP(gemm->n, 8) / (ceil(n / tile_n(tiling)) * tile_n(tiling))) / 2;
 
     load.dram_bytes = tiling->group * (m * k + k * n + m * n) * size / tiles_per_matrix;
     add_operand(&load, gemm, tiling, op_transposes(gemm->op_a), gemm->m, tile_m(tiling), gemm->lda);
     add_operand(&load, gemm, tiling, !op_transposes(gemm->op_b), gemm->n, tile_n(tiling),
                 gemm->ldb);
-    load.fmas = results * depth * parts * parts;
+    load.fmas = results * depth * (tiling->engine == THREE_PRODUCTS ? 3 : parts * parts);
     load.result_bytes = tiling->group * m * n * size / tiles_per_matrix;
     add_results(&load, gemm, tiling);
     return load;
@@ -109,24 +131,37 @@ static Load load_of(const Gpu *gpu, const HeddleGemm *gemm, const Tiling *tiling
 static double arithmetic_time(const HeddleGemm *gemm, const Tiling *tiling, const Load *load,
                               const CostWeights *weights)
 {
-    if (!tiling->tensor)
-        return load->fmas * weights->plain_fma * (double)type_info(gemm->type)->part_size / 4;
-    return load->fmas * weights->tensor_fma;
+    const TypeInfo *type = type_info(gemm->type);
+    int64_t step = tiling_step(gemm, tiling), depth = ROUND_UP(gemm->k, step);
+
+    if (!uses_tensor_cores(tiling))
+        return load->fmas * weights->plain_fma * (double)type->part_size / 4;
+    double operands = (tiling->share_m + tiling->share_n) / 8.0 * (type->is_complex ? 2 : 1);
+    double each_step = operands * (type->part_size == sizeof(float) ? weights->widened_operand
+                                                                    : weights->operand) +
+                       (tiling->engine == THREE_PRODUCTS ? weights->three_products : 0);
+    double tail = (double)(depth % tiling->depth) / (double)MAX(gemm->k, 1);
+    return load->fmas * weights->tensor_fma * (1 + tail * weights->tail) +
+           load->warps * (double)depth / (double)step * each_step;
 }
 
 /* What one block spends on a tile when no other hides its waits. */
-static double time_alone(const Tiling *tiling, const Load *load, double busy,
-                         const CostWeights *weights)
+static double time_alone(const HeddleGemm *gemm, const Tiling *tiling, const Load *load,
+                         double busy, const CostWeights *weights)
 {
     double working =
         busy * weights->lone_warp * ROUND_UP((int)load->warps, QUARTERS) / load->warps +
-        load->chunks * weights->chunk_latency +
+        load->chunks * weights->chunk_latency + load->gathered_bytes * weights->gathered_byte +
         load->copies / (load->warps * WARP_SIZE) * weights->copy_latency;
-    double start = weights->block_start + weights->memory_latency, later_chunks = load->chunks - 1;
+    double latency =
+        tiling_prefetches(gemm, tiling) ? weights->prefetched_latency : weights->memory_latency;
+    double first_and_last_bytes = load->l2_bytes / fmax(load->chunks, 1) + load->result_bytes;
+    double start = weights->block_start + latency + first_and_last_bytes * weights->lone_byte;
+    double later_chunks = load->chunks - 1;
 
     if (tiling->stages == 1)
-        return start + working + later_chunks * weights->memory_latency;
-    return start + hypot(working, later_chunks * weights->memory_latency / (tiling->stages - 1));
+        return start + working + later_chunks * latency;
+    return start + hypot(working, later_chunks * latency / (tiling->stages - 1));
 }
 
 double tiling_cost(const Gpu *gpu, const HeddleGemm *gemm, const Tiling *tiling,
@@ -141,18 +176,19 @@ double tiling_cost(const Gpu *gpu, const HeddleGemm *gemm, const Tiling *tiling,
     /* Narrow copies pass through the L1 cache, which has what shared memory leaves. */
     double l1_size = gpu->shared_per_multiprocessor + L1_AT_LEAST -
                      load.resident * tiling_shared_bytes(gemm, tiling);
-    const double limits[] = {
-        load.dram_bytes * weights->dram_byte,
-        load.l2_bytes * weights->l2_byte + load.short_lines * weights->short_line +
-            load.partial_sectors * weights->partial_sector,
-        load.l1_bytes * weights->l1_latency / l1_size,
+    const double of_core[] = {
         arithmetic * ceil(warps / QUARTERS) * QUARTERS / warps,
-        issue + (tiling->tensor ? 0 : arithmetic),
-        time_alone(tiling, &load, arithmetic + issue, weights) / fmin(load.resident, rounds),
+        issue + (uses_tensor_cores(tiling) ? 0 : arithmetic),
+        time_alone(gemm, tiling, &load, arithmetic + issue, weights) / fmin(load.resident, rounds),
     };
-    double norm = 0;
+    const double limits[] = {
+        load.dram_bytes * weights->dram_byte +
+            (load.l2_bytes + load.result_bytes - load.dram_bytes) * weights->reread_byte,
+        load.l2_bytes * weights->l2_byte + load.short_lines * weights->short_line +
+            load.partial_sectors * weights->partial_sector + load.store_runs * weights->l2_run,
+        load.l1_bytes * weights->l1_latency / l1_size,
+        smooth_maximum(of_core, COUNT_OF(of_core), weights->core_overlap),
+    };
 
-    for (size_t i = 0; i < COUNT_OF(limits); i++)
-        norm += pow(limits[i], weights->overlap);
-    return rounds * pow(norm, 1 / weights->overlap);
+    return rounds * smooth_maximum(limits, COUNT_OF(limits), weights->overlap);
 }

@@ -12,7 +12,7 @@ constexpr int run_within(int count)
     return run;
 }
 
-struct Engine {
+struct FmaEngine {
     static constexpr int STEPS_UNROLLED =
         larger(128 / (SHARE_M * SHARE_N * STEP * PARTS * PARTS), 1);
 
@@ -55,7 +55,13 @@ struct Engine {
                threadIdx.x < GROUP * WORKERS_M * WORKERS_N;
     }
 
-    void step(const char *stage_a, const char *stage_b, int k)
+    // Whether step() can leave out some columns of this worker's share.
+    static bool is_narrow(int)
+    {
+        return false;
+    }
+
+    template <bool> void step(const char *stage_a, const char *stage_b, int k)
     {
         const SideA a(stage_a, worker.matrix, worker.down, k);
         const SideB b(stage_b, worker.matrix, worker.across, k);

@@ -55,7 +55,8 @@ static HeddleStatus check_description(const HeddleGemm *gemm)
         return REFUSE(HEDDLE_ERROR_POINTER, "gemm is null");
     const TypeInfo *type = type_info(gemm->type);
     if (!type || type->is_integer)
-        return REFUSE(HEDDLE_ERROR_ARGUMENT, "the type of a GEMM must be f32, f64, c32 or c64");
+        return REFUSE(HEDDLE_ERROR_ARGUMENT,
+                      "the type of a GEMM must be f16, bf16, f32, f64, c32 or c64");
     if ((unsigned)gemm->op_a > HEDDLE_OP_CONJUGATE || (unsigned)gemm->op_b > HEDDLE_OP_CONJUGATE)
         return REFUSE(HEDDLE_ERROR_ARGUMENT, "op_a or op_b is not a HeddleOp");
     if (!type->is_complex && (gemm->alpha.imaginary != 0 || gemm->beta.imaginary != 0))
@@ -122,7 +123,7 @@ static bool is_zero(HeddleScalar scalar)
 
 static HeddleScalar rounded(HeddleScalar scalar, const TypeInfo *type)
 {
-    if (type->part_size == sizeof(float))
+    if (type->part_size <= sizeof(float))
         return (HeddleScalar){(float)scalar.real, (float)scalar.imaginary};
     return scalar;
 }

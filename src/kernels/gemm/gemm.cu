@@ -1,12 +1,11 @@
 // Batched GEMM. A block takes one tile and walks through k, while the copies into shared memory run
 // STAGES - 1 chunks ahead. launch.c sets the macros.
-#if USES_TENSOR_CORES
-#include "kernels/gemm/tensor_engine.cuh"
+#include "kernels/core/prefetch.cuh"
+#if IS_HALF
+#include "kernels/gemm/half_results.cuh"
 #else
-#include "kernels/gemm/fma_engine.cuh"
+#include "kernels/gemm/results.cuh"
 #endif
-
-constexpr int STAGE_BYTES = OperandA::BYTES + OperandB::BYTES;
 
 // The tiles of one matrix go to neighbouring blocks, so that the L2 cache serves what they share.
 inline Tile own_tile(const GemmProblem &problem)
@@ -16,12 +15,6 @@ inline Tile own_tile(const GemmProblem &problem)
 
     return {i64(strip / across) * GROUP, int(blockIdx.x % down * TILE_M),
             int(strip % across * TILE_N)};
-}
-
-inline char *stage_of(u32 chunk)
-{
-    extern __shared__ __align__(128) char shared[];
-    return shared + chunk % STAGES * STAGE_BYTES;
 }
 
 inline void load_chunk(const GemmProblem &problem, Tile tile, int chunk)
@@ -51,104 +44,51 @@ inline void wait_for_chunk(const GemmProblem &problem, Tile tile, int chunk)
         load_chunk(problem, tile, chunk + STAGES - 1);
 }
 
-inline void multiply_chunk(Engine &engine, const char *stage, int depth, int depth_left)
+// Calls step(stage of A, stage of B, k) for each STEP of a chunk.
+template <class Step> void multiply_chunk(const GemmProblem &problem, int chunk, Step step)
 {
-    if (round_up(depth, STEP) % DEPTH == 0 || depth_left > DEPTH - STEP) {
+    const char *stage = stage_of(chunk);
+    const int depth_left = problem.k - chunk * DEPTH;
+
+    if (round_up(problem.k, STEP) % DEPTH == 0 || depth_left > DEPTH - STEP) {
 #pragma unroll Engine::STEPS_UNROLLED
         for (int k = 0; k < DEPTH; k += STEP)
-            engine.step(stage, stage + OperandA::BYTES, k);
+            step(stage, stage + OperandA::BYTES, k);
     } else {
 #pragma unroll 1
         for (int k = 0; k < depth_left; k += STEP)
-            engine.step(stage, stage + OperandA::BYTES, k);
+            step(stage, stage + OperandA::BYTES, k);
     }
 }
 
-inline Element scalar(const double (&parts)[2])
+// Calls multiply(chunk) as each arrives.
+template <class Multiply>
+__forceinline__ void walk_through_k(const GemmProblem &problem, Tile tile, bool has_work,
+                                    Multiply multiply)
 {
-    Element value;
-    for (int i = 0; i < PARTS; i++)
-        value.at[i] = parts[i];
-    return value;
-}
-
-// Updates COUNT elements of C, in accesses of BYTES each.
-template <int COUNT, int BYTES>
-void update(const GemmProblem &problem, char *target, const Element *products)
-{
-    using Piece = Pack<Real, BYTES / sizeof(Real)>;
-    union {
-        Element elements[COUNT];
-        Piece pieces[COUNT * ELEMENT_BYTES / BYTES];
-    } old, result = {};
-
-#pragma unroll
-    for (int i = 0; READS_C && i < COUNT * ELEMENT_BYTES / BYTES; i++)
-        old.pieces[i] = reinterpret_cast<const Piece *>(target)[i];
-#pragma unroll
-    for (int i = 0; i < COUNT; i++) {
-        if constexpr (READS_C)
-            multiply_add(result.elements[i], scalar(problem.beta), old.elements[i]);
-        if constexpr (READS_C || SCALES)
-            multiply_add(result.elements[i], scalar(problem.alpha), products[i]);
-        else
-            result.elements[i] = products[i];
+#pragma unroll 1
+    for (int chunk = 0; chunk < STAGES - 1; chunk++)
+        load_chunk(problem, tile, chunk);
+#pragma unroll 1
+    for (int chunk = 0; chunk * DEPTH < problem.k; chunk++) {
+        wait_for_chunk(problem, tile, chunk);
+        if (has_work)
+            multiply(chunk);
     }
-#pragma unroll
-    for (int i = 0; i < COUNT * ELEMENT_BYTES / BYTES; i++)
-        reinterpret_cast<Piece *>(target)[i] = result.pieces[i];
 }
 
-template <int BYTES>
-void write_results(const GemmProblem &problem, const Engine &engine, Tile tile, char *corner)
-{
-    constexpr int COUNT = larger(BYTES / ELEMENT_BYTES, 1);
-    const int rows = problem.m - tile.row - engine.first_row();
-    const int columns = problem.n - tile.column - engine.first_column();
-    char *first =
-        corner + engine.first_column() * problem.c.ld + engine.first_row() * ELEMENT_BYTES;
-
-    engine.results([&](int row, int column, const Element *products) {
-#pragma unroll
-        for (int i = 0; i < Engine::RESULT_RUN; i += COUNT) {
-            if (row + i < rows && column < columns)
-                update<COUNT, BYTES>(problem,
-                                     first + (column * problem.c.ld + (row + i) * ELEMENT_BYTES),
-                                     products + i);
-        }
-    });
-}
-
-inline void write_tile(const GemmProblem &problem, const Engine &engine, Tile tile)
-{
-    constexpr int BYTES = smaller(C_COPY_BYTES, Engine::RESULT_RUN * ELEMENT_BYTES);
-    const i64 matrix = tile.first_matrix + engine.worker.matrix;
-
-    if (GROUP > 1 && matrix >= problem.batch)
-        return;
-    char *corner = const_cast<char *>(matrix_at(problem.c, matrix)) + tile.column * problem.c.ld +
-                   i64(tile.row) * ELEMENT_BYTES;
-    __builtin_assume(__isGlobal(corner));
-    if (is_aligned<BYTES>(corner))
-        write_results<BYTES>(problem, engine, tile, corner);
-    else
-        write_results<sizeof(Real)>(problem, engine, tile, corner);
-}
-
-// For a large batch the sizes are compiled in, which removes most of the index arithmetic.
 inline GemmProblem with_known_sizes(GemmProblem problem)
 {
 #ifdef KNOWN_SIZES
-    constexpr i64 sizes[] = {KNOWN_SIZES};
-    problem.m = sizes[0];
-    problem.n = sizes[1];
-    problem.k = sizes[2];
-    problem.a.ld = sizes[3];
-    problem.b.ld = sizes[4];
-    problem.c.ld = sizes[5];
-    problem.a.stride = sizes[6];
-    problem.b.stride = sizes[7];
-    problem.c.stride = sizes[8];
+    problem.m = SIZES[0];
+    problem.n = SIZES[1];
+    problem.k = SIZES[2];
+    problem.a.ld = SIZES[3];
+    problem.b.ld = SIZES[4];
+    problem.c.ld = SIZES[5];
+    problem.a.stride = SIZES[6];
+    problem.b.stride = SIZES[7];
+    problem.c.stride = SIZES[8];
 #endif
     return problem;
 }
@@ -157,18 +97,33 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) gemm(const 
 {
     const GemmProblem problem = with_known_sizes(given);
     const Tile tile = own_tile(problem);
-    Engine engine;
-    const bool has_work = engine.has_work(problem.m - tile.row, problem.n - tile.column);
+    const int rows = problem.m - tile.row, columns = problem.n - tile.column;
 
-#pragma unroll 1
-    for (int chunk = 0; chunk < STAGES - 1; chunk++)
-        load_chunk(problem, tile, chunk);
-#pragma unroll 1
-    for (int chunk = 0; chunk * DEPTH < problem.k; chunk++) {
-        wait_for_chunk(problem, tile, chunk);
-        if (has_work)
-            multiply_chunk(engine, stage_of(chunk), problem.k, problem.k - chunk * DEPTH);
+    if (problem.blocks_ahead && threadIdx.x == 0) {
+        prefetch_share(problem.a.base, problem.a.bytes, problem.a.share, problem.blocks_ahead);
+        prefetch_share(problem.b.base, problem.b.bytes, problem.b.share, problem.blocks_ahead);
     }
-    if (has_work)
-        write_tile(problem, engine, tile);
+#if IS_HALF
+    Engine engine(problem, tile);
+#else
+    Engine engine;
+#endif
+    const bool has_work = engine.has_work(rows, columns);
+    walk_through_k(problem, tile, has_work, [&](int chunk) {
+        if (engine.is_narrow(columns))
+            multiply_chunk(problem, chunk, [&](auto... at) { engine.step<true>(at...); });
+        else
+            multiply_chunk(problem, chunk, [&](auto... at) { engine.step<false>(at...); });
+    });
+#if THREE_PRODUCTS
+    const bool is_accurate =
+        engine.combine(rows, columns) || tile.first_matrix + engine.worker.matrix >= problem.batch;
+    if (!__syncthreads_and(is_accurate)) {
+        engine.forget_imaginary_parts();
+        walk_through_k(problem, tile, has_work, [&](int chunk) {
+            multiply_chunk(problem, chunk, [&](auto... at) { engine.step_imaginary(at...); });
+        });
+    }
+#endif
+    write_tile(problem, engine, tile, has_work);
 }

@@ -12,5 +12,9 @@ typedef struct {
 } GemmCall;
 
 /* The macros that specialise gemm.cu. */
-Phrase gemm_defines(const Gpu *gpu, const GemmCall *call, const Tiling *tiling);
+typedef struct {
+    char text[4 * sizeof(Phrase)];
+} GemmDefines;
+
+GemmDefines gemm_defines(const Gpu *gpu, const GemmCall *call, const Tiling *tiling);
 HeddleStatus gemm_launch(Gpu *gpu, const GemmCall *call, const Tiling *tiling, CUstream stream);

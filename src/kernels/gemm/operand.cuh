@@ -1,8 +1,20 @@
 // The elements of a GEMM, and the way of A and B from global into shared memory.
 #pragma once
 
-#include "kernels/core/device.cuh"
+#include "kernels/core/span.cuh"
 #include "kernels/gemm/problem.cuh"
+
+#if IS_HALF
+#include "kernels/gemm/half.cuh"
+#endif
+
+// For a large batch the sizes are compiled in, which removes most of the index arithmetic.
+#ifdef KNOWN_SIZES
+constexpr i64 SIZES[] = {KNOWN_SIZES};
+constexpr int MOST_ROWS = SIZES[0], MOST_COLUMNS = SIZES[1], KNOWN_COLUMNS = SIZES[1];
+#else
+constexpr int MOST_ROWS = TILE_M, MOST_COLUMNS = TILE_N, KNOWN_COLUMNS = 0;
+#endif
 
 constexpr int PARTS = IS_COMPLEX ? 2 : 1;
 using Element = Pack<Real, PARTS>;
@@ -13,6 +25,11 @@ struct Tile {
     i64 first_matrix;
     int row, column;
 };
+
+inline int matrices_from(i64 first_matrix, i64 batch)
+{
+    return GROUP == 1 ? 1 : smaller<i64>(batch - first_matrix, GROUP);
+}
 
 inline const char *matrix_at(const GemmMatrices &matrices, i64 index)
 {
@@ -26,44 +43,13 @@ template <int BYTES> bool is_aligned(const void *pointer)
     return !INDIRECT || BYTES == sizeof(Real) || reinterpret_cast<size_t>(pointer) % BYTES == 0;
 }
 
-// Copies BYTES, or writes as many zeros. It is done after commit_copies() and wait_for_copies().
-template <int BYTES> void start_copy(char *shared, const char *global, bool is_inside)
-{
-#if __CUDA_ARCH__ >= 800
-    u32 target = __cvta_generic_to_shared(shared), size = is_inside ? BYTES : 0;
-    if constexpr (BYTES == 16)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(target),
-                     "l"(global), "r"(size));
-    else
-        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(target),
-                     "l"(global), "n"(BYTES), "r"(size));
-#else
-    using Words = Pack<u32, BYTES / 4>;
-    *reinterpret_cast<Words *>(shared) =
-        is_inside ? *reinterpret_cast<const Words *>(global) : Words{};
-#endif
-}
-
-inline void commit_copies()
-{
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-template <int STILL_IN_FLIGHT> void wait_for_copies()
-{
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_group %0;" ::"n"(STILL_IN_FLIGHT) : "memory");
-#endif
-}
-
 // A or B in one stage of shared memory: WIDTH by DEPTH elements of each matrix, addressed as (x,
 // k), where x is a row of op(A) or a column of op(B). It keeps the direction that it has in global
 // memory, as lines that are PITCH elements apart. Whatever lies outside the matrix is zero.
-template <int WIDTH, bool K_IS_CONTIGUOUS, bool IS_CONJUGATED, int PITCH, int COPY_BYTES>
+template <int WIDTH, bool K_IS_CONTIGUOUS, bool IS_CONJUGATED, int PITCH, int COPY_BYTES,
+          bool AS_SPAN, bool THROUGH_L1>
 struct Operand {
-    static constexpr bool ALONG_K = K_IS_CONTIGUOUS;
+    static constexpr bool ALONG_K = K_IS_CONTIGUOUS, IS_SPAN = AS_SPAN;
     static constexpr int LINES = ALONG_K ? WIDTH : DEPTH;
     static constexpr int LINE_BYTES = (ALONG_K ? DEPTH : WIDTH) * ELEMENT_BYTES;
     static constexpr int BYTES = round_up(GROUP * LINES * PITCH * ELEMENT_BYTES, 16);
@@ -88,9 +74,17 @@ struct Operand {
     static void copy_piece(char *target, const char *source, bool is_inside)
     {
         if (is_aligned<COPY_BYTES>(source))
-            return start_copy<COPY_BYTES>(target, source, is_inside);
+            return start_copy<COPY_BYTES, THROUGH_L1>(target, source, is_inside);
         for (int done = 0; done < COPY_BYTES; done += sizeof(Real))
             start_copy<sizeof(Real)>(target + done, source + done, is_inside);
+    }
+
+    // Packed matrices whose lines are not aligned to 4 bytes are copied just as they lie.
+    static auto span(const char *stage, const GemmMatrices &from, i64 first_matrix, i64 batch)
+    {
+        return Span<Real, false, BYTES - SPAN_SLACK, THREADS>(
+            matrix_at(from, first_matrix), matrices_from(first_matrix, batch) * u32(from.stride),
+            const_cast<char *>(stage));
     }
 
     // Neighbouring threads take neighbouring pieces of a line, and then of the next line.
@@ -101,16 +95,18 @@ struct Operand {
         const int own_line = threadIdx.x / ACROSS, own_byte = threadIdx.x % ACROSS * COPY_BYTES;
         const int lines_left = ALONG_K ? width - x : depth - k;
         const int bytes_left = smaller(ALONG_K ? depth - k : width - x, 4096) * ELEMENT_BYTES;
-        const int matrices = GROUP == 1 ? 1 : smaller<i64>(batch - first_matrix, GROUP);
+        const int matrices = matrices_from(first_matrix, batch);
         const i64 corner =
             (ALONG_K ? x : k) * from.ld + i64(ALONG_K ? k : x) * ELEMENT_BYTES + own_byte;
         const char *first = matrix_at(from, first_matrix) + corner + own_line * from.ld;
         char *target = stage + own_line * PITCH * ELEMENT_BYTES + own_byte;
 
+        if constexpr (IS_SPAN)
+            return span(stage, from, first_matrix, batch).start_loading();
         if (THREADS % ACROSS && own_line >= DOWN)
             return;
 // Unrolled any further, the copies' addresses would be kept in registers that the sums need.
-#pragma unroll 8
+#pragma unroll COPY_BYTES < 4 ? 32 : 8
         for (int step = 0; step < GROUP * LINES; step += DOWN) {
             if (step + DOWN > GROUP * LINES && own_line >= GROUP * LINES - step)
                 break;
@@ -131,8 +127,28 @@ struct Operand {
     }
 };
 
-using OperandA = Operand<TILE_M, A_ALONG_K, A_CONJUGATED, A_PITCH, A_COPY_BYTES>;
-using OperandB = Operand<TILE_N, B_ALONG_K, B_CONJUGATED, B_PITCH, B_COPY_BYTES>;
+using OperandA =
+    Operand<TILE_M, A_ALONG_K, A_CONJUGATED, A_PITCH, A_COPY_BYTES, A_AS_SPAN, A_THROUGH_L1>;
+using OperandB =
+    Operand<TILE_N, B_ALONG_K, B_CONJUGATED, B_PITCH, B_COPY_BYTES, B_AS_SPAN, B_THROUGH_L1>;
+
+constexpr int STAGE_BYTES = OperandA::BYTES + OperandB::BYTES;
+
+inline char *stage_of(u32 chunk)
+{
+    extern __shared__ __align__(128) char shared[];
+    return shared + chunk % STAGES * STAGE_BYTES;
+}
+
+// With C_AS_SPAN, a block's results lie side by side in C, and are gathered in shared memory first.
+inline auto result_span(const GemmProblem &problem, Tile tile)
+{
+    const u32 columns = GROUP > 1 ? matrices_from(tile.first_matrix, problem.batch) * problem.n
+                                  : smaller(TILE_N, problem.n - tile.column);
+    return Span<Real, false, GROUP * smaller(TILE_N, MOST_COLUMNS) * MOST_ROWS * ELEMENT_BYTES,
+                THREADS>(matrix_at(problem.c, tile.first_matrix) + tile.column * problem.c.ld,
+                         columns * u32(problem.c.ld), stage_of(0));
+}
 
 // The workers of a block, threads or warps, cover the tile of each matrix in a grid.
 struct Worker {
@@ -145,6 +161,7 @@ struct Worker {
     }
 };
 
+#if !IS_HALF
 inline void multiply_add(Element &sum, Element a, Element b)
 {
     sum.at[0] = fma(a.at[0], b.at[0], sum.at[0]);
@@ -155,3 +172,4 @@ inline void multiply_add(Element &sum, Element a, Element b)
         sum.at[IM] = fma(a.at[IM], b.at[0], sum.at[IM]);
     }
 }
+#endif

@@ -5,15 +5,22 @@
 
 #include "kernels/gemm/operand.cuh"
 
-struct Engine {
+struct TensorEngine {
     static constexpr int STEPS_UNROLLED = DEPTH / STEP;
     static constexpr int DOWN = SHARE_M / 16, ACROSS = SHARE_N / 8;
+    // The fragments that the warp with the last columns has use for.
+    static constexpr int LAST_ACROSS = divide_up((KNOWN_COLUMNS + SHARE_N - 1) % SHARE_N + 1, 8);
     // A lane holds two rows of a fragment. Any two will do, and neighbours move in one access.
     static constexpr int RESULT_RUN = !OperandA::ALONG_K && ELEMENT_BYTES < 16 ? 2 : 1;
 
     const Worker worker{threadIdx.x / WARP_SIZE};
     const int quad = threadIdx.x % WARP_SIZE / 4, member = threadIdx.x % 4;
-    double sums[ACROSS][DOWN][PARTS][4] = {};
+    double sums[ACROSS][DOWN][PARTS + THREE_PRODUCTS][4] = {};
+
+    bool is_narrow(int columns) const
+    {
+        return LAST_ACROSS < ACROSS && columns - worker.across * SHARE_N < SHARE_N;
+    }
 
     int first_row() const
     {
@@ -54,7 +61,10 @@ struct Engine {
         }
     }
 
-    void step(const char *stage_a, const char *stage_b, int k)
+    // Calls multiply(down, across, a, b) for each fragment, with the parts of a and of b.
+    template <int USED, class Multiply>
+    __forceinline__ void each_fragment(const char *stage_a, const char *stage_b, int k,
+                                       Multiply multiply)
     {
         const char *origin_a = stage_a + OperandA::offset(worker.matrix, first_row(), member);
         const char *origin_b =
@@ -64,19 +74,27 @@ struct Engine {
         for (int i = 0; i < DOWN; i++)
             read_a(a[i], origin_a, i, k);
 #pragma unroll
-        for (int j = 0; j < ACROSS; j++) {
+        for (int j = 0; j < USED; j++) {
             const Element b = OperandB::read<1>(origin_b, j * 8, k).at[0];
 #pragma unroll
-            for (int i = 0; i < DOWN * PARTS; i++)
-                mma(sums[j][i / PARTS][i % PARTS], a[i / PARTS][0], b.at[i % PARTS]);
-#if IS_COMPLEX
-#pragma unroll
-            for (int i = 0; i < DOWN; i++) {
-                mma(sums[j][i][0], a[i][1], -double(b.at[1]));
-                mma(sums[j][i][1], a[i][1], b.at[0]);
-            }
-#endif
+            for (int i = 0; i < DOWN; i++)
+                multiply(i, j, a[i], b.at);
         }
+    }
+
+    template <bool IS_NARROW> void step(const char *stage_a, const char *stage_b, int k)
+    {
+        constexpr int USED = IS_NARROW ? LAST_ACROSS : ACROSS;
+
+        each_fragment<USED>(stage_a, stage_b, k, [&](int i, int j, const auto &a, const auto &b) {
+            auto &c = sums[j][i];
+            mma(c[0], a[0], b[0]);
+            if constexpr (IS_COMPLEX) {
+                mma(c[1], a[0], b[1]);
+                mma(c[0], a[1], -double(b[1]));
+                mma(c[1], a[1], b[0]);
+            }
+        });
     }
 
     // Calls take(row, column, values) for each RESULT_RUN elements down a column, counting from

@@ -1,14 +1,27 @@
 #include "kernels/gemm/tiling.h"
 
-enum { WARP_SIZE = 32, WIDEST_ACCESS = 16, MMA_DEPTH = 4 };
-enum { REGISTERS = 65536, SHARED_RESERVED_PER_BLOCK = 1024, MOST_THREADS = 1536 };
+#include "kernels/core/kernel.h"
+#include "kernels/core/occupancy.h"
+
+enum { WARP_SIZE = 32, WIDEST_ACCESS = 16, CACHE_LINE = 128, F64_MMA_DEPTH = 4, HALF_FRAGMENT = 8 };
+enum { FEWEST_TENSOR_REGISTERS = 64 }; /* with fewer, ptxas refuses an f64 mma */
+enum { MOST_THREADS = 1536, MOST_BLOCKS = 16 };
+
+bool tiling_prefetches(const HeddleGemm *gemm, const Tiling *tiling)
+{
+    size_t size = heddle_type_size(gemm->type);
+
+    return size <= sizeof(float) && (gemm->lda | gemm->ldb) * size % WIDEST_ACCESS && gemm->k > 0 &&
+           gemm->k <= tiling->depth &&
+           gemm->m + gemm->n <= PREFETCH_BYTES / 8 / (int64_t)size / gemm->k;
+}
 
 int tiling_step(const HeddleGemm *gemm, const Tiling *tiling)
 {
     int step = WIDEST_ACCESS / (int)heddle_type_size(gemm->type);
 
-    if (tiling->tensor)
-        return MMA_DEPTH;
+    if (uses_tensor_cores(tiling))
+        return tiling->engine == HALF_TENSOR_CORES ? HALF_FRAGMENT : F64_MMA_DEPTH;
     while (tiling->depth % step)
         step /= 2;
     return step;
@@ -24,37 +37,80 @@ static int pitch_of(const HeddleGemm *gemm, const Tiling *tiling, int width, boo
 {
     if (along_k)
         return odd_multiple(tiling->depth, tiling_step(gemm, tiling));
-    return tiling->tensor ? odd_multiple(width, 32 / (int)heddle_type_size(gemm->type)) : width;
+    if (tiling->engine == HALF_TENSOR_CORES)
+        return odd_multiple(width, HALF_FRAGMENT);
+    return uses_tensor_cores(tiling) ? odd_multiple(width, 32 / (int)heddle_type_size(gemm->type))
+                                     : width;
 }
 
-static Staging staging_of(const HeddleGemm *gemm, const Tiling *tiling, int width, bool along_k)
+/* Narrow copies must. Past the L1 cache, each short line would be a request of its own to the L2,
+ * as would the sectors that the lines of a small c64 matrix share. */
+static bool goes_through_l1(int element_bytes, int line, int64_t ld)
+{
+    bool shares_sectors = element_bytes == WIDEST_ACCESS && ld % 2 && line <= WARP_SIZE;
+
+    return ld * element_bytes % WIDEST_ACCESS || line * element_bytes < CACHE_LINE ||
+           shares_sectors;
+}
+
+static Staging staging_of(const HeddleGemm *gemm, const Tiling *tiling, int width, bool along_k,
+                          int64_t ld)
 {
     int element_bytes = (int)heddle_type_size(gemm->type);
     int pitch = pitch_of(gemm, tiling, width, along_k);
     int lines = tiling->group * (along_k ? width : tiling->depth);
 
-    return (Staging){along_k, pitch, ROUND_UP(lines * pitch * element_bytes, WIDEST_ACCESS)};
+    return (Staging){along_k, pitch, ROUND_UP(lines * pitch * element_bytes, WIDEST_ACCESS),
+                     goes_through_l1(element_bytes, along_k ? tiling->depth : width, ld)};
 }
 
 Staging staging_of_a(const HeddleGemm *gemm, const Tiling *tiling)
 {
-    return staging_of(gemm, tiling, tile_m(tiling), op_transposes(gemm->op_a));
+    return staging_of(gemm, tiling, tile_m(tiling), op_transposes(gemm->op_a), gemm->lda);
 }
 
 Staging staging_of_b(const HeddleGemm *gemm, const Tiling *tiling)
 {
-    return staging_of(gemm, tiling, tile_n(tiling), !op_transposes(gemm->op_b));
+    return staging_of(gemm, tiling, tile_n(tiling), !op_transposes(gemm->op_b), gemm->ldb);
+}
+
+int staged_result_pitch(const Tiling *tiling)
+{
+    return tiling->engine == HALF_TENSOR_CORES ? odd_multiple(tile_m(tiling), HALF_FRAGMENT) : 0;
+}
+
+bool tiling_can_gather(const HeddleGemm *gemm, const Tiling *tiling)
+{
+    return has_packed_results(gemm) && gemm->m <= tile_m(tiling) &&
+           (tiling->group == 1 || gemm->n <= tile_n(tiling));
 }
 
 int tiling_threads(const Tiling *tiling)
 {
-    int workers = tiling->workers_m * tiling->workers_n * tiling->group;
-    return tiling->tensor ? workers * WARP_SIZE : ROUND_UP(workers, WARP_SIZE);
+    int workers = tiling->workers_m * tiling->workers_n * tiling->group / tiling->turns;
+    return uses_tensor_cores(tiling) ? workers * WARP_SIZE : ROUND_UP(workers, WARP_SIZE);
 }
 
 int tiling_shared_bytes(const HeddleGemm *gemm, const Tiling *tiling)
 {
-    return tiling->stages * (staging_of_a(gemm, tiling).bytes + staging_of_b(gemm, tiling).bytes);
+    int stage = staging_of_a(gemm, tiling).bytes + staging_of_b(gemm, tiling).bytes;
+    int results = tiling->group * tile_n(tiling) * staged_result_pitch(tiling);
+    int gathered =
+        tiling->gathers_results ? tiling->group * (int)(MIN(tile_n(tiling), gemm->n) * gemm->m) : 0;
+    int size = (int)heddle_type_size(gemm->type);
+
+    return MAX(MAX(tiling->stages * stage, results * size),
+               gathered ? gathered * size + SPAN_SLACK : 0);
+}
+
+/* A real product whose k is one chunk keeps no addresses for later copies. */
+static int tensor_registers(const HeddleGemm *gemm, const Tiling *tiling, int parts)
+{
+    int held = parts * (tiling->share_m * tiling->share_n / 16 + tiling->share_m / 4 + 6);
+
+    if (gemm->k <= tiling->depth && parts == 1)
+        return MAX(held + 14, MIN(MAX(held + 36, FEWEST_TENSOR_REGISTERS), 88));
+    return MAX(held + 32 + 10 * parts, FEWEST_TENSOR_REGISTERS);
 }
 
 /* The sums, one step's operands, and the addresses. */
@@ -63,20 +119,23 @@ static int registers_needed(const HeddleGemm *gemm, const Tiling *tiling)
     int area = tiling->share_m * tiling->share_n, words = (int)heddle_type_size(gemm->type) / 4;
     int parts = gemm->type == HEDDLE_C32 || gemm->type == HEDDLE_C64 ? 2 : 1;
 
-    if (tiling->tensor)
-        return parts * (area / 16 + tiling->share_m / 4 + 6) + 42;
+    if (tiling->engine == HALF_TENSOR_CORES)
+        return tiling->turns * tiling->share_m * ROUND_UP(tiling->share_n, 16) / WARP_SIZE + 44;
+    if (tiling->engine == THREE_PRODUCTS)
+        return 3 * area / 16 + tiling->share_m / 2 + tiling->share_n / 2 + 48;
+    if (uses_tensor_cores(tiling))
+        return tensor_registers(gemm, tiling, parts);
     return area * words + 2 * words * tiling->share_m + 4 * tiling->share_n + 20;
 }
 
 int tiling_resident_blocks(const Gpu *gpu, const HeddleGemm *gemm, const Tiling *tiling)
 {
-    int warps = tiling_threads(tiling) / WARP_SIZE;
-    /* Each quarter of a multiprocessor has its own registers. */
-    int warps_per_quarter = REGISTERS / 4 / WARP_SIZE / ROUND_UP(registers_needed(gemm, tiling), 8);
-    int by_shared = gpu->shared_per_multiprocessor /
-                    (tiling_shared_bytes(gemm, tiling) + SHARED_RESERVED_PER_BLOCK);
+    int threads = tiling_threads(tiling), shared_bytes = tiling_shared_bytes(gemm, tiling);
+    int blocks = (int)resident_blocks(gpu, threads, shared_bytes, registers_needed(gemm, tiling));
 
-    return MIN(MIN(4 * warps_per_quarter, MOST_THREADS / WARP_SIZE) / warps, MIN(by_shared, 16));
+    if (staging_of_a(gemm, tiling).through_l1 || staging_of_b(gemm, tiling).through_l1)
+        blocks = MIN(blocks, MAX((int)blocks_beside_l1(gpu, shared_bytes), 2));
+    return MIN(blocks, MIN(MOST_THREADS / threads, MOST_BLOCKS));
 }
 
 int64_t tiling_tiles(const HeddleGemm *gemm, const Tiling *tiling)

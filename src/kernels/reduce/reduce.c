@@ -25,7 +25,7 @@ static HeddleStatus describe(Operation operation, HeddleType type, size_t count,
     const TypeInfo *info = type_info(type);
     bool widens = type == HEDDLE_I32 && (operation == SUM || operation == DOT);
 
-    if (!info || info->is_complex)
+    if (!info || info->is_complex || info->is_half)
         return REFUSE(HEDDLE_ERROR_ARGUMENT,
                       "the type of a reduction must be f32, f64, i32 or i64");
     *reduction = (Reduction){
