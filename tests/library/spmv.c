@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { MAX_ROWS = 400, MAX_COLUMNS = 70000, MAX_ENTRIES = 20000 };
+enum { MAX_ROWS = 400, MAX_COLUMNS = 70000, MAX_ENTRIES = 1200000 };
 
 /* Both forms at once. No entry is in column 0, where x holds a NaN. */
 typedef struct {
@@ -27,6 +27,12 @@ static int ragged(int row)
 static int with_long_rows(int row)
 {
     return row == 7 ? 2500 : row % 50 == 3 ? 40 + row : (int)random_below(6);
+}
+
+/* Enough for panels of x, beside rows that are too short or too dense for them. */
+static int mostly_long(int row)
+{
+    return row == 7 ? 20000 : row % 4 == 0 ? row % 40 : 3000 + (int)random_below(1500);
 }
 
 static void make(int rows, int columns, int (*length_of)(int row))
@@ -110,6 +116,14 @@ static void the_format_follows_the_row_lengths(void **state)
     HeddleSparseInfo info = check_format(HEDDLE_SPARSE_AUTO);
     assert_int_equal(info.format, HEDDLE_SPARSE_HYBRID);
     assert_in_range(info.stored_entries, matrix.entries, matrix.entries * 11 / 10);
+}
+
+static void long_scattered_rows_take_short_indices(void **state)
+{
+    make(MAX_ROWS, MAX_COLUMNS, mostly_long);
+    HeddleSparseInfo info = check_format(HEDDLE_SPARSE_AUTO);
+    assert_int_equal(info.format, HEDDLE_SPARSE_HYBRID);
+    assert_in_range(info.device_bytes, matrix.entries * 10, matrix.entries * 11);
 }
 
 static void any_format_holds_any_matrix(void **state)
@@ -201,6 +215,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_format_follows_the_row_lengths),
+        cmocka_unit_test(long_scattered_rows_take_short_indices),
         cmocka_unit_test(any_format_holds_any_matrix),
         cmocka_unit_test(f32_coo_from_the_device_in_any_order),
         cmocka_unit_test(empty_matrices_are_valid),

@@ -48,7 +48,8 @@ static const int32_t *read_indices(Conversion *conversion, const char *name, con
 
 static Csr read_entries(Conversion *conversion, const HeddleSparseInput *input)
 {
-    Csr csr = {(int)input->rows, (int)input->entries, heddle_type_size(input->type)};
+    Csr csr = {(int)input->rows, (int)input->columns, (int)input->entries,
+               heddle_type_size(input->type)};
 
     csr.columns = read_indices(conversion, "column_indices", input->column_indices, input->entries,
                                input->index_base, input->columns);
@@ -103,5 +104,5 @@ Csr csr_from_coo(Conversion *conversion, const HeddleSparseInput *input)
         columns[place] = coo.columns[i];
         memcpy(values + place * coo.value_bytes, coo.values + i * coo.value_bytes, coo.value_bytes);
     }
-    return (Csr){coo.rows, coo.entries, coo.value_bytes, starts, columns, values};
+    return (Csr){coo.rows, coo.column_count, coo.entries, coo.value_bytes, starts, columns, values};
 }

@@ -17,7 +17,7 @@ void conversion_require(Conversion *conversion, HeddleStatus status);
 
 /* Indices start at 0. */
 typedef struct {
-    int rows, entries;
+    int rows, column_count, entries;
     size_t value_bytes;
     const int32_t *starts, *columns;
     const char *values;

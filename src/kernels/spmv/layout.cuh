@@ -4,9 +4,10 @@
 enum {
     SLICE_ROWS = 32,
     SPMV_THREADS = 128,
+    PANEL_THREADS = 256,     // few enough to leave registers for the rows that run beside them
     NARROW_PADDING = 0xffff, // in place of a 16-bit column; a 32-bit one has -1
     WIDE_COLUMNS = -1,
-    WHOLE_ROW = -1,
+    NO_PARTIAL = -1,
 };
 
 // SLICE_ROWS rows, padded to one width. Entry j of row r is at j * SLICE_ROWS + r.
@@ -21,22 +22,34 @@ typedef struct __attribute__((aligned(16))) {
 typedef struct __attribute__((aligned(16))) {
     int start, length;
     int row;
-    int partial; // where its sum goes, unless it is the WHOLE_ROW
+    int partial; // where its sum goes, or NO_PARTIAL if it is the whole row
 } SparseSegment;
 
-// A row of several segments, whose sums lie side by side.
+// A block's work on one panel of x: every `step`th slice of the pieces that lie in it.
+typedef struct {
+    int first_column, columns;
+    int first_slice, end_slice, step;
+} SparsePanel;
+
+// A row of several segments or pieces, whose sums lie side by side.
 typedef struct {
     int row, first_partial, partials;
 } SparseSplitRow;
 
 typedef struct {
     const SparseSlice *slices;
-    const int *slice_rows; // the row in each place of each slice; null if they are in order
-    const void *slice_values;
-    const unsigned short *slice_columns;
+    const int *rows; // the row or partial sum of each place; null if the rows are in order
+    const void *values;
+    const unsigned short *columns;
+    int row_count, count;
+} SparseSlices;
+
+typedef struct {
+    SparseSlices short_rows, pieces;
+    const SparsePanel *panels;
     const SparseSegment *segments;
     const SparseSplitRow *split_rows;
     const void *long_values;
     const int *long_columns;
-    int short_rows, slice_count, segment_count, split_count, partial_count;
+    int panel_count, panel_width, segment_count, split_count, partial_count;
 } SparseLayout;

@@ -1,6 +1,6 @@
 #include "kernels/spmv/pack.h"
 
-#include <stdlib.h>
+#include "kernels/spmv/panels.h"
 
 enum {
     SORT_WINDOW = 4096, /* rows move no further than this, so that their parts of x stay cached */
@@ -16,17 +16,14 @@ typedef struct {
     Conversion *conversion;
     const Csr *csr;
     int long_from; /* rows of this length and more are long */
-    int ell_width; /* of every slice, or 0 */
 
-    int32_t *short_rows;
-    int short_count;
+    Slices short_rows;
     bool is_reordered;
-    SparseSlice *slices;
-    size_t slice_count, value_lines, column_lines; /* a line has SLICE_ROWS words */
-
+    Panels panels;
     VECTOR(SparseSegment) segments;
-    VECTOR(SparseSplitRow) split_rows;
-    int long_entries, partial_count;
+    int long_entries;
+    char *long_values;
+    int32_t *long_columns;
 } Packer;
 
 static int longest_row(const Csr *csr)
@@ -56,203 +53,127 @@ static HeddleSparseFormat choose_format(const Csr *csr, int longest)
     return HEDDLE_SPARSE_SLICED_ELL;
 }
 
+/* Its partial sums follow those of the panels. */
 static void add_long_row(Packer *packer, int row)
 {
     Arena *arena = &packer->conversion->arena;
+    Panels *panels = &packer->panels;
     int length = csr_length(packer->csr, row), count = (length - 1) / SEGMENT_LENGTH + 1;
 
     if (count > 1)
-        PUSH(arena, packer->split_rows, (SparseSplitRow){row, packer->partial_count, count});
+        PUSH(arena, panels->split_rows, (SparseSplitRow){row, panels->partial_count, count});
     for (int i = 0; i < count; i++)
         PUSH(arena, packer->segments,
              (SparseSegment){packer->long_entries + i * SEGMENT_LENGTH,
                              MIN(length - i * SEGMENT_LENGTH, SEGMENT_LENGTH), row,
-                             count > 1 ? packer->partial_count++ : WHOLE_ROW});
+                             count > 1 ? panels->partial_count++ : NO_PARTIAL});
     packer->long_entries += length;
 }
 
 static void divide_rows(Packer *packer)
 {
     const Csr *csr = packer->csr;
+    Slices *short_rows = &packer->short_rows;
 
-    packer->short_rows = NEW_ARRAY(&packer->conversion->arena, int32_t, csr->rows);
+    short_rows->rows = NEW_ARRAY(&packer->conversion->arena, int32_t, csr->rows);
     for (int row = 0; row < csr->rows; row++) {
-        if (packer->long_from && csr_length(csr, row) >= packer->long_from)
+        if (!packer->long_from || csr_length(csr, row) < packer->long_from)
+            short_rows->rows[short_rows->row_count++] = row;
+        else if (!packer->panels.takes[row])
             add_long_row(packer, row);
-        else
-            packer->short_rows[packer->short_count++] = row;
     }
-    packer->is_reordered = packer->short_count < csr->rows;
-    packer->slice_count = DIVIDE_UP((size_t)packer->short_count, SLICE_ROWS);
-    packer->slices = NEW_ARRAY(&packer->conversion->arena, SparseSlice, packer->slice_count);
-}
-
-static int rows_in_slice(const Packer *packer, size_t index)
-{
-    return (int)MIN(packer->short_count - index * SLICE_ROWS, SLICE_ROWS);
-}
-
-static SparseSlice measure_slice(const Packer *packer, size_t index)
-{
-    const Csr *csr = packer->csr;
-    int width = packer->ell_width, lowest = INT32_MAX, highest = 0;
-
-    for (int lane = 0; lane < rows_in_slice(packer, index); lane++) {
-        int row = packer->short_rows[index * SLICE_ROWS + lane];
-        width = MAX(width, csr_length(csr, row));
-        for (int at = csr->starts[row]; at < csr->starts[row + 1]; at++) {
-            lowest = MIN(lowest, csr->columns[at]);
-            highest = MAX(highest, csr->columns[at]);
-        }
-    }
-    return (SparseSlice){packer->value_lines, packer->column_lines, width,
-                         highest - lowest < NARROW_PADDING ? MIN(lowest, highest) : WIDE_COLUMNS};
-}
-
-static void measure_slices(Packer *packer)
-{
-    packer->value_lines = packer->column_lines = 0;
-    for (size_t i = 0; i < packer->slice_count; i++) {
-        SparseSlice slice = packer->slices[i] = measure_slice(packer, i);
-        packer->value_lines += slice.width;
-        packer->column_lines += (size_t)slice.width * (slice.base == WIDE_COLUMNS ? 2 : 1);
-    }
-}
-
-static int compare_longest_first(const void *a, const void *b, void *csr)
-{
-    int first = *(const int32_t *)a, second = *(const int32_t *)b;
-    int difference = csr_length(csr, second) - csr_length(csr, first);
-
-    return difference ? difference : first - second;
+    packer->is_reordered = short_rows->row_count < csr->rows;
+    slices_measure(packer->conversion, short_rows);
 }
 
 static void sort_if_ragged(Packer *packer)
 {
-    double entries = packer->csr->entries - packer->long_entries;
+    Slices *slices = &packer->short_rows;
+    double entries = packer->csr->entries - packer->long_entries - packer->panels.entries;
 
-    if ((double)packer->value_lines * SLICE_ROWS <= (1 + SORTING_PADDING) * entries)
+    if ((double)slices->value_lines * SLICE_ROWS <= (1 + SORTING_PADDING) * entries)
         return;
-    for (size_t first = 0; first < (size_t)packer->short_count; first += SORT_WINDOW)
-        qsort_r(packer->short_rows + first, MIN(packer->short_count - first, SORT_WINDOW),
-                sizeof(int32_t), compare_longest_first, (void *)packer->csr);
+    for (size_t first = 0; first < (size_t)slices->row_count; first += SORT_WINDOW)
+        slices_sort(slices, first, MIN(slices->row_count - first, SORT_WINDOW));
     packer->is_reordered = true;
-    measure_slices(packer);
+    slices_measure(packer->conversion, slices);
 }
 
-/* Where each array starts in the device allocation, and in its image on the host. */
-typedef struct {
-    size_t slices, slice_rows, slice_values, slice_columns;
-    size_t segments, split_rows, long_values, long_columns;
-    size_t bytes;
-} Offsets;
-
-static size_t append(size_t *end, size_t count, size_t size)
-{
-    size_t start = *end;
-
-    *end += ROUND_UP(count * size, ARRAY_ALIGNMENT);
-    return start;
-}
-
-static Offsets arrange(const Packer *packer)
-{
-    size_t value_bytes = packer->csr->value_bytes;
-    Offsets at = {0};
-
-    at.slices = append(&at.bytes, packer->slice_count, sizeof(SparseSlice));
-    at.slice_rows = append(&at.bytes, packer->is_reordered ? packer->short_count : 0, sizeof(int));
-    at.slice_values = append(&at.bytes, packer->value_lines * SLICE_ROWS, value_bytes);
-    at.slice_columns = append(&at.bytes, packer->column_lines * SLICE_ROWS, sizeof(uint16_t));
-    at.segments = append(&at.bytes, packer->segments.count, sizeof(SparseSegment));
-    at.split_rows = append(&at.bytes, packer->split_rows.count, sizeof(SparseSplitRow));
-    at.long_values = append(&at.bytes, packer->long_entries, value_bytes);
-    at.long_columns = append(&at.bytes, packer->long_entries, sizeof(int32_t));
-    return at;
-}
-
-/* The values start as zeros, and the columns as padding. */
-static void fill_slice(const Packer *packer, size_t index, char *all_values, uint16_t *all_columns)
+static void fill_segments(Packer *packer)
 {
     const Csr *csr = packer->csr;
-    SparseSlice slice = packer->slices[index];
-    char *values = all_values + (size_t)slice.first_value * SLICE_ROWS * csr->value_bytes;
-    void *columns = all_columns + (size_t)slice.first_column * SLICE_ROWS;
-
-    for (int lane = 0; lane < rows_in_slice(packer, index); lane++) {
-        int row = packer->short_rows[index * SLICE_ROWS + lane];
-        size_t place = lane;
-        for (int at = csr->starts[row]; at < csr->starts[row + 1]; at++, place += SLICE_ROWS) {
-            memcpy(values + place * csr->value_bytes, csr->values + at * csr->value_bytes,
-                   csr->value_bytes);
-            if (slice.base == WIDE_COLUMNS)
-                ((int32_t *)columns)[place] = csr->columns[at];
-            else
-                ((uint16_t *)columns)[place] = csr->columns[at] - slice.base;
-        }
-    }
-}
-
-static void fill_long_rows(const Packer *packer, char *values, int32_t *columns)
-{
-    const Csr *csr = packer->csr;
+    Arena *arena = &packer->conversion->arena;
     int row = -1;
 
+    packer->long_values = arena_allocate(arena, packer->long_entries, csr->value_bytes);
+    packer->long_columns = NEW_ARRAY(arena, int32_t, packer->long_entries);
     FOR_EACH (segment, packer->segments) {
         if (segment->row == row)
             continue;
         row = segment->row;
-        memcpy(values + segment->start * csr->value_bytes,
+        memcpy(packer->long_values + segment->start * csr->value_bytes,
                csr->values + csr->starts[row] * csr->value_bytes,
                csr_length(csr, row) * csr->value_bytes);
-        memcpy(columns + segment->start, csr->columns + csr->starts[row],
-               csr_length(csr, row) * sizeof *columns);
+        memcpy(packer->long_columns + segment->start, csr->columns + csr->starts[row],
+               csr_length(csr, row) * sizeof(int32_t));
     }
 }
 
-static void put(char *target, const void *items, size_t count, size_t size)
+/* Arrays that follow each other in one allocation. While it has no memory, this only counts. */
+typedef struct {
+    Conversion *conversion;
+    char *memory;
+    size_t bytes;
+} Upload;
+
+/* Null for an empty array. */
+static const void *upload(Upload *to, const void *items, size_t count, size_t size)
 {
-    if (count > 0)
-        memcpy(target, items, count * size);
+    char *target = to->memory && count ? to->memory + to->bytes : NULL;
+
+    if (target)
+        conversion_require(to->conversion,
+                           heddle_upload(target, items, count * size, to->conversion->stream));
+    to->bytes += ROUND_UP(count * size, ARRAY_ALIGNMENT);
+    return target;
 }
 
-static char *make_image(const Packer *packer, Offsets at)
+static SparseSlices upload_slices(Upload *to, const Slices *from, size_t value_bytes,
+                                  bool with_rows)
 {
-    char *image = arena_allocate(&packer->conversion->arena, at.bytes, 1);
+    SparseSlices slices = {.row_count = from->row_count, .count = (int)from->slice_count};
 
-    put(image + at.slices, packer->slices, packer->slice_count, sizeof(SparseSlice));
-    put(image + at.slice_rows, packer->short_rows, packer->is_reordered ? packer->short_count : 0,
-        sizeof(int));
-    put(image + at.segments, packer->segments.items, packer->segments.count, sizeof(SparseSegment));
-    put(image + at.split_rows, packer->split_rows.items, packer->split_rows.count,
-        sizeof(SparseSplitRow));
-    memset(image + at.slice_columns, 0xff, at.segments - at.slice_columns);
-    for (size_t i = 0; i < packer->slice_count; i++)
-        fill_slice(packer, i, image + at.slice_values, (uint16_t *)(image + at.slice_columns));
-    fill_long_rows(packer, image + at.long_values, (int32_t *)(image + at.long_columns));
-    return image;
+    slices.slices = upload(to, from->slices, from->slice_count, sizeof(SparseSlice));
+    slices.rows = upload(to, from->rows, with_rows ? from->row_count : 0, sizeof(int32_t));
+    slices.values = upload(to, from->values, from->value_lines * SLICE_ROWS, value_bytes);
+    slices.columns = upload(to, from->columns, from->column_lines * SLICE_ROWS, sizeof(uint16_t));
+    return slices;
 }
 
-static SparseLayout layout_at(const Packer *packer, const char *memory, Offsets at)
+static SparseLayout upload_layout(Upload *to, const Packer *packer)
 {
-    return (SparseLayout){
-        .slices = (const SparseSlice *)(memory + at.slices),
-        .slice_rows = packer->is_reordered ? (const int *)(memory + at.slice_rows) : NULL,
-        .slice_values = memory + at.slice_values,
-        .slice_columns = (const uint16_t *)(memory + at.slice_columns),
-        .segments = (const SparseSegment *)(memory + at.segments),
-        .split_rows = (const SparseSplitRow *)(memory + at.split_rows),
-        .long_values = memory + at.long_values,
-        .long_columns = (const int *)(memory + at.long_columns),
-        .short_rows = packer->short_count,
-        .slice_count = (int)packer->slice_count,
-        .segment_count = (int)packer->segments.count,
-        .split_count = (int)packer->split_rows.count,
-        .partial_count = packer->partial_count,
-    };
+    const Panels *panels = &packer->panels;
+    size_t value_bytes = packer->csr->value_bytes;
+    SparseLayout layout = {.segment_count = (int)packer->segments.count,
+                           .panel_count = (int)panels->blocks.count,
+                           .panel_width = panels->width,
+                           .split_count = (int)panels->split_rows.count,
+                           .partial_count = panels->partial_count};
+
+    layout.short_rows = upload_slices(to, &packer->short_rows, value_bytes, packer->is_reordered);
+    layout.pieces = upload_slices(to, &panels->slices, value_bytes, true);
+    layout.panels = upload(to, panels->blocks.items, layout.panel_count, sizeof(SparsePanel));
+    layout.segments =
+        upload(to, packer->segments.items, layout.segment_count, sizeof(SparseSegment));
+    layout.split_rows =
+        upload(to, panels->split_rows.items, layout.split_count, sizeof(SparseSplitRow));
+    layout.long_values = upload(to, packer->long_values, packer->long_entries, value_bytes);
+    layout.long_columns = upload(to, packer->long_columns, packer->long_entries, sizeof(int32_t));
+    return layout;
 }
 
-void pack(Conversion *conversion, const Csr *csr, HeddleSparseFormat format, Packed *packed)
+void pack(Conversion *conversion, const Gpu *gpu, const Csr *csr, HeddleSparseFormat format,
+          Packed *packed)
 {
     int longest = longest_row(csr);
 
@@ -260,22 +181,25 @@ void pack(Conversion *conversion, const Csr *csr, HeddleSparseFormat format, Pac
         format = choose_format(csr, longest);
     Packer packer = {conversion, csr,
                      .long_from = format == HEDDLE_SPARSE_HYBRID ? shortest_long_row(csr) : 0,
-                     .ell_width = format == HEDDLE_SPARSE_ELL ? longest : 0};
+                     .short_rows = {csr, .least_width = format == HEDDLE_SPARSE_ELL ? longest : 0}};
+    if (packer.long_from)
+        panels_make(conversion, gpu, csr, packer.long_from, &packer.panels);
     divide_rows(&packer);
-    measure_slices(&packer);
     if (format != HEDDLE_SPARSE_ELL)
         sort_if_ragged(&packer);
-    if (packer.column_lines > UINT32_MAX)
+
+    /* The card refuses a matrix that is too large before the host has had to hold it. */
+    Upload counted = {conversion};
+    size_t lines = packer.short_rows.value_lines + packer.panels.slices.value_lines;
+    upload_layout(&counted, &packer);
+    packed->info = (HeddleSparseInfo){format, (int64_t)lines * SLICE_ROWS + packer.long_entries,
+                                      counted.bytes};
+    if (packer.short_rows.column_lines > UINT32_MAX)
         conversion_require(conversion, REFUSE(HEDDLE_ERROR_MEMORY,
                                               "with its padding, the matrix would be larger "
                                               "than any GPU; use HEDDLE_SPARSE_AUTO"));
-
-    Offsets at = arrange(&packer);
-    packed->info = (HeddleSparseInfo){
-        format, (int64_t)packer.value_lines * SLICE_ROWS + packer.long_entries, at.bytes};
-    conversion_require(conversion, heddle_allocate(&packed->memory, at.bytes));
-    conversion_require(conversion, heddle_upload(packed->memory, make_image(&packer, at), at.bytes,
-                                                 conversion->stream));
-    if (packed->memory)
-        packed->layout = layout_at(&packer, packed->memory, at);
+    conversion_require(conversion, heddle_allocate(&packed->memory, counted.bytes));
+    slices_fill(conversion, &packer.short_rows);
+    fill_segments(&packer);
+    packed->layout = upload_layout(&(Upload){conversion, packed->memory}, &packer);
 }

@@ -11,4 +11,5 @@ typedef struct {
 } Packed;
 
 /* The caller frees packed->memory, even if the conversion is abandoned. */
-void pack(Conversion *conversion, const Csr *csr, HeddleSparseFormat format, Packed *packed);
+void pack(Conversion *conversion, const Gpu *gpu, const Csr *csr, HeddleSparseFormat format,
+          Packed *packed);

@@ -14,7 +14,7 @@ struct HeddleSparse {
     const TypeInfo *type;
     int rows, columns;
     Packed packed;
-    CUfunction multiply, join_split_rows, scale;
+    CUfunction multiply, multiply_panels, join_split_rows, scale;
 };
 
 typedef Csr Reader(Conversion *conversion, const HeddleSparseInput *input);
@@ -55,6 +55,8 @@ static HeddleStatus load_kernels(HeddleSparse *matrix)
     KernelName name = {"kernels/spmv/spmv.cu", "spmv", defines.text};
 
     TRY(kernel_get(matrix->gpu, name, &matrix->multiply));
+    name.name = "multiply_panels";
+    TRY(kernel_get(matrix->gpu, name, &matrix->multiply_panels));
     name.name = "join_split_rows";
     TRY(kernel_get(matrix->gpu, name, &matrix->join_split_rows));
     name.name = "scale";
@@ -67,7 +69,8 @@ static void convert(void *argument)
     Csr csr = creation->read(&creation->conversion, creation->input);
 
     conversion_require(&creation->conversion, load_kernels(creation->matrix));
-    pack(&creation->conversion, &csr, creation->input->format, &creation->matrix->packed);
+    pack(&creation->conversion, creation->matrix->gpu, &csr, creation->input->format,
+         &creation->matrix->packed);
 }
 
 static HeddleStatus create(Reader *read, const HeddleSparseInput *input, HeddleSparse **created,
@@ -114,7 +117,7 @@ HeddleStatus heddle_sparse_destroy(HeddleSparse *matrix)
 {
     if (!matrix)
         return HEDDLE_OK;
-    HeddleStatus status = heddle_free(matrix->packed.memory);
+    HeddleStatus status = table_destroy(matrix->gpu, matrix->packed.memory);
     free(matrix);
     return status;
 }
@@ -153,25 +156,43 @@ static LaunchShape shape_for(size_t warps, CUstream stream)
     return (LaunchShape){{DIVIDE_UP(warps, WARPS_PER_BLOCK)}, {SPMV_THREADS}, 0, stream};
 }
 
-static HeddleStatus launch(const Product *product, const void *x, void *y, CUstream stream)
+static HeddleStatus launch_products(const Product *product, const void *x, void *y, void *partials,
+                                    CUstream stream)
 {
     const HeddleSparse *matrix = product->matrix;
     const SparseLayout *layout = &matrix->packed.layout;
+    size_t panel_bytes = layout->panel_width * matrix->type->size;
+    LaunchShape panels = {{layout->panel_count}, {PANEL_THREADS}, panel_bytes, stream};
+    LaunchShape rows = shape_for((size_t)layout->segment_count + layout->short_rows.count, stream);
+    LaunchShape joins = shape_for(layout->split_count, stream);
+
+    /* The panels wait for memory and the other rows for the L2 cache, so they do best together. */
+    rows.starts_early = matrix->gpu->is_hopper && layout->panel_count > 0;
+    joins.starts_early = matrix->gpu->is_hopper;
+    if (panels.grid[0] > 0)
+        TRY(kernel_launch(matrix->multiply_panels, panels, ARGUMENTS(layout, &x, &partials)));
+    if (rows.grid[0] > 0)
+        TRY(kernel_launch(matrix->multiply, rows,
+                          ARGUMENTS(layout, &product->alpha, &x, &product->beta, &y, &partials)));
+    if (joins.grid[0] > 0)
+        TRY(kernel_launch(matrix->join_split_rows, joins,
+                          ARGUMENTS(layout, &product->alpha, &product->beta, &y, &partials)));
+    return HEDDLE_OK;
+}
+
+static HeddleStatus launch(const Product *product, const void *x, void *y, CUstream stream)
+{
+    const HeddleSparse *matrix = product->matrix;
+    size_t partial_bytes = matrix->packed.layout.partial_count * matrix->type->size;
     void *partials = NULL;
 
     if (product->x_bytes == 0)
         return kernel_launch(matrix->scale,
                              shape_for(DIVIDE_UP((size_t)matrix->rows, SLICE_ROWS), stream),
                              ARGUMENTS(&matrix->rows, &product->beta, &y));
-    if (layout->split_count > 0)
-        TRY(scratch_acquire(matrix->gpu, layout->partial_count * matrix->type->size, stream,
-                            &partials));
-    HeddleStatus status = kernel_launch(
-        matrix->multiply, shape_for((size_t)layout->segment_count + layout->slice_count, stream),
-        ARGUMENTS(layout, &product->alpha, &x, &product->beta, &y, &partials));
-    if (status == HEDDLE_OK && layout->split_count > 0)
-        status = kernel_launch(matrix->join_split_rows, shape_for(layout->split_count, stream),
-                               ARGUMENTS(layout, &product->alpha, &product->beta, &y, &partials));
+    if (partial_bytes > 0)
+        TRY(scratch_acquire(matrix->gpu, partial_bytes, stream, &partials));
+    HeddleStatus status = launch_products(product, x, y, partials, stream);
     scratch_release(partials, stream);
     return status;
 }
