@@ -124,6 +124,8 @@ template <typename Real, int N> __device__ __forceinline__ void thread_fft(Compl
         detail::prime_dft(x);
     } else if constexpr (N > 1) {
         constexpr int columns = N / rows;
+        // Coprime factors need no twiddles, in Good and Thomas's order.
+        constexpr bool coprime = columns % (rows == 4 ? 2 : rows) != 0;
         constexpr detail::Roots<Real, N> roots;
         Complex<Real> grid[rows][columns];
 #pragma unroll
@@ -131,19 +133,18 @@ template <typename Real, int N> __device__ __forceinline__ void thread_fft(Compl
             Complex<Real> column[rows];
 #pragma unroll
             for (int r = 0; r < rows; r++)
-                column[r] = x[r * columns + c];
+                column[r] = x[(r * columns + c * (coprime ? rows : 1)) % N];
             thread_fft(column);
 #pragma unroll
             for (int r = 0; r < rows; r++)
-                grid[r][c] = detail::times_constant(column[r], roots.of[r * c]);
+                grid[r][c] = detail::times_constant(column[r], roots.of[coprime ? 0 : r * c]);
         }
 #pragma unroll
-        for (int r = 0; r < rows; r++) {
+        for (int r = 0; r < rows; r++)
             thread_fft(grid[r]);
 #pragma unroll
-            for (int c = 0; c < columns; c++)
-                x[c * rows + r] = grid[r][c];
-        }
+        for (int k = 0; k < N; k++)
+            x[k] = grid[k % rows][coprime ? k % columns : k / rows];
     }
 }
 

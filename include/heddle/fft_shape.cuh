@@ -10,14 +10,25 @@
 #define HEDDLE_SHAPE_RULE static inline
 #endif
 
-enum { HEDDLE_FFT_LARGEST_PRIME = 31, HEDDLE_FFT_MOST_STAGES = 10 };
+enum {
+    /* One thread does a whole butterfly of a prime radix up to this. */
+    HEDDLE_FFT_LARGEST_PRIME = 31,
+    /* A length may have one larger prime factor, whose butterflies several threads share. */
+    HEDDLE_FFT_LARGEST_SHARED_PRIME = 127,
+    HEDDLE_FFT_MOST_STAGES = 12
+};
 
+/* A first or last stage of radix 1 only moves points. It keeps the loads or the stores coalesced
+ * where one butterfly is a whole line. */
 typedef struct {
-    int stages; /* 0: the length has a prime factor above HEDDLE_FFT_LARGEST_PRIME. */
+    int points;
+    int stages; /* 0: a block cannot do this length. */
     int radix[HEDDLE_FFT_MOST_STAGES];
-    int largest_radix;
-    /* In shared memory a line is radix[0] rows. Both pitches count points. */
-    int row_pitch, line_pitch;
+    int shared_prime; /* the radix of the last stage, if several threads share it, or 1 */
+    /* In shared memory a line has a row for each output of a first butterfly. For real points,
+     * whose spectrum is symmetric, the rows past the middle can be left out. */
+    int rows;
+    int row_pitch, line_pitch; /* in points */
 } HeddleFftShape;
 
 /* Deals the prime factors out to the stages from `first` on, each to the smallest radix so far. */
@@ -42,16 +53,13 @@ HEDDLE_SHAPE_RULE int heddle_fft_deal(HeddleFftShape *shape, int first, int poin
 }
 
 /* The fewest stages whose radices are primes or at most `widest`. */
-HEDDLE_SHAPE_RULE HeddleFftShape heddle_fft_stages(int points, int widest)
+HEDDLE_SHAPE_RULE HeddleFftShape heddle_fft_fewest_stages(int points, int widest)
 {
-    HeddleFftShape shape = {1, {0}, 0, 0, 0};
+    HeddleFftShape shape = {points, 1, {0}, 1, 0, 0, 0};
 
-    if (heddle_fft_deal(&shape, 0, points, widest)) {
-        /* One thread does a whole line. Stages of radix 1 keep the loads and stores coalesced. */
-        const HeddleFftShape staged = {3, {1, points, 1}, 0, 0, 0};
-        return staged;
-    }
-    for (shape.stages = 2; shape.stages <= HEDDLE_FFT_MOST_STAGES; shape.stages++) {
+    if (heddle_fft_deal(&shape, 0, points, widest))
+        return shape;
+    for (shape.stages = 2; shape.stages <= HEDDLE_FFT_MOST_STAGES - 2; shape.stages++) {
         /* Sixteen rows put the lanes of every later stage in different banks. */
         shape.radix[0] = 16;
         if (widest >= 16 && points >= 128 && points % 16 == 0 &&
@@ -64,31 +72,65 @@ HEDDLE_SHAPE_RULE HeddleFftShape heddle_fft_stages(int points, int widest)
     return shape;
 }
 
-/* `abreast` is how many lines neighbouring threads work on: 1 if they stay along one line. */
-HEDDLE_SHAPE_RULE HeddleFftShape heddle_fft_shape(int points, int widest, int abreast,
-                                                  int point_bytes)
+/* What is left of a length without the prime factors that one thread can do. */
+HEDDLE_SHAPE_RULE int heddle_fft_rough_part(int points)
 {
-    HeddleFftShape shape = heddle_fft_stages(points, widest);
-    if (shape.stages == 0)
-        return shape;
+    for (int factor = 2; factor <= HEDDLE_FFT_LARGEST_PRIME; factor++)
+        while (points % factor == 0)
+            points /= factor;
+    return points;
+}
 
-    for (int stage = 0; stage < shape.stages; stage++)
-        if (shape.radix[stage] > shape.largest_radix)
-            shape.largest_radix = shape.radix[stage];
+HEDDLE_SHAPE_RULE HeddleFftShape heddle_fft_stages(int points, int widest)
+{
+    const int rough = heddle_fft_rough_part(points);
+    HeddleFftShape shape = heddle_fft_fewest_stages(points / rough, widest);
 
-    const int row = points / shape.radix[0];
-    const int banks = 128 / point_bytes;
-    const int lanes_in_line = abreast > 1 ? (banks + abreast - 1) / abreast : row;
-    shape.row_pitch = row | 1;
-    shape.line_pitch = shape.radix[0] * shape.row_pitch;
-    while (shape.radix[0] > 1 && lanes_in_line < banks && shape.line_pitch % banks != lanes_in_line)
-        shape.line_pitch++;
+    shape.points = points;
+    shape.shared_prime = rough;
+    if (rough > HEDDLE_FFT_LARGEST_SHARED_PRIME) {
+        shape.stages = 0;
+    } else if (rough > 1 && shape.stages > 0) {
+        shape.radix[shape.stages++] = rough;
+    } else if (shape.stages == 1) {
+        shape.stages = 3;
+        shape.radix[0] = shape.radix[2] = 1;
+        shape.radix[1] = points;
+    }
+    shape.rows = shape.radix[0];
     return shape;
 }
 
-/* The frequencies that one thread delivers are congruent modulo this. */
-HEDDLE_SHAPE_RULE int heddle_fft_low_frequencies(int points, int widest)
+/* How many threads share a butterfly. Each makes up to 128 bytes of its outputs. */
+HEDDLE_SHAPE_RULE int heddle_fft_sharers(int prime, int point_bytes)
 {
-    const HeddleFftShape shape = heddle_fft_stages(points, widest);
-    return points / shape.radix[shape.stages - 1];
+    return ((prime - 1) * point_bytes + 127) / 128;
+}
+
+/* How many threads the stage of the largest radix has work for in one line. */
+HEDDLE_SHAPE_RULE int heddle_fft_line_threads(HeddleFftShape shape, int point_bytes)
+{
+    int largest = 1;
+
+    for (int stage = 0; stage < shape.stages; stage++)
+        largest = shape.radix[stage] > largest ? shape.radix[stage] : largest;
+    return shape.points / largest *
+           (shape.shared_prime > 1 ? heddle_fft_sharers(largest, point_bytes) : 1);
+}
+
+/* `abreast` is how many lines neighbouring threads work on: 1 if they stay along one line. */
+HEDDLE_SHAPE_RULE HeddleFftShape heddle_fft_padded(HeddleFftShape shape, int abreast,
+                                                   int point_bytes)
+{
+    if (shape.stages == 0)
+        return shape;
+
+    const int row = shape.points / shape.radix[0];
+    const int banks = 128 / point_bytes;
+    const int lanes_in_line = abreast > 1 ? (banks + abreast - 1) / abreast : row;
+    shape.row_pitch = row | 1;
+    shape.line_pitch = shape.rows * shape.row_pitch;
+    while (shape.radix[0] > 1 && lanes_in_line < banks && shape.line_pitch % banks != lanes_in_line)
+        shape.line_pitch++;
+    return shape;
 }

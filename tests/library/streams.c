@@ -112,6 +112,26 @@ static void a_reset_device_gets_new_kernels(void **state)
     assert_true(sum == 3 * COUNT);
 }
 
+/* Its tables went with the context, and their addresses may be in use again. */
+static void a_plan_from_before_a_reset_frees_nothing(void **state)
+{
+    HeddleFftPlan *plan;
+    CUcontext primary;
+    void *blocks[16];
+
+    OK(heddle_fft_plan(&plan, &(HeddleFftDescription){HEDDLE_DCT_II, HEDDLE_F64, 1, {8}, 1}));
+    CU(cuDevicePrimaryCtxReset, 0);
+    CU(cuDevicePrimaryCtxRetain, &primary, 0);
+    CU(cuCtxSetCurrent, primary);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        OK(heddle_allocate(&blocks[i], 64));
+    REFUSED(HEDDLE_ERROR_POINTER, "plan is null", heddle_fft(NULL, NULL, NULL, NULL));
+    heddle_fft_destroy(plan);
+    assert_string_equal(heddle_last_error(), "plan is null");
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        OK(heddle_free(blocks[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +139,7 @@ int main(void)
         cmocka_unit_test(streams_do_not_disturb_each_other),
         cmocka_unit_test(work_goes_to_the_callers_context),
         cmocka_unit_test(a_reset_device_gets_new_kernels),
+        cmocka_unit_test(a_plan_from_before_a_reset_frees_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,75 +1,28 @@
-/* The public calls for FFT plans. */
+/* The public calls that run an FFT plan. */
 #include "kernels/core/memory.h"
 #include "kernels/core/pipeline.h"
 #include "kernels/fft/plan.h"
 
-#include <stdlib.h>
-
-enum { SCRATCH_ALIGNMENT = 256 };
-
-HeddleStatus heddle_fft_plan(HeddleFftPlan **plan, const HeddleFftDescription *description)
-{
-    Gpu *gpu;
-
-    if (!plan || !description)
-        return REFUSE(HEDDLE_ERROR_POINTER, "%s is null", plan ? "description" : "plan");
-    TRY(gpu_current(&gpu));
-    HeddleFftPlan *made = calloc(1, sizeof *made);
-    if (!made)
-        return OUT_OF_HOST_MEMORY();
-    made->gpu = gpu;
-    made->description = *description;
-
-    HeddleStatus status = fft_describe(made);
-    if (status == HEDDLE_OK && !made->is_empty)
-        status = fft_add_passes(made);
-    if (status == HEDDLE_OK)
-        *plan = made;
-    else
-        heddle_fft_destroy(made);
-    return status;
-}
-
-void heddle_fft_destroy(HeddleFftPlan *plan)
-{
-    for (int i = 0; plan && i < plan->table_count; i++)
-        heddle_free(plan->tables[i]);
-    free(plan);
-}
-
-static HeddleStatus launch(const HeddleFftPlan *plan, const Pass *pass, CUfunction kernel,
-                           char *const buffers[], size_t items, CUstream stream)
-{
-    PassArguments arguments = pass->arguments;
-    LaunchShape shape = pass->shape;
-    size_t other_blocks = pass->other_blocks, batch = plan->description.batch;
-
-    if (pass->lines_hold_batch)
-        arguments.lines = (unsigned)(arguments.lines / batch * items);
-    else
-        other_blocks = other_blocks / batch * items;
-    arguments.in = buffers[pass->from];
-    arguments.out = buffers[pass->to];
-    shape.grid[0] = (unsigned)(DIVIDE_UP(arguments.lines, pass->lines_per_block) * other_blocks);
-    shape.stream = stream;
-    return kernel_launch(kernel, shape, ARGUMENTS(&arguments));
-}
+enum { SCRATCH_ALIGNMENT = 256, SECTOR_BYTES = 32 };
 
 /* Every kernel is at hand before the first one runs, so that a failure writes nothing. */
 static HeddleStatus launch_all(const HeddleFftPlan *plan, char *const buffers[], size_t items,
                                CUstream stream)
 {
-    CUfunction kernels[MOST_PASSES] = {0};
+    CUfunction kernels[MOST_TRIPS] = {0};
 
-    for (int i = 0; i < plan->pass_count; i++) {
-        const Pass *pass = &plan->passes[i];
-        kernels[i] = pass->kernel;
-        if (((uintptr_t)buffers[pass->from] | (uintptr_t)buffers[pass->to]) %
-            (2 * plan->real_bytes))
-            TRY(fft_pass_kernel(plan->gpu, pass, false, &kernels[i]));
+    for (int i = 0; i < plan->trip_count; i++) {
+        const Trip *trip = &plan->trips[i];
+        Buffer from = trip->tilings[0].pass.from, to = trip->tilings[trip->pass_count - 1].pass.to;
+        bool is_staged = trip->tilings[0].staged_in || last_tiling(trip)->staged_out;
+        kernels[i] = plan->kernels[i];
+        if (((uintptr_t)buffers[from] | (uintptr_t)buffers[to]) %
+            (is_staged ? SECTOR_BYTES : 2 * plan->real_bytes))
+            TRY(fft_trip_kernel(plan->gpu, trip, false, &kernels[i]));
     }
-    for (int i = 0; i < plan->pass_count; i++)
-        TRY(launch(plan, &plan->passes[i], kernels[i], buffers, items, stream));
+    for (int i = 0; i < plan->trip_count; i++)
+        TRY(fft_trip_launch(plan->gpu, &plan->trips[i], kernels[i], buffers, items,
+                            plan->description.batch, stream));
     return HEDDLE_OK;
 }
 

@@ -1,51 +1,12 @@
-/* An FFT plan is a list of passes. Each pass is one launch, which works on lines of an array. */
+/* An FFT plan is a list of trips through memory. Each is one launch, of one pass or two. */
 #pragma once
 
 #include "kernels/core/kernel.h"
 
 #include "heddle/signal.h"
-#include "kernels/fft/arguments.cuh"
+#include "kernels/fft/trip.h"
 
-enum { MOST_DIMENSIONS = 12, MOST_PASSES = 48 };
-
-typedef enum {
-    INPUT,
-    OUTPUT,
-    SPECTRUM, /* scratch: what a real inverse transform has done before its last axis */
-    GATHERED, /* scratch: long lines as complex points */
-    SPLIT,    /* scratch: between the passes of one long FFT */
-    BUFFER_COUNT,
-} Buffer;
-
-/* One of the ways to step from line to line. Strides count elements. */
-typedef struct {
-    size_t count, in, out;
-    size_t phase;     /* see lines.cuh */
-    bool holds_batch; /* as its slowest part, so that fewer items only shorten it */
-} Dimension;
-
-/* Lines to transform. */
-typedef struct {
-    LineKind kind;
-    size_t length, in_step, out_step;
-    Dimension dimensions[MOST_DIMENSIONS];
-    int dimension_count;
-    Buffer from, to;
-    double scale, sign;
-    size_t points, padded, span; /* see kinds.cuh and pass.cu */
-    const void *weights, *chirp, *response;
-} Lines;
-
-typedef struct {
-    const char *file, *name;
-    char defines[1024]; /* all but ALIGNED */
-    CUfunction kernel;  /* for arrays aligned to whole points */
-    Buffer from, to;
-    PassArguments arguments;
-    size_t lines_per_block, other_blocks;
-    bool lines_hold_batch;
-    LaunchShape shape;
-} Pass;
+enum { MOST_TRIPS = HEDDLE_FFT_MAX_RANK * (2 * MOST_FACTORS - 1) };
 
 typedef struct {
     size_t element_bytes;
@@ -61,9 +22,10 @@ struct HeddleFftPlan {
     bool is_empty, fits_in_place;
     size_t scratch_points[BUFFER_COUNT];
     bool scratch_interleaves_batch;
-    Pass passes[MOST_PASSES];
-    int pass_count;
-    void *tables[3 * HEDDLE_FFT_MAX_RANK];
+    Trip trips[MOST_TRIPS];
+    CUfunction kernels[MOST_TRIPS]; /* for arrays aligned to whole points */
+    int trip_count;
+    void *tables[HEDDLE_FFT_MAX_RANK * (2 + 4 * MOST_FACTORS)];
     int table_count;
 };
 
@@ -72,18 +34,12 @@ HeddleStatus fft_describe(HeddleFftPlan *plan);
 /* The bytes that the first `items` of the batch span. */
 size_t fft_extent_bytes(Extent extent, size_t items);
 
-/* factor.c: adds the passes. */
-HeddleStatus fft_add_passes(HeddleFftPlan *plan);
+/* axes.c */
+HeddleStatus fft_add_trips(HeddleFftPlan *plan, const Planner *planner);
 
-/* tables.c: makes the tables that the lines need, which the plan then owns. */
-HeddleStatus fft_add_tables(HeddleFftPlan *plan, Lines *lines);
-
-/* pass.c */
-bool fft_fits_one_pass(const HeddleFftPlan *plan, const Lines *lines);
-HeddleStatus fft_add_pass(HeddleFftPlan *plan, const Lines *lines);
-/* Adds a kernel of long_lines.cu, with a thread for each of `count` points of a line. */
-HeddleStatus fft_add_step(HeddleFftPlan *plan, const Lines *lines, const char *name, size_t count);
-HeddleStatus fft_pass_kernel(Gpu *gpu, const Pass *pass, bool aligned, CUfunction *kernel);
+/* plan.c */
+HeddleStatus fft_plan_with(const Planner *planner, HeddleFftPlan **plan,
+                           const HeddleFftDescription *description);
 
 /* execute.c: queues the first `items` of the batch, with no checks. */
 HeddleStatus fft_queue(const HeddleFftPlan *plan, const void *in, void *out, size_t items,

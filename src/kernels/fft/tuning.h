@@ -2,17 +2,21 @@
 #pragma once
 
 enum {
-    /* A block takes several short lines, to have about this many threads. */
-    USUAL_THREADS = 256,
+    /* The largest composite radix: the usual one, and what a thread could hold. */
     WIDEST_RADIX = 16,
-    /* The registers that a thread is allowed. With fewer, a convolution spills. */
-    FFT_REGISTERS = 64,
-    CONVOLUTION_REGISTERS = 128,
-    /* Strided lines are taken in bundles this wide, or narrower to stay within the budget. */
-    BUNDLE_BYTES = 128,
-    NARROW_BUNDLE_BYTES = 32,
-    NARROWEST_BUNDLE_BYTES = 16,
-    SHARED_BUDGET = 150000,
+    WIDEST_BUTTERFLY_BYTES = 256,
+    /* A thread starts all the loads of its first stage at once if they fit in this. */
+    HELD_BYTES = 192,
+    /* The points that a block takes, unless one line has more or a bundle needs more. */
+    FEWEST_BLOCK_BYTES = 4 << 10,
+    MOST_BLOCK_BYTES = 72 << 10,
+    FEWEST_CLUSTER_BYTES = 12 << 10,
+    /* A cluster lies within one of 8 groups of multiprocessors, so a full card has room for 16. */
+    PORTABLE_CLUSTER = 8,
+    LARGEST_CLUSTER = 16,
+    /* Bluestein's algorithm pads to a number up to this, times a power of two. */
+    PADDING_STEPS = 16,
+    LONGEST_FACTOR = 1 << 15,
     /* The most multiply-adds an output for which direct filtering beats overlap-save. */
     DIRECT_1D_PRODUCTS = 44,
     DIRECT_2D_PRODUCTS = 180,

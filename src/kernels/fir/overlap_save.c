@@ -1,6 +1,6 @@
 /* Plans for fused.cu and staged.cu. */
 #include "kernels/core/memory.h"
-#include "kernels/fft/block.h"
+#include "kernels/core/occupancy.h"
 #include "kernels/fft/host_fft.h"
 #include "kernels/fft/plan.h"
 #include "kernels/fft/tuning.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARP_SIZE = 32, STAGED_BYTES = 64 << 20, LONG_FILTER = 1 << 16 };
+enum { WARP_SIZE = 32, MOST_THREADS = 512, STAGED_BYTES = 64 << 20, LONG_FILTER = 1 << 16 };
 
 static size_t power_of_two_from(size_t least)
 {
@@ -27,7 +27,8 @@ static void choose_segment(const HeddleFirPlan *plan, size_t ratio, size_t segme
         size_t margin = plan->tap_count[axis] - 1;
         size_t wanted = MAX(ratio * margin, axis == COLUMNS ? WARP_SIZE : 1);
         if (axis == COLUMNS && plan->tap_count[ROWS] == 1)
-            wanted = MAX(wanted, SHORTEST_SEGMENT);
+            wanted =
+                MAX(wanted, (size_t)SHORTEST_SEGMENT * (margin > SHORTEST_SEGMENT / 8 ? 2 : 1));
         /* A stream's chunks may be longer than the plan says. */
         size_t outputs = MAX(plan->out_length[axis], plan->mode == HEDDLE_FIR_CAUSAL ? margin : 0);
         segment[axis] = power_of_two_from(MIN(wanted, margin + MAX(outputs, 1)));
@@ -178,6 +179,32 @@ static HeddleStatus plan_staged(HeddleFirPlan *plan, const void *taps)
     return get_stages(plan, &(FirArguments){0}, &stages);
 }
 
+typedef struct {
+    size_t shared_bytes, resident;
+    unsigned threads;
+    int widest;
+} Block;
+
+/* In single precision, long segments gain more from fewer stages, and others from more blocks. */
+static Block block_for(const HeddleFirPlan *plan, size_t points)
+{
+    int point_bytes = 2 * (int)plan->type->part_size;
+    bool is_single = plan->type->part_size == sizeof(float), is_long = points > 4096;
+    size_t registers = !is_single || is_long ? 128 : points == 4096 ? 64 : 96;
+    Block block = {SIZE_MAX, .widest = is_single && is_long ? 2 * WIDEST_RADIX : WIDEST_RADIX};
+
+    if (points > (size_t)plan->gpu->shared_per_block)
+        return block;
+    HeddleFftShape shape =
+        heddle_fft_padded(heddle_fft_stages((int)points, block.widest), 1, point_bytes);
+    block.shared_bytes = (size_t)shape.line_pitch * point_bytes;
+    block.threads =
+        MIN(ROUND_UP(heddle_fft_line_threads(shape, point_bytes), WARP_SIZE), MOST_THREADS);
+    block.resident =
+        MAX(resident_blocks(plan->gpu, block.threads, block.shared_bytes, registers), 1);
+    return block;
+}
+
 HeddleStatus fir_plan_overlap_save(HeddleFirPlan *plan, const void *taps)
 {
     for (size_t ratio = SEGMENT_TO_TAPS; ratio >= 2; ratio /= 2) {
@@ -185,12 +212,12 @@ HeddleStatus fir_plan_overlap_save(HeddleFirPlan *plan, const void *taps)
         CUfunction kernel;
 
         choose_segment(plan, ratio, segment);
-        FftNeeds needs = {segment[ROWS] * segment[COLUMNS], plan->type->part_size, .most_lines = 1,
-                          .registers = CONVOLUTION_REGISTERS};
-        FftBlock block = fft_block(plan->gpu, needs, 1);
+        Block block = block_for(plan, segment[ROWS] * segment[COLUMNS]);
         if (block.shared_bytes > (size_t)plan->gpu->shared_per_block)
             continue;
-        TRY(use_segment(plan, taps, segment, block.defines.text));
+        Phrase defines =
+            phrase("THREADS=%u BLOCKS=%zu WIDEST=%d", block.threads, block.resident, block.widest);
+        TRY(use_segment(plan, taps, segment, defines.text));
         plan->queue = queue_fused;
         plan->shape = (LaunchShape){.block = {block.threads}, .shared_bytes = block.shared_bytes};
         return get_fused(plan, &(FirArguments){0}, &kernel);

@@ -1,4 +1,4 @@
-// The device header as a user's kernel calls it, and a plan of two passes captured in a graph.
+// The device header as a user's kernel calls it, and a plan of several trips captured in a graph.
 // RUN: check -lheddle
 #include "../expect.cuh"
 
@@ -25,6 +25,17 @@ __global__ void transform_columns(const Point *in, Point *inverted, Point *delay
             return x * Point{cospi(2.0 * k * DELAY / ROWS), -sinpi(2.0 * k * DELAY / ROWS)};
         },
         [&](int line, int n, Point x) { delayed[n * COLUMNS + line] = x * (1.0 / ROWS); });
+}
+
+// Several threads share each butterfly of the prime 37.
+using PrimeFft = heddle::BlockFft<double, 2 * 37>;
+
+__global__ void transform_in_place(Point *line)
+{
+    __shared__ Point work[PrimeFft::shared_points];
+
+    PrimeFft::forward(
+        work, [&](int, int n) { return line[n]; }, [&](int, int k, Point x) { line[k] = x; });
 }
 
 static bool near(Point a, Point b)
@@ -55,7 +66,19 @@ static void inside_a_kernel(Point *in)
     }
 }
 
-// The graph owns the scratch memory between the passes, so it can be launched again.
+static void with_a_large_prime(Point *line)
+{
+    constexpr int length = 2 * 37;
+
+    for (int n = 0; n < length; n++)
+        line[n] = {double(n == DELAY), 0};
+    transform_in_place<<<1, PrimeFft::threads>>>(line);
+    OK(cudaDeviceSynchronize());
+    for (int k = 0; k < length; k++)
+        EXPECT(near(line[k], turned(-1.0 * (k * DELAY % length) / length)));
+}
+
+// The graph owns the scratch memory between the trips, so it can be launched again.
 static void in_a_graph(Point *data, int length)
 {
     HeddleFftDescription description = {HEDDLE_FFT_FORWARD, HEDDLE_C64, 1, {size_t(length)}, 2};
@@ -86,11 +109,12 @@ static void in_a_graph(Point *data, int length)
 
 int main()
 {
-    constexpr int length = 16384;
+    constexpr int length = 16382; // Twice a prime too large for one trip.
     Point *data;
 
     OK(cudaMallocManaged(&data, 2 * length * sizeof(Point)));
     inside_a_kernel(data);
+    with_a_large_prime(data);
     in_a_graph(data, length);
     OK(cudaFree(data));
 }
