@@ -10,7 +10,7 @@ WITH_LIBHEDDLE = HEDDLE_LIBRARY=$(BUILD)/lib/libheddle.so $(PYTHON) -B
 # A table replaces the last one only when it is complete.
 KEEP_TABLE = $(if $(ROWS)$(PEERS)$(SHRINK)$(SEED),,> $(BUILD)/$*.tsv && mv $(BUILD)/$*.tsv $@)
 
-.PHONY: test-gpu bench-gpu bench-gpu-programs fft-accuracy tune-gemm FORCE
+.PHONY: test-gpu bench-gpu bench-gpu-programs fft-accuracy tune-gemm tune-fft FORCE
 
 # The second run takes the portable twins where the first took Hopper's kernels.
 test-gpu: setup-test all
@@ -27,9 +27,9 @@ bench-gpu-programs: all
 fft-accuracy: all
 	$(WITH_LIBHEDDLE) bench/gpu/accuracy.py
 
-tune-gemm: all
-	cmake --build $(BUILD) --target gemm-probe
-	$(PYTHON) bench/gpu/tune/gemm.py $(BUILD)/lib/libgemm-probe.so
+tune-gemm tune-fft: tune-%: all
+	cmake --build $(BUILD) --target $*-probe
+	$(PYTHON) -B bench/gpu/tune/$*.py $(BUILD)/lib/lib$*-probe.so
 
 $(PROGRAM_TABLES:%=bench/gpu/results/%.tsv): bench/gpu/results/%.tsv: bench-gpu-programs
 	$(BUILD)/versus/$* $(KEEP_TABLE)

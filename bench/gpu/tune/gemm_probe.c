@@ -34,8 +34,6 @@ static HeddleGemm gemm_of(const Shape *shape)
 HEDDLE_API HeddleStatus probe_open(CostWeights *weights, int *kilohertz)
 {
     TRY(gpu_current(&gpu));
-    if (gpu->is_virtual)
-        return REFUSE(HEDDLE_ERROR_NO_DEVICE, "tuning needs a real card");
     *weights = h100_weights;
     TRY(CU(cuDeviceGetAttribute, kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, gpu->device));
     TRY(CU(cuEventCreate, &start, 0));
@@ -71,7 +69,7 @@ HEDDLE_API void probe_cost(const Shape *shape, const Tiling *tilings, int count,
 /* Any thread may call this one. */
 HEDDLE_API HeddleStatus probe_compile(const Shape *shape, const Tiling *tiling)
 {
-    Phrase defines = gemm_defines(gpu, &(GemmCall){gemm_of(shape)}, tiling);
+    GemmDefines defines = gemm_defines(gpu, &(GemmCall){gemm_of(shape)}, tiling);
     CUfunction kernel;
 
     TRY(CU(cuCtxSetCurrent, gpu->context));
@@ -83,6 +81,8 @@ HEDDLE_API HeddleStatus probe_time(const Shape *shape, const Tiling *tiling, con
 {
     GemmCall call = {gemm_of(shape), a, b, c};
 
+    if (gpu->is_virtual)
+        return REFUSE(HEDDLE_ERROR_NO_DEVICE, "timing needs a real card");
     *least_ms = INFINITY;
     for (int run = 0; run < TIMED_RUNS; run++) {
         float ms = 0;
