@@ -3,6 +3,7 @@
 #include "kernels/core/span_slack.cuh"
 #include "kernels/fft/model/cost.h"
 #include "kernels/fft/stages.h"
+#include "kernels/fft/tuning.h"
 
 enum { WARP_SIZE = 32, MOST_THREADS = 1024, MOST_ROUNDS = 4, MOST_REGISTERS = 255 };
 
@@ -70,7 +71,9 @@ static bool reads_whole_lines(const Tiling *tiling)
 static void try_residents(TripSearch *search, Trip *trip)
 {
     const Gpu *gpu = search->planner->gpu;
-    size_t registers = fft_registers_wanted(trip), tried = 0;
+    size_t registers = fft_registers_wanted(trip);
+    /* A large cluster of lone blocks leaves idle the groups of multiprocessors that are smaller. */
+    size_t tried = trip->cluster > PORTABLE_CLUSTER ? 1 : 0;
     size_t at_ease = resident_blocks(gpu, trip->threads, trip->shared_bytes, registers);
     size_t squeezed =
         resident_blocks(gpu, trip->threads, trip->shared_bytes, registers - registers / 4);
