@@ -103,14 +103,16 @@ int tiling_shared_bytes(const HeddleGemm *gemm, const Tiling *tiling)
                gathered ? gathered * size + SPAN_SLACK : 0);
 }
 
-/* A real product whose k is one chunk keeps no addresses for later copies. */
+/* A product whose k is one chunk keeps no addresses for later copies. */
 static int tensor_registers(const HeddleGemm *gemm, const Tiling *tiling, int parts)
 {
     int held = parts * (tiling->share_m * tiling->share_n / 16 + tiling->share_m / 4 + 6);
 
-    if (gemm->k <= tiling->depth && parts == 1)
-        return MAX(held + 14, MIN(MAX(held + 36, FEWEST_TENSOR_REGISTERS), 88));
-    return MAX(held + 32 + 10 * parts, FEWEST_TENSOR_REGISTERS);
+    if (gemm->k > tiling->depth)
+        return MAX(held + 30 + 12 * parts, FEWEST_TENSOR_REGISTERS);
+    if (parts == 2)
+        return held + 52;
+    return MAX(held + 14, MIN(MAX(held + 36, FEWEST_TENSOR_REGISTERS), 88));
 }
 
 /* The sums, one step's operands, and the addresses. */
