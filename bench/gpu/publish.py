@@ -23,7 +23,7 @@ TABLES = {
     "FIR and DCT": ["fir", "dct", "filters_python"],
     "Pi": ["pi"],
 }
-USUAL_LIBRARIES = ("cuBLAS", "cuFFT", "cuSPARSE", "CUB")
+USUAL_LIBRARIES = ("cuBLAS", "cuFFT")
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Row:
 
     @property
     def usual(self) -> Result | None:
-        return next((r for r in self.results if r.peer.split()[0] in USUAL_LIBRARIES), None)
+        return next((r for r in self.results if r.peer in USUAL_LIBRARIES), None)
 
     def cells(self) -> dict[str, str]:
         best, usual = self.best, self.usual
@@ -72,7 +72,7 @@ class Row:
             "Gain": best.gain_text(),
         }
         if usual:
-            cells[f"Gain over {usual.peer.split()[0]}"] = usual.gain_text()
+            cells[f"Gain over {usual.peer}"] = usual.gain_text()
         if best.floor_ms:
             cells["Of the copy rate"] = f"{best.floor_ms / best.heddle_ms:.0%}"
         return cells
@@ -84,14 +84,23 @@ class Table:
     card: str
     rows: list[Row]
 
+    def usual_library(self) -> str | None:
+        """Its name, if another peer beat it somewhere."""
+        beaten = (row.usual for row in self.rows if row.usual is not row.best)
+        return next((result.peer for result in beaten if result), None)
+
     def summary(self) -> str:
         gains = [row.best.gain for row in self.rows]
         if len(gains) == 1:
             return f"{self.card}."
-        return (
+        text = (
             f"{self.card}. The geometric mean of the {len(gains)} gains over the fastest peer is "
             f"{geometric_mean(gains):.2f}x, and the lowest is {min(gains):.2f}x."
         )
+        if library := self.usual_library():
+            mean = geometric_mean(row.usual.gain for row in self.rows if row.usual)
+            text += f" Over {library} alone the mean is {mean:.2f}x."
+        return text
 
     def markdown(self) -> str:
         rows = [row.cells() for row in self.rows]
