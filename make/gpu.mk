@@ -6,7 +6,7 @@ PROGRAM_TABLES = $(basename $(notdir $(wildcard bench/gpu/*.cpp bench/gpu/*.cu))
 PYTHON_TABLES = filters_python pi
 TABLES ?= $(PROGRAM_TABLES) $(PYTHON_TABLES)
 
-WITH_LIBHEDDLE = HEDDLE_LIBRARY=$(BUILD)/lib/libheddle.so $(PYTHON) -B
+WITH_LIBHEDDLE = PYTHONPATH=python:$$PYTHONPATH HEDDLE_LIBRARY=$(BUILD)/lib/libheddle.so $(PYTHON) -B
 # A table replaces the last one only when it is complete.
 KEEP_TABLE = $(if $(ROWS)$(PEERS)$(SHRINK)$(SEED),,> $(BUILD)/$*.tsv && mv $(BUILD)/$*.tsv $@)
 

@@ -7,6 +7,7 @@ from itertools import product
 import cupy as cp
 import numpy as np
 import scipy.fft
+from heddle._signal import FORWARD
 from support import plans
 from support.arrays import random, relative_error
 
@@ -15,7 +16,7 @@ LENGTHS = (64, 1000, 1009, 4096, 10007, 1 << 16, 100003, 1 << 20)
 
 def heddle_fft(source: plans.Array) -> plans.Array:
     result = cp.empty_like(source)
-    plans.transform(plans.FORWARD, source.shape[1:], source, result)()
+    plans.transform(FORWARD, source.shape[1:], source, result)()
     return result
 
 

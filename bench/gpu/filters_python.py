@@ -12,6 +12,7 @@ import cupyx.scipy.ndimage
 import cupyx.scipy.signal
 import numpy as np
 import torch
+from heddle._signal import DCT_II, DCT_III
 from support import plans, table
 from support.arrays import random, relative_error
 from support.plans import Array, Work
@@ -96,7 +97,7 @@ def fir_rows() -> None:
         if count <= 256:  # Beyond that, these take ten times as long.
             peers["CuPy"] = partial(cupyx.scipy.signal.convolve, signal, taps, "valid", "direct")
             peers["PyTorch"] = partial(torch.conv1d, as_tensor(signal), as_weights(taps))
-        ours = plans.convolution(taps, plans.VALID, signal, result)
+        ours = plans.convolution(taps, "valid", signal, result)
         row("FIR, f32", f"2^26 samples, {count} taps", peers, ours, result)
 
     image = signal.reshape(-1, 8192)
@@ -107,13 +108,13 @@ def fir_rows() -> None:
             "CuPy": partial(cupyx.scipy.ndimage.convolve, image, taps, mode="constant"),
             "PyTorch": partial(torch.conv2d, as_tensor(image), as_weights(taps), padding=side // 2),
         }
-        ours = plans.convolution(taps, plans.SAME, image, result)
+        ours = plans.convolution(taps, "same", image, result)
         row("2D FIR, f32", f"8,192 x 8,192, {side} x {side} taps", peers, ours, result)
 
 
 def dct_row(name: str, length: int) -> None:
     source, result = (random((VALUES // length, length)) for _ in range(2))
-    kind, scipy_type = {"DCT-II": (plans.DCT_II, 2), "DCT-III": (plans.DCT_III, 3)}[name]
+    kind, scipy_type = {"DCT-II": (DCT_II, 2), "DCT-III": (DCT_III, 3)}[name]
     ours = plans.transform(kind, (length,), source, result)
     peer = partial(cupyx.scipy.fft.dct, source, scipy_type)
     row(f"{name}, f32", f"{length:,}, {len(source):,} of them", {"CuPy": peer}, ours, result)
@@ -124,7 +125,7 @@ def dct_rows() -> None:
         dct_row("DCT-II", length)
     dct_row("DCT-III", 1024)
     source, result = (random((1, VALUES // 8192, 8192)) for _ in range(2))
-    ours = plans.transform(plans.DCT_II, source.shape[1:], source, result)
+    ours = plans.transform(DCT_II, source.shape[1:], source, result)
     peer = partial(cupyx.scipy.fft.dctn, source[0])
     row("2D DCT-II, f32", "8,192 x 8,192", {"CuPy": peer}, ours, result)
 

@@ -2,12 +2,12 @@
 
 import ctypes
 
-from support.plans import library, must
+from heddle._library import call
 
 
 def print_heading() -> None:
     device = ctypes.create_string_buffer(1024)  # a HeddleDevice, which starts with the name
-    must(library.heddle_device(device))
+    call("device", device)
     print(f"# {device.value.decode()}\njob\tsize\tpeer\tpeer_ms\theddle_ms\tfloor_ms\tvariant")
 
 
