@@ -2,6 +2,7 @@
  * Here the planner's costs are random. FFT_ROUTES=N tries N random transforms in place of a few. */
 #include "kernels/fft/plan.h" /* before cmocka, whose fail() is a macro */
 
+#include "base/random.h"
 #include "fft_definitions.h"
 
 #include <stdio.h>
@@ -17,11 +18,6 @@ static Wish wish;
 static uint64_t salt;
 static Wish granted;
 
-static bool is_staged(const Trip *trip)
-{
-    return trip->tilings[0].staged_in || last_tiling(trip)->staged_out;
-}
-
 static double random_cost(const Planner *planner, const Trip *trip)
 {
     uint64_t bits = salt;
@@ -33,7 +29,7 @@ static double random_cost(const Planner *planner, const Trip *trip)
                                      tiling->staged_in,       tiling->staged_out,
                                      trip->threads,           trip->prefetches};
         for (size_t i = 0; i < COUNT_OF(features); i++)
-            bits = ((bits ^ bits >> 29) + features[i]) * 0x9e3779b97f4a7c15;
+            bits = ((bits ^ bits >> 29) + features[i]) * RANDOM_STEP;
         cost *= wish.longest_factor && tiling->pass.factor > wish.longest_factor ? 1e6 : 1;
         cost *= tiling->stages.shared_prime > 1 && wish.by_rader ? 1e3 : 1;
         cost *= tiling->method == BY_RADER && !wish.by_rader ? 1e3 : 1;

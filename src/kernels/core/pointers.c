@@ -59,10 +59,10 @@ static HeddleStatus refuse_unknown(const char *name, const void *pointer)
  * so all that a capture can ask is that the address is not the host's. */
 static HeddleStatus require_graph_block(const char *name, const void *pointer, CUstream stream)
 {
-    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    bool is_capturing = false;
 
-    if (host_can_read(pointer) || CU(cuStreamIsCapturing, stream, &capture) != HEDDLE_OK ||
-        capture == CU_STREAM_CAPTURE_STATUS_NONE)
+    if (host_can_read(pointer) || heddle_stream_is_capturing(stream, &is_capturing) != HEDDLE_OK ||
+        !is_capturing)
         return refuse_unknown(name, pointer);
     return HEDDLE_OK;
 }

@@ -1,6 +1,7 @@
 #include "kernels/core/types.h"
 
 #include "base/macros.h"
+#include "kernels/core/status.h"
 
 const TypeInfo *type_info(HeddleType type)
 {
@@ -15,6 +16,17 @@ const TypeInfo *type_info(HeddleType type)
         [HEDDLE_BF16] = {"bf16", "Half", 2, 2, .is_half = true},
     };
     return (unsigned)type < COUNT_OF(types) ? &types[type] : NULL;
+}
+
+HeddleStatus require_signal_type(HeddleType type)
+{
+    const TypeInfo *info = type_info(type);
+
+    if (!info || info->is_integer)
+        return REFUSE(HEDDLE_ERROR_ARGUMENT, "type %d is not a floating-point type", type);
+    if (info->is_half)
+        return REFUSE(HEDDLE_ERROR_UNSUPPORTED, "only GEMM takes %s", info->name);
+    return HEDDLE_OK;
 }
 
 size_t heddle_type_size(HeddleType type)

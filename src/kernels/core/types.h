@@ -11,3 +11,5 @@ typedef struct {
 
 /* Null for a value that is not a type. */
 const TypeInfo *type_info(HeddleType type);
+/* Refuses all but f32, f64, c32 and c64. */
+HeddleStatus require_signal_type(HeddleType type);

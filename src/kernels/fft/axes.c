@@ -100,7 +100,7 @@ static Pass lines_along(const HeddleFftPlan *plan, int axis, Buffer from, Buffer
 
 static HeddleStatus add_trip(HeddleFftPlan *plan, const Trip *trip)
 {
-    const Pass *last = &trip->tilings[trip->pass_count - 1].pass;
+    const Pass *last = &last_tiling(trip)->pass;
     size_t batch = plan->description.batch;
 
     if (last->dimensions[0].count > INT32_MAX || fft_trip_blocks(trip, batch, batch) > INT32_MAX)

@@ -17,14 +17,9 @@ size_t fft_extent_bytes(Extent extent, size_t items)
 
 static HeddleStatus check_fields(const HeddleFftDescription *wanted)
 {
-    const TypeInfo *type = type_info(wanted->type);
-
     if ((unsigned)wanted->kind > HEDDLE_DCT_III)
         return REFUSE(HEDDLE_ERROR_ARGUMENT, "kind %d is not a HeddleFftKind", wanted->kind);
-    if (!type || type->is_integer)
-        return REFUSE(HEDDLE_ERROR_ARGUMENT, "type %d is not a floating-point type", wanted->type);
-    if (type->is_half)
-        return REFUSE(HEDDLE_ERROR_UNSUPPORTED, "only GEMM takes %s", type->name);
+    TRY(require_signal_type(wanted->type));
     if ((unsigned)wanted->scaling > HEDDLE_SCALE_ORTHONORMAL)
         return REFUSE(HEDDLE_ERROR_ARGUMENT, "scaling %d is not a HeddleScaling", wanted->scaling);
     if (wanted->rank < 1 || wanted->rank > HEDDLE_FFT_MAX_RANK)

@@ -13,11 +13,10 @@ static HeddleStatus launch_all(const HeddleFftPlan *plan, char *const buffers[],
 
     for (int i = 0; i < plan->trip_count; i++) {
         const Trip *trip = &plan->trips[i];
-        Buffer from = trip->tilings[0].pass.from, to = trip->tilings[trip->pass_count - 1].pass.to;
-        bool is_staged = trip->tilings[0].staged_in || last_tiling(trip)->staged_out;
+        Buffer from = trip->tilings[0].pass.from, to = last_tiling(trip)->pass.to;
         kernels[i] = plan->kernels[i];
         if (((uintptr_t)buffers[from] | (uintptr_t)buffers[to]) %
-            (is_staged ? SECTOR_BYTES : 2 * plan->real_bytes))
+            (is_staged(trip) ? SECTOR_BYTES : 2 * plan->real_bytes))
             TRY(fft_trip_kernel(plan->gpu, trip, false, &kernels[i]));
     }
     for (int i = 0; i < plan->trip_count; i++)

@@ -181,6 +181,7 @@ HeddleStatus fft_trip_launch(const Gpu *gpu, const Trip *trip, CUfunction kernel
                          trip->shared_bytes,
                          stream,
                          shared_percent(gpu, trip->resident_blocks, trip->shared_bytes)};
+    size_t in_bytes = shape.grid[0] * fft_trip_share(trip);
 
     for (int i = 0; i < trip->pass_count; i++) {
         const Pass *pass = &trip->tilings[i].pass;
@@ -192,7 +193,7 @@ HeddleStatus fft_trip_launch(const Gpu *gpu, const Trip *trip, CUfunction kernel
                             .response = pass->response,
                             .order = pass->order,
                             .twiddles = pass->twiddles,
-                            .in_bytes = shape.grid[0] * fft_trip_share(trip),
+                            .in_bytes = in_bytes,
                             .scale = pass->whole.scale,
                             .sign = pass->whole.sign,
                             .first_cosine = pass->whole.first_cosine,

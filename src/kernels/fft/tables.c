@@ -1,4 +1,4 @@
-/* The weights of real transforms and DCTs (see kinds.cuh), and Bluestein's two tables. */
+/* A plan's tables: the weights of kinds.cuh, twiddles, and Bluestein's and Rader's. */
 #include "kernels/core/memory.h"
 #include "kernels/fft/host_fft.h"
 #include "kernels/fft/route.h"

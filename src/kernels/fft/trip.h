@@ -37,6 +37,17 @@ static inline const Tiling *last_tiling(const Trip *trip)
     return &trip->tilings[trip->pass_count - 1];
 }
 
+static inline bool is_staged(const Trip *trip)
+{
+    return trip->tilings[0].staged_in || last_tiling(trip)->staged_out;
+}
+
+/* A convolution runs its stages back again, and so ends with the first. */
+static inline int storing_stage(const Tiling *tiling)
+{
+    return tiling->method == BY_STAGES ? tiling->stages.stages - 1 : 0;
+}
+
 /* How many of the first dimension's lines, or pairs of mirror lines, a block takes. */
 static inline size_t tiling_steps(const Tiling *tiling)
 {

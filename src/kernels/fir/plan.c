@@ -24,12 +24,7 @@ HeddleStatus fir_kernel(const HeddleFirPlan *plan, const char *file, const char 
 
 static HeddleStatus check_fields(const HeddleFirDescription *wanted)
 {
-    const TypeInfo *type = type_info(wanted->type);
-
-    if (!type || type->is_integer)
-        return REFUSE(HEDDLE_ERROR_ARGUMENT, "type %d is not a floating-point type", wanted->type);
-    if (type->is_half)
-        return REFUSE(HEDDLE_ERROR_UNSUPPORTED, "only GEMM takes %s", type->name);
+    TRY(require_signal_type(wanted->type));
     if (wanted->rank != 1 && wanted->rank != 2)
         return REFUSE(HEDDLE_ERROR_ARGUMENT, "rank is %d; it must be 1 or 2", wanted->rank);
     if ((unsigned)wanted->mode > HEDDLE_FIR_CAUSAL)

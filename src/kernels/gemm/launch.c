@@ -147,12 +147,13 @@ HeddleStatus gemm_launch(Gpu *gpu, const GemmCall *call, const Tiling *tiling, C
     GemmDefines defines = gemm_defines(gpu, call, tiling);
     CUfunction kernel;
     int64_t tiles = tiling_tiles(&call->gemm, tiling);
+    int shared_bytes = tiling_shared_bytes(&call->gemm, tiling);
+    int resident = tiling_resident_blocks(gpu, &call->gemm, tiling);
     LaunchShape shape = {{(unsigned)tiles},
                          {tiling_threads(tiling)},
-                         tiling_shared_bytes(&call->gemm, tiling),
+                         shared_bytes,
                          stream,
-                         shared_percent(gpu, tiling_resident_blocks(gpu, &call->gemm, tiling),
-                                        tiling_shared_bytes(&call->gemm, tiling))};
+                         shared_percent(gpu, resident, shared_bytes)};
 
     if (tiles > INT32_MAX)
         return REFUSE(HEDDLE_ERROR_UNSUPPORTED, "the batch is too large for one launch");

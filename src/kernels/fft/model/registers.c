@@ -40,13 +40,12 @@ static size_t for_pass(const Tiling *tiling, size_t threads, bool from_shared, b
     const HeddleFftShape *shape = &tiling->stages;
     bool untangles = needs_mirror(&tiling->pass),
          holds_last = to_shared || untangles || shape->stages == 1;
-    int storing_stage = tiling->method == BY_STAGES ? shape->stages - 1 : 0;
     size_t most = untangles && to_shared && shape->stages > 1 ? for_untangling(tiling, threads) : 0;
 
     for (int stage = 0; stage < shape->stages; stage++) {
         size_t radix = shape->radix[stage], rounds = rounds_of(tiling, stage, threads);
         bool holds =
-            (stage == storing_stage && holds_last) ||
+            (stage == storing_stage(tiling) && holds_last) ||
             (stage == 0 &&
              (from_shared || rounds * radix * 2 * tiling->pass.whole.real_bytes <= HELD_BYTES));
         size_t wanted = is_shared_stage(shape, stage)

@@ -36,7 +36,6 @@ static End input_of(const Tiling *tiling)
 static End output_of(const Tiling *tiling)
 {
     const Pass *pass = &tiling->pass;
-    int stage = tiling->method == BY_STAGES ? tiling->stages.stages - 1 : 0;
 
     return (End){tiling,
                  true,
@@ -46,7 +45,7 @@ static End output_of(const Tiling *tiling)
                  pass_elements_out(pass),
                  pass->out_step,
                  pass->dimensions[0].out,
-                 tiling->stages.points / tiling->stages.radix[stage]};
+                 tiling->stages.points / tiling->stages.radix[storing_stage(tiling)]};
 }
 
 /* Whether a lane takes neighbouring samples of a real line. */
@@ -139,11 +138,11 @@ static Access access_of(End end, size_t threads)
 }
 
 /* Returns the access that reaches global memory: a staged end moves one run of whole sectors. */
-static Access add_access(Load *load, Access access, bool is_staged)
+static Access add_access(Load *load, Access access, bool end_is_staged)
 {
     double lines = access.bytes / LINE_BYTES;
 
-    if (!is_staged) {
+    if (!end_is_staged) {
         load->wavefronts +=
             MAX(access.bytes / access.run, lines) * (access.alignment < SECTOR_BYTES ? 1.5 : 1);
         return access;
